@@ -1,0 +1,3 @@
+from momentfinder.cli.app import main
+
+main()

@@ -1,0 +1,24 @@
+"""Arguments and flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Annotations = Annotated[Path, Argument(help="Queries: a benchmark's file, JSON lines, or your own CSV.")]
+ModelName = Annotated[str, Option("--model", help="'default', a model folder, or a hub id.")]
+Device = Annotated[str, Option("--device", help="auto, cpu, cuda, cuda:N or mps.")]
+Assignments = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting; repeatable.")
+]
+Exact = Annotated[bool, Option("--exact", help="Encode with the slow reference path: PyTorch, every second.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace output files that already exist.")]
+NoClip = Annotated[bool, Option("--no-clip", help="Leave windows that end after their video as published.")]
+
+Videos = Annotated[Path | None, Option("--videos", help="Folder of videos, searched with its subfolders.")]
+Features = Annotated[
+    list[Path] | None, Option("--features", help="Folder of video features; repeat it for each stream.")
+]
+TextFeatures = Annotated[Path | None, Option("--text-features", help="Folder of query features.")]
+ClipSeconds = Annotated[float | None, Option("--clip-seconds", help="Seconds that one feature row covers.")]

@@ -1,0 +1,44 @@
+"""Writing files so that a reader sees all of one or none of it."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import platformdirs
+
+from momentfinder.errors import MomentFinderError, cause_of
+
+
+@contextmanager
+def atomic(target: Path) -> Iterator[Path]:
+    """Yield a path at which to build a file or folder, which becomes `target` once it is whole."""
+    draft = target.with_name(f".{uuid.uuid4().hex[:12]}.partial{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        os.replace(draft, target)
+    except OSError as error:
+        raise MomentFinderError(f"Cannot write {target}: {cause_of(error)}.") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_text(target: Path, text: str) -> None:
+    with atomic(target) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def refuse_existing(target: Path, overwrite: bool) -> None:
+    if target.exists() and not overwrite:
+        raise MomentFinderError(f"{target} already exists. Choose another name, or pass --overwrite.")
+
+
+def cache_folder() -> Path:
+    """Where everything that can be computed again is kept."""
+    chosen = os.environ.get("MOMENTFINDER_CACHE")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("momentfinder")

@@ -1,0 +1,1 @@
+"""The interface that every grounder meets, and one package for each of them."""

@@ -1,0 +1,41 @@
+"""What everything above the grounders knows about them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from momentfinder.moments import Moment, Query, Relevance
+
+
+@dataclass(frozen=True)
+class StoredFeatures:
+    """One video as a researcher's feature folders hold it."""
+
+    streams: tuple[Path, ...]  # one file a stream, in order
+    text_folder: Path | None = None
+    clip_seconds: float | None = None
+    duration: float | None = None  # as annotated
+
+
+Footage = Path | StoredFeatures
+
+
+@dataclass(frozen=True)
+class Grounding:
+    """A grounder's own, uncalibrated, answer to one query."""
+
+    duration: float
+    moments: Sequence[Moment]  # ranked, inside the video, with scores in [0, 1]
+    presence: float  # in [0, 1]; comparable between videos
+    found: bool
+    relevance: Relevance | None = None
+    # How far off each moment's start and end may be, in seconds. Calibration scales its ranges by these.
+    spreads: Sequence[tuple[float, float]] | None = None
+    warnings: Sequence[str] = ()
+
+
+class Grounder(Protocol):
+    def ground(self, footage: Footage, queries: Sequence[Query], top: int) -> list[Grounding]:
+        """Answer each query with at most `top` moments. An unusable video raises `VideoError`."""
+        ...

@@ -1,0 +1,74 @@
+"""Typed, checked settings, and the `--set KEY=VALUE` changes to them."""
+
+import difflib
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from momentfinder.errors import MomentFinderError
+
+Overrides = Mapping[str, Any]
+
+
+class Settings(BaseModel):
+    """Immutable, and strict about unknown keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def checked(cls, values: Any, origin: str) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            key = ".".join(map(str, first["loc"]))
+            cause = "no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+            cause = cause.removeprefix("Value error, ").rstrip(".")
+            raise MomentFinderError(": ".join(filter(None, (origin, key, cause))) + ".") from error
+
+    def changed(self, overrides: Overrides) -> Self:
+        """A copy with new values. A key is a dotted path, or any tail of one that is unambiguous."""
+        values = self.model_dump()
+        paths = _paths(values)
+        for key, value in overrides.items():
+            *parents, leaf = _resolve(key, paths).split(".")
+            section = values
+            for parent in parents:
+                section = section[parent]
+            section[leaf] = value
+        return self.checked(values, "--set")
+
+
+def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
+    """`KEY=VALUE` strings as a mapping. A value is JSON where it can be, and text otherwise."""
+    overrides = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise MomentFinderError(f"--set {assignment}: write it as KEY=VALUE, such as seed=1.")
+        try:
+            overrides[key.strip()] = json.loads(text)
+        except ValueError:
+            overrides[key.strip()] = text
+    return overrides
+
+
+def _paths(values: Mapping[str, Any]) -> list[str]:
+    paths = []
+    for key, value in values.items():
+        paths += [f"{key}.{path}" for path in _paths(value)] if isinstance(value, dict) else [key]
+    return paths
+
+
+def _resolve(key: str, paths: list[str]) -> str:
+    matches = [key] if key in paths else [path for path in paths if path.endswith(f".{key}")]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise MomentFinderError(f"--set {key} is ambiguous: write {' or '.join(matches)}.")
+    names = {*paths, *(path.rpartition(".")[2] for path in paths)}
+    close = difflib.get_close_matches(key, sorted(names), n=1)
+    hint = f"Did you mean {close[0]}?" if close else f"The settings are: {', '.join(paths)}."
+    raise MomentFinderError(f"--set {key}: no such setting. {hint}")

@@ -1,0 +1,50 @@
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from momentfinder.cli.app import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real annotations, features and videos."""
+    default = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("MOMENTFINDER_TEST_DATA", default))
+    if not folder.is_dir():
+        pytest.skip(f"no test data at {folder}; set MOMENTFINDER_TEST_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_folders(tmp_path_factory):
+    """Tests never touch the user's own cache or library."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MOMENTFINDER_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("MOMENTFINDER_LIBRARY", str(tmp_path_factory.mktemp("library")))
+        yield
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the program in this process: `cli("score", a, b)` gives its exit code and both streams."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        return Outcome(ended.value.code, *capsys.readouterr())
+
+    return run
