@@ -1,0 +1,115 @@
+"""What the training loop asks of a grounder.
+
+A trainable grounder's package exports `Config`, the type of a recipe's `[model]` table, and
+`build(config, train: Sequence[Sample], device: torch.device) -> Trainable`, which runs with PyTorch seeded.
+With several processes the first builds and prepares before the others, which then find its caches.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from momentfinder.errors import MomentFinderError, cause_of
+from momentfinder.files import atomic
+from momentfinder.grounders.base import Footage, Grounding
+from momentfinder.moments import Query, Span
+from momentfinder.settings import Settings
+
+WEIGHTS_FILE = "weights.safetensors"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One labelled query. The loop trains and validates only on those with a window."""
+
+    vid: str
+    footage: Footage
+    query: Query
+    windows: tuple[Span, ...]  # empty if the event is absent
+    duration: float | None = None  # as annotated
+    ratings: tuple[tuple[Span, float], ...] = ()  # how salient stretches of the video are, where annotated
+
+
+class Losses(NamedTuple):
+    total: Tensor  # a mean over samples, so that any split of a batch gives the same gradient
+    logged: dict[str, Tensor]  # scalars to average and log; the same keys for every batch of a stage
+
+
+class Trainable(nn.Module, ABC):
+    """A grounder that the loop can train. The methods are listed in the order of their first call."""
+
+    stages: ClassVar[tuple[str, ...]] = ("grounding",)  # the names that a recipe's stages may have
+
+    def prepare(self, train: Sequence[Sample], val: Sequence[Sample]) -> None:
+        """Fill caches and fit statistics. Runs on the device, in every process, and again on resuming."""
+
+    def learnt(self) -> set[str]:
+        """The `state_dict` keys to save. Asked once, before any stage freezes a part."""
+        return {name for name, parameter in self.named_parameters() if parameter.requires_grad}
+
+    def begin(self, stage: str) -> None:
+        """Choose this stage's losses, and freeze every parameter that they do not reach."""
+
+    @abstractmethod
+    def collate(self, samples: Sequence[Sample], draws: Sequence[np.random.Generator]) -> Any:
+        """A batch on the CPU, perhaps in a worker process. Each sample has its own source of chance.
+
+        The loop moves tensors to the device, also inside dicts, lists and named tuples.
+        """
+
+    @abstractmethod
+    def forward(self, batch: Any) -> Losses:
+        """Runs in training mode, under autocast where the recipe asks for mixed precision."""
+
+    @abstractmethod
+    def ground(self, footage: Footage, queries: Sequence[Query], top: int) -> list[Grounding]:
+        """As `Grounder.ground`. Validation calls it in evaluation mode, without gradients."""
+
+    def inspect(self, val: Sequence[Sample]) -> dict[str, Any]:
+        """More values, numbers or lists, to log with each validation."""
+        return {}
+
+    def conclude(self, val: Sequence[Sample]) -> None:
+        """Fit what is left once the best weights are back in place. `val` includes absent events."""
+
+    @abstractmethod
+    def settings(self) -> Settings:
+        """The card's `config`: all that the package's `load` needs beside the weights."""
+
+    def save(self, folder: Path, weights: Mapping[str, Tensor]) -> None:
+        """Write the learnt tensors, which the loop has gathered on the CPU. The loop writes the card."""
+        write_tensors(folder / WEIGHTS_FILE, weights)
+
+    def restore(self, folder: Path) -> None:
+        """Read back what `save` wrote."""
+        path = folder / WEIGHTS_FILE
+        weights, state = read_tensors(path), self.state_dict()
+        misfits = {name for name in weights if name not in state or state[name].shape != weights[name].shape}
+        if wrong := sorted(misfits | (self.learnt() - weights.keys())):
+            raise MomentFinderError(
+                f"{path} does not fit the model's settings at {wrong[0]}. "
+                "Settings that shape the network cannot change after training."
+            )
+        self.load_state_dict(weights, strict=False)
+
+
+def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None) -> None:
+    with atomic(path) as draft:
+        try:
+            save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, draft, metadata)
+        except SafetensorError as error:
+            raise MomentFinderError(f"Cannot write {path}: {cause_of(error)}.") from error
+
+
+def read_tensors(path: Path) -> dict[str, Tensor]:
+    try:
+        return load_file(path)
+    except (OSError, SafetensorError) as error:
+        raise MomentFinderError(f"Cannot read {path}: {cause_of(error)}.") from error
