@@ -1,0 +1,121 @@
+"""Reading any annotation file: recognise its format, then repair what cannot be used as it stands."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import overload
+
+from momentfinder.datasets.example import Example
+from momentfinder.datasets.formats import by_video, charades_sta, didemo, evident, qvhighlights
+from momentfinder.datasets.source import Source
+from momentfinder.errors import MomentFinderError
+from momentfinder.moments import Span
+from momentfinder.progress import warn
+
+FORMATS = (qvhighlights, didemo, evident, by_video, charades_sta)
+
+CLIPPED = "clipped to the video"
+BROKEN = "dropped as reversed or empty"
+OUTSIDE = "dropped as outside the video"
+
+
+@dataclass(frozen=True)
+class Annotations(Sequence[Example]):
+    """A file's usable examples, in its order."""
+
+    path: Path
+    examples: tuple[Example, ...]
+    dropped: tuple[Example, ...]  # those left with no window
+    repairs: Counter[str]  # windows, by what was done to them
+    clip: bool
+
+    @overload
+    def __getitem__(self, index: int) -> Example: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Example]: ...
+    def __getitem__(self, index: int | slice) -> Example | Sequence[Example]:
+        return self.examples[index]
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    @property
+    def truths(self) -> list[tuple[Span, ...]]:
+        return [example.windows or () for example in self.examples]
+
+    @property
+    def videos(self) -> list[str]:
+        return [example.vid for example in self.examples]
+
+    @property
+    def durations(self) -> list[float | None]:
+        return [example.duration for example in self.examples]
+
+
+def read_annotations(path: Path | str, clip: bool = True, labelled: bool = False) -> Annotations:
+    """Read a file and warn of its repairs. With `labelled`, refuse one with any unlabelled query."""
+    source = Source(Path(path))
+    examples = _read(source)
+    _refuse_repeated_ids(source.path, examples)
+    if labelled and (bare := [example for example in examples if example.windows is None]):
+        raise MomentFinderError(
+            f"{path} has no labels for {len(bare):,} of its {len(examples):,} queries (the first is qid "
+            f"{bare[0].qid}). Give each its times, or use a labelled split."
+        )
+    annotations = _repaired(source.path, examples, clip)
+    if annotations.repairs:
+        counts = "; ".join(f"{count:,} {repair}" for repair, count in sorted(annotations.repairs.items()))
+        warn(f"{path}: windows repaired: {counts}. {len(annotations):,} of {len(examples):,} queries kept.")
+    if not annotations:
+        raise MomentFinderError(f"{path} has no usable queries.")
+    return annotations
+
+
+def _read(source: Source) -> list[Example]:
+    for layout in FORMATS:
+        if layout.recognises(source):
+            examples: list[Example] = layout.read(source)
+            return examples
+    if source.has("pred_relevant_windows"):
+        raise MomentFinderError(f"{source.path} holds predictions, not annotations. Check the files' order.")
+    raise MomentFinderError(
+        f"{source.path} is in no known annotation format. Use a benchmark's own file, JSON lines with "
+        "query, vid and relevant_windows, or a CSV of video, query, start and end."
+    )
+
+
+def _refuse_repeated_ids(path: Path, examples: list[Example]) -> None:
+    for qid, count in Counter(str(example.qid) for example in examples).most_common(1):
+        if count > 1:
+            raise MomentFinderError(f"{path} gives the qid {qid} to {count} queries. Give each its own.")
+
+
+def _repaired(path: Path, examples: list[Example], clip: bool) -> Annotations:
+    kept, dropped = [], []
+    repairs: Counter[str] = Counter()
+    for example in examples:
+        windows = []
+        for window in example.windows or ():
+            usable, repair = _repair(window, example.duration, clip)
+            if usable:
+                windows.append(usable)
+            if repair:
+                repairs[repair] += 1
+        if not example.windows or example.windows == tuple(windows):
+            kept.append(example)
+        elif windows:
+            kept.append(replace(example, windows=tuple(windows)))
+        else:
+            dropped.append(example)
+    return Annotations(path, tuple(kept), tuple(dropped), repairs, clip)
+
+
+def _repair(window: Span, duration: float | None, clip: bool) -> tuple[Span | None, str | None]:
+    start, end = window
+    if start >= end:
+        return None, BROKEN
+    inside = max(start, 0.0), min(end, duration or end)
+    if not clip or inside == window:
+        return window, None
+    return (inside, CLIPPED) if inside[0] < inside[1] else (None, OUTSIDE)

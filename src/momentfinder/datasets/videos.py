@@ -1,0 +1,87 @@
+"""Finding a video by the name that an annotation gives it."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from momentfinder.errors import MomentFinderError, VideoError
+
+_VIDEO_TYPES = (
+    "3g2|3gp|asf|avi|dv|f4v|flv|gif|m2ts|m2v|m4v|mkv|mov|mp4|mpeg|mpg|mts|mxf|ogv|qt|rm|rmvb|ts|vob|webm|wmv"
+)
+VIDEO_EXTENSIONS = frozenset(f".{kind}" for kind in _VIDEO_TYPES.split("|"))
+_SIDECAR = re.compile(r"\.(csv|jpe?g|jsonl?|np[yz]|png|srt|thm|txt|vtt|xml|xmp)", re.IGNORECASE)
+# Ids hold dots of their own (`x_60.0_210.0`), and some of DiDeMo's end in a bare one.
+_EXTENSION = re.compile(rf"(?<=[^/])(\.({_VIDEO_TYPES})?){{1,2}}$", re.IGNORECASE)
+
+
+def without_extension(name: str) -> str:
+    return _EXTENSION.sub("", name)
+
+
+def video_id(name: str) -> str:
+    """A video's name without its folders and extension."""
+    return without_extension(_parts(name)[-1])
+
+
+class VideoFolder:
+    """A folder's videos, subfolders included, found by name with or without extension and folders."""
+
+    def __init__(self, folder: Path) -> None:
+        if not folder.is_dir():
+            raise MomentFinderError(f"{folder} is not a folder. Pass the folder that holds the videos.")
+        self.folder = folder
+        self._files: dict[str, list[Path]] = defaultdict(list)
+        for path in _files_under(folder):
+            if not _SIDECAR.fullmatch(path.suffix):
+                for key in {_key(path.name), _key(path.stem)}:
+                    self._files[key].append(path)
+
+    def find(self, vid: str) -> Path:
+        """The one file that matches best. None, or a tie, raises `VideoError`."""
+        candidates = self._files.get(_key(vid))
+        if not candidates:
+            raise VideoError(f"No video named {vid} is in {self.folder} or its subfolders.")
+        fits = {path: self._fit(path, vid) for path in candidates}
+        best = [path for path in candidates if fits[path] == max(fits.values())]
+        if len(best) > 1:
+            first, second = (path.relative_to(self.folder).as_posix() for path in best[:2])
+            raise VideoError(f"{vid} could be {first} or {second} in {self.folder}. Name it as one of those.")
+        return best[0]
+
+    def _fit(self, path: Path, vid: str) -> tuple[int, bool, bool, bool, bool]:
+        """How closely a file matches: by folders, then by whole path, name, id and being a known video."""
+        wanted, actual = _parts(vid), _parts(path.absolute().as_posix())
+        folders = zip(reversed(wanted[:-1]), reversed(actual[:-1]), strict=False)
+        return (
+            sum(one.casefold() == other.casefold() for one, other in folders),
+            wanted == _parts(path.relative_to(self.folder).as_posix()),
+            wanted[-1] == actual[-1],
+            video_id(vid) == video_id(path.name),
+            path.suffix.lower() in VIDEO_EXTENSIONS,
+        )
+
+
+def _parts(name: str) -> list[str]:
+    parts = unicodedata.normalize("NFC", name).replace("\\", "/").split("/")
+    return [part for part in parts if part not in ("", ".")] or [name]
+
+
+def _key(name: str) -> str:
+    """ActivityNet's ids start with `v_`, which downloads of its videos often lack."""
+    return video_id(name).casefold().removeprefix("v_")
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    """Every visible file. Linked folders are followed, each once."""
+    seen = set()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(parent, name) for name in sorted(files) if not name.startswith("."))

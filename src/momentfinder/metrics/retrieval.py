@@ -1,0 +1,66 @@
+"""Moment retrieval: recall at IoU thresholds, mean IoU and discounted recall."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from momentfinder.moments import Floats, Span, iou
+
+Windows = Sequence[Sequence[Span]]  # for each query, its ranked guesses or its true windows
+Measures = dict[str, Floats]  # for each name, one value a query; NaN where the query does not count
+
+THRESHOLDS = (0.3, 0.5, 0.7)
+
+
+def padded(windows: Windows, depth: int | None = None) -> Floats:
+    """[query, depth, 2]: each query's first `depth` windows, or all of them, filled out with NaN."""
+    depth = depth or max(map(len, windows), default=0) or 1
+    filler = [(np.nan, np.nan)] * depth
+    return np.array([[*row, *filler][:depth] for row in windows], dtype=float).reshape(-1, depth, 2)
+
+
+def best_ious(guesses: Floats, truths: Windows) -> Floats:
+    """[query, guess]: IoU with the best true window; 0 for padding, NaN where the event is absent."""
+    best = np.full(guesses.shape[:2], np.nan)
+    counts = np.array([len(windows) for windows in truths], dtype=int)
+    if (present := counts > 0).any():
+        flat = np.array([window for windows in truths for window in windows], dtype=float)
+        overlaps = np.nan_to_num(iou(np.repeat(guesses, counts, axis=0), flat[:, None]))
+        best[present] = np.maximum.reduceat(overlaps, (counts.cumsum() - counts)[present])
+    return best
+
+
+def top_ious(predicted: Windows, truths: Windows, depth: int = 1) -> Floats:
+    """The best IoU among each query's first `depth` guesses; 0 if it has none, NaN if the event is absent."""
+    return np.asarray(best_ious(padded(predicted, depth), truths).max(axis=1))
+
+
+def nearest_truths(predicted: Windows, truths: Windows) -> Floats:
+    """[query, 2]: the true window that the top guess overlaps most; NaN if the event is absent."""
+    windows = padded(truths)
+    nearest = np.nan_to_num(iou(padded(predicted, 1), windows), nan=-1).argmax(axis=1)
+    return np.asarray(windows[np.arange(len(windows)), nearest])
+
+
+def hits(ious: ArrayLike, threshold: float) -> Floats:
+    """1 where the IoU reaches the threshold, 0 where it does not; NaN stays NaN."""
+    ious = np.asarray(ious, dtype=float)
+    return np.where(np.isnan(ious), np.nan, ious >= threshold)
+
+
+def recalls(ious: ArrayLike, depth: int = 1) -> Measures:
+    return {f"R{depth}@{threshold}": 100 * hits(ious, threshold) for threshold in THRESHOLDS}
+
+
+def accuracy(ious: ArrayLike) -> Measures:
+    """R1 at each threshold and mIoU, as percentages."""
+    return {**recalls(ious), "mIoU": 100 * np.asarray(ious, dtype=float)}
+
+
+def discounted_recalls(predicted: Windows, truths: Windows, durations: ArrayLike) -> Measures:
+    """Yuan et al.'s dR@1: each hit times (1 - |start error| / duration)(1 - |end error| / duration)."""
+    errors = np.abs(padded(predicted, 1)[:, 0] - nearest_truths(predicted, truths))
+    closeness = np.maximum(1 - errors / np.asarray(durations, dtype=float)[:, None], 0)
+    discount = np.nan_to_num(closeness.prod(axis=1))
+    return {f"d{name}": values * discount for name, values in recalls(top_ious(predicted, truths)).items()}
