@@ -1,0 +1,77 @@
+"""Arrays that can be computed again, kept on disk under keys made from what they depend on."""
+
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from momentfinder.errors import MomentFinderError, cause_of
+from momentfinder.files import atomic, cache_folder
+
+Arrays = Mapping[str, NDArray[Any]]
+
+CACHE_VERSION = 1
+WAY_OUT = "Free some space, or set MOMENTFINDER_CACHE to another folder."
+
+
+def key_of(*parts: object) -> str:
+    return hashlib.sha256(json.dumps([CACHE_VERSION, *parts]).encode()).hexdigest()[:32]
+
+
+def entry_path(kind: str, key: str) -> Path:
+    return cache_folder() / kind / key[:2] / f"{key}.npz"
+
+
+def load_entry(path: Path) -> Arrays | None:
+    """The entry, or None if it is missing or damaged: the zip format's checksums tell."""
+    try:
+        with path.open("rb") as file, np.load(file) as stored:
+            return {name: stored[name] for name in stored["names"].tolist()}
+    except Exception:  # damage surfaces as almost any exception, and the cure is always to rebuild
+        return None
+
+
+def save_entry(path: Path, arrays: Arrays) -> None:
+    """Entries appear whole, so processes can share them without locks."""
+    contents: dict[str, Any] = {"names": np.array(list(arrays)), **arrays}
+    try:
+        with atomic(path) as draft:
+            np.savez(draft, **contents)
+    except MomentFinderError as error:
+        raise _unusable(error.__cause__ or error) from error
+
+
+def require_writable_cache() -> None:
+    """Fail now, rather than after a model has loaded and worked."""
+    try:
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=cache_folder()) as probe:
+            probe.write(bytes(1 << 17))
+            probe.flush()
+    except OSError as error:
+        raise _unusable(error) from error
+
+
+def content_key(path: Path) -> str:
+    """A digest of the file's bytes, remembered for as long as the file stays untouched."""
+    stat = path.stat()
+    identity = (os.fspath(path.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+    memo = entry_path("digests", key_of(*identity))
+    if known := load_entry(memo):
+        return str(known["digest"])
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+    with suppress(MomentFinderError):  # a read-only cache can still answer from what it holds
+        save_entry(memo, {"digest": np.array(digest)})
+    return digest
+
+
+def _unusable(error: BaseException) -> MomentFinderError:
+    return MomentFinderError(f"Cannot write to the cache in {cache_folder()}: {cause_of(error)}. {WAY_OUT}")

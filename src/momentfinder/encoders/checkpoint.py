@@ -1,0 +1,71 @@
+"""What a CLIP- or SigLIP-family folder says about itself, read without importing transformers."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from momentfinder.cache import content_key, key_of
+from momentfinder.errors import MomentFinderError, cause_of
+from momentfinder.hub import fetch
+from momentfinder.moments import Floats
+from momentfinder.video.reader import Pixels
+
+
+@dataclass(frozen=True)
+class Family:
+    """The defaults that a saved config leaves out."""
+
+    side: int
+    text_length: int
+    mean: tuple[float, float, float] = (0.5, 0.5, 0.5)
+    std: tuple[float, float, float] = (0.5, 0.5, 0.5)
+
+
+FAMILIES = {
+    "clip": Family(224, 77, (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)),
+    "siglip": Family(224, 64),
+    "siglip2": Family(256, 64),  # the NaFlex models; fixed-size SigLIP 2 is of type "siglip"
+}
+
+
+class Checkpoint:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.kind = _read_json(fetch(name, ["config.json"], "config.json") / "config.json").get("model_type")
+        if self.kind not in FAMILIES:
+            raise MomentFinderError(f"{name} is not a CLIP or SigLIP model, so it cannot be the encoder.")
+        self.folder = fetch(name)
+        self._weights = sorted(self.folder.glob("*.safetensors"))
+        if not self._weights:
+            raise MomentFinderError(f"{name} has no safetensors weights. Pickled ones are never loaded.")
+        family, config = FAMILIES[self.kind], self.json("config.json")
+        self.side: int = config.get("vision_config", {}).get("image_size", family.side)
+        self.text_length: int = config.get("text_config", {}).get(
+            "max_position_embeddings", family.text_length
+        )
+        preprocessing = self.json("preprocessor_config.json")
+        self._mean = np.array(preprocessing.get("image_mean", family.mean), np.float32)
+        self._std = np.array(preprocessing.get("image_std", family.std), np.float32)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for the same weights and preprocessing, wherever they lie."""
+        return key_of([content_key(file) for file in self._weights], self._mean.tolist(), self._std.tolist())
+
+    def json(self, file: str) -> dict[str, Any]:
+        return _read_json(self.folder / file)
+
+    def pixel_values(self, pictures: Pixels) -> Floats:
+        scaled = (pictures.astype(np.float32) / np.float32(255) - self._mean) / self._std
+        return np.ascontiguousarray(scaled.transpose(0, 3, 1, 2))
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes())) if path.exists() else {}
+    except (OSError, ValueError, TypeError) as error:
+        raise MomentFinderError(f"Cannot read {path}: {cause_of(error)}.") from error

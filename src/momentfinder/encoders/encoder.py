@@ -1,0 +1,99 @@
+"""Frames and sentences to vectors in one space. A model loads only when the cache cannot answer."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, Protocol
+
+import numpy as np
+
+from momentfinder.cache import Arrays, content_key, entry_path, key_of, load_entry, save_entry
+from momentfinder.encoders.checkpoint import Checkpoint
+from momentfinder.encoders.sampling import Sample
+from momentfinder.encoders.tokens import TokenIds, Tokenizer, tidy
+from momentfinder.encoders.track import Track, cached_track
+from momentfinder.errors import MomentFinderError
+from momentfinder.moments import Floats
+from momentfinder.progress import progress
+from momentfinder.settings import Settings
+from momentfinder.video.reader import Video
+
+DEFAULT_ENCODER = "google/siglip2-base-patch16-224"
+SENTENCE_BATCH = 16
+
+
+class EncoderSettings(Settings):
+    name: str = DEFAULT_ENCODER  # a CLIP- or SigLIP-family hub id or folder
+    runtime: Literal["auto", "exact", "fast"] = "auto"
+
+
+class Runtime(Protocol):
+    def images(self, pixels: Floats) -> Floats: ...
+
+    def texts(self, ids: TokenIds) -> Floats: ...
+
+
+class Encoder:
+    def __init__(self, settings: EncoderSettings, device: str = "auto") -> None:
+        folder = Path(settings.name).expanduser()
+        self.settings = EncoderSettings(
+            name=str(folder.resolve()) if folder.is_dir() else settings.name,
+            runtime="exact",
+        )
+        self._device = device
+
+    @cached_property
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.settings.name)
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for two encoders whose frame vectors may be mixed."""
+        return key_of(self.checkpoint.fingerprint, self.settings.runtime)
+
+    def track(self, path: Path) -> Track:
+        video = Video(path)
+        entry = entry_path("tracks", key_of(content_key(path), self.fingerprint))
+        side = self.checkpoint.side
+        return cached_track(video, entry, (side, side), self.settings.runtime == "fast", self._encode_samples)
+
+    def sentences(self, sentences: Sequence[str]) -> Floats:
+        return np.stack([entry["vector"] for entry in self._sentence_entries(sentences)])
+
+    def query_warnings(self, sentence: str) -> list[str]:
+        if not self._sentence_entries([sentence])[0]["cut"]:
+            return []
+        return [f"The query was cut to the {self.checkpoint.text_length} tokens that the encoder reads."]
+
+    @cached_property
+    def _runtime(self) -> Runtime:
+        from momentfinder.encoders.exact import ExactRuntime
+
+        return ExactRuntime(self.checkpoint, self._device)
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.checkpoint)
+
+    def _encode_samples(self, samples: list[Sample]) -> Floats:
+        pictures = np.stack([sample.picture for sample in samples])
+        return unit(self._runtime.images(self.checkpoint.pixel_values(pictures)))
+
+    def _sentence_entries(self, sentences: Sequence[str]) -> list[Arrays]:
+        # Both runtimes read text in fp32 and agree to rounding, so they share these entries.
+        paths = {s: entry_path("sentences", key_of(tidy(s), self.checkpoint.fingerprint)) for s in sentences}
+        known = {sentence: entry for sentence, path in paths.items() if (entry := load_entry(path))}
+        missing = [sentence for sentence in paths if sentence not in known]
+        for first in range(0, len(missing), SENTENCE_BATCH):
+            batch = missing[first : first + SENTENCE_BATCH]
+            ids, cuts = self._tokenizer(batch)
+            for sentence, vector, cut in zip(batch, unit(self._runtime.texts(ids)), cuts, strict=True):
+                known[sentence] = {"vector": vector, "cut": np.array(cut)}
+                with suppress(MomentFinderError):
+                    save_entry(paths[sentence], known[sentence])
+        return [known[sentence] for sentence in sentences]
+
+
+def unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))

@@ -1,0 +1,78 @@
+"""The reference runtime: the transformers model in fp32, on any device."""
+
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor
+
+from momentfinder.devices import pick_device
+from momentfinder.encoders.checkpoint import Checkpoint
+from momentfinder.encoders.tokens import TokenIds
+from momentfinder.errors import MomentFinderError, cause_of
+from momentfinder.moments import Floats
+
+
+class ImageTower(torch.nn.Module):
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        inputs = {"pixel_values": pixels}
+        if self.model.config.model_type == "siglip2":
+            inputs = _as_patches(pixels, self.model.config.vision_config.patch_size)
+        vectors: Tensor = self.model.get_image_features(**inputs).pooler_output
+        return vectors
+
+
+class TextTower(torch.nn.Module):
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, ids: Tensor) -> Tensor:
+        vectors: Tensor = self.model.get_text_features(input_ids=ids).pooler_output
+        return vectors
+
+
+def load_model(checkpoint: Checkpoint, **options: Any) -> Any:
+    transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()
+    try:
+        model, report = transformers.AutoModel.from_pretrained(
+            checkpoint.folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **options
+        )
+    except Exception as error:
+        raise MomentFinderError(f"Cannot load {checkpoint.name}: {cause_of(error)}.") from error
+    if report["missing_keys"]:  # transformers would fill them with noise
+        raise MomentFinderError(f"{checkpoint.name} lacks weights, such as {min(report['missing_keys'])}.")
+    return model.eval()
+
+
+class ExactRuntime:
+    def __init__(self, checkpoint: Checkpoint, device: str) -> None:
+        self._device = pick_device(device)
+        self._model = load_model(checkpoint).to(self._device)
+
+    def images(self, pixels: Floats) -> Floats:
+        return self._run(ImageTower(self._model), pixels)
+
+    def texts(self, ids: TokenIds) -> Floats:
+        return self._run(TextTower(self._model), ids)
+
+    def _run(self, tower: torch.nn.Module, inputs: Floats | TokenIds) -> Floats:
+        batches = torch.from_numpy(inputs).split(4 if self._device.type == "cpu" else 32)
+        with torch.inference_mode(), torch.autocast(self._device.type, enabled=False):
+            return torch.cat([tower(batch.to(self._device)) for batch in batches]).cpu().numpy()
+
+
+def _as_patches(pixels: Tensor, patch: int) -> dict[str, Tensor]:
+    """NaFlex models take each image as a row of flattened patches."""
+    count, grid = pixels.shape[0], pixels.shape[-1] // patch
+    patches = pixels.reshape(count, 3, grid, patch, grid, patch).permute(0, 2, 4, 3, 5, 1)
+    return {
+        "pixel_values": patches.reshape(count, grid * grid, -1),
+        "pixel_attention_mask": pixels.new_ones(count, grid * grid, dtype=torch.long),
+        "spatial_shapes": torch.full((count, 2), grid),
+    }

@@ -1,0 +1,93 @@
+"""A video as one vector a second: built piece by piece, and cached so that no piece is encoded twice."""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from momentfinder.cache import Arrays, load_entry, require_writable_cache, save_entry
+from momentfinder.encoders.sampling import Piece, Sample, sample_pieces
+from momentfinder.moments import Floats
+from momentfinder.progress import progress
+from momentfinder.video.reader import Size, Video
+
+PIECE_SECONDS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Cell `i` runs from `edges[i]` to `edges[i + 1]`: second `i`, its ends moved onto any nearby cut."""
+
+    vectors: Floats  # cell x width, of unit length
+    edges: Floats
+    cuts: Floats  # per edge: how abruptly the picture changes there, from 0 to 1
+    warnings: Sequence[str] = ()
+
+    @property
+    def duration(self) -> float:
+        return float(self.edges[-1])
+
+    @property
+    def centres(self) -> Floats:
+        return (self.edges[:-1] + self.edges[1:]) / 2
+
+
+def cached_track(
+    video: Video, entry: Path, size: Size, thinned: bool, encode: Callable[[list[Sample]], Floats]
+) -> Track:
+    whole = load_entry(entry) or _build(video, entry, size, thinned, encode)
+    duration = float(whole["duration"])
+    edges, cuts = np.append(whole["starts"], duration), np.append(whole["cuts"], 0)
+    return Track(whole["vectors"].astype(np.float32), edges, cuts, video.warnings(duration))
+
+
+def _build(
+    video: Video, entry: Path, size: Size, thinned: bool, encode: Callable[[list[Sample]], Floats]
+) -> Arrays:
+    require_writable_cache()
+    pieces = list(_stored_pieces(entry))
+    done = len(pieces) * PIECE_SECONDS
+    duration = None
+    remaining = _read_ahead(sample_pieces(video, size, done, PIECE_SECONDS, thinned))
+    left = video.rough_duration and max(video.rough_duration - done, 1)
+    with progress(f"Watching {video.path.name}", left) as advance, closing(remaining):
+        for piece in remaining:
+            arrays = {
+                "vectors": encode(piece.samples).astype(np.float16),
+                "starts": np.array([sample.start for sample in piece.samples]),
+                "cuts": np.array([sample.cut for sample in piece.samples], np.float32),
+            }
+            if (duration := piece.duration) is None:
+                save_entry(_piece_path(entry, len(pieces)), arrays)
+            pieces.append(arrays)
+            advance(len(piece.samples))
+    whole = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+    whole["duration"] = np.array(duration)
+    save_entry(entry, whole)
+    for index in range(len(pieces)):
+        _piece_path(entry, index).unlink(missing_ok=True)
+    return whole
+
+
+def _piece_path(entry: Path, index: int) -> Path:
+    return entry.with_suffix(f".{index}.npz")
+
+
+def _stored_pieces(entry: Path) -> Iterator[Arrays]:
+    for index in count():
+        if (piece := load_entry(_piece_path(entry, index))) is None:
+            return
+        yield piece
+
+
+def _read_ahead(pieces: Generator[Piece]) -> Generator[Piece]:
+    """Decode the next piece while the caller encodes this one."""
+    with closing(pieces), ThreadPoolExecutor(1) as decoder:
+        coming = decoder.submit(next, pieces, None)
+        while (piece := coming.result()) is not None:
+            coming = decoder.submit(next, pieces, None)
+            yield piece

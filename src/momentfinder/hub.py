@@ -1,0 +1,66 @@
+"""From a model's name to a local folder. Once a model is here, no network call is made."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from fnmatch import fnmatch
+from pathlib import Path
+
+import numpy as np
+
+from momentfinder.cache import entry_path, key_of, load_entry, save_entry
+from momentfinder.errors import MomentFinderError, cause_of
+
+MODEL_FILES = ("*.json", "*.safetensors", "*.txt", "*.model", "*.jinja")  # never a pickle
+HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+
+def fetch(name: str, patterns: Sequence[str] = MODEL_FILES, needs: str = "*.safetensors") -> Path:
+    """The folder `name`, or the files of that hub repository which match `patterns`.
+
+    `needs` matches a file without which a copy left by some other program is of no use.
+    """
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        return folder
+    if not HUB_ID.fullmatch(name):
+        raise MomentFinderError(f"Unknown model {name}: it is not a folder, nor a hub id such as owner/name.")
+    homes = [os.environ.get(variable) for variable in ("HF_HOME", "HF_HUB_CACHE")]
+    receipt = entry_path("downloads", key_of(name, list(patterns), homes))
+    if (known := load_entry(receipt)) and all(map(os.path.exists, known["files"].tolist())):
+        return Path(str(known["folder"]))
+    folder = _download(name, list(patterns), needs)
+    files = [str(folder), *(str(path) for path in folder.rglob("*"))]
+    with suppress(MomentFinderError):
+        save_entry(receipt, {"folder": np.array(str(folder)), "files": np.array(files)})
+    return folder
+
+
+def _download(name: str, patterns: list[str], needs: str) -> Path:
+    from huggingface_hub import errors, snapshot_download
+
+    with suppress(OSError, ValueError):
+        folder = Path(snapshot_download(name, allow_patterns=patterns, local_files_only=True))
+        if any(fnmatch(path.relative_to(folder).as_posix(), needs) for path in folder.rglob("*")):
+            return folder
+    try:
+        return Path(snapshot_download(name, allow_patterns=patterns))
+    except Exception as error:  # the client's own, its HTTP library's, and the disk's
+        origin = error.__cause__ or error
+        status = getattr(getattr(origin, "response", None), "status_code", None)
+        if status in (401, 403, 404) or isinstance(error, errors.RepositoryNotFoundError | ValueError):
+            raise MomentFinderError(
+                f"Unknown model {name}: there is no such folder, and the hub has none that you may read. "
+                "Check the name, or run `hf auth login` if it is private."
+            ) from error
+        if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError):
+            raise MomentFinderError(
+                f"Cannot store {name}: {cause_of(error)}. Free some space, or set HF_HOME to another folder."
+            ) from error
+        raise MomentFinderError(
+            f"Cannot download {name}: huggingface.co cannot be reached. "
+            "Connect to the network for this first run, or name a folder that holds the model."
+        ) from error

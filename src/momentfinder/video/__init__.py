@@ -1,0 +1,1 @@
+"""Reading and writing video, all through PyAV."""

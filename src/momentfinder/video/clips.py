@@ -1,0 +1,95 @@
+"""Cutting a span out of a video: frame-accurate, upright, with its sound."""
+
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from fractions import Fraction
+from heapq import merge
+from itertools import chain, pairwise
+from pathlib import Path
+
+import av
+import numpy as np
+
+from momentfinder.moments import Floats, Span
+from momentfinder.video.container import Clock, open_container, seeks_exactly
+from momentfinder.video.reader import Frame, Video
+from momentfinder.video.writer import Film, new_mp4
+
+SAMPLE_RATE = 48_000
+SLACK = 1e-3  # seconds: times are printed to the millisecond, and Matroska stores them so
+SOUND_SLIP = SAMPLE_RATE // 20  # a timestamp this far from where the sound has got to means a real gap
+
+
+def cut_clip(video: Video, span: Span, target: Path, longest_side: int = 8192) -> None:
+    size = video.fitted(longest_side)
+    with new_mp4(target) as output:
+        film = Film(output, size, video.frame_rate or 25)
+        sounds = _sound_frames(video.path, span)
+        opening = next(sounds, None)
+        if opening is not None:
+            track = output.add_stream("aac", SAMPLE_RATE, layout="stereo")
+            sounds = chain([opening], sounds)
+        items: Iterator[Frame | av.AudioFrame] = merge(_shown(video, span), sounds, key=lambda i: i.time)
+        for item in items:
+            if isinstance(item, Frame):
+                film.show(video.picture(item, size), item.time, item.end)
+            else:
+                output.mux(track.encode(item))
+        film.finish()
+        if opening is not None:
+            output.mux(track.encode(None))
+
+
+def _shown(video: Video, span: Span) -> Iterator[Frame]:
+    """The frames on show during the half-open span, timed from its start."""
+    start, end = span
+    with closing(video.frames(start + SLACK)) as frames:
+        begins = start
+        for frame, following in pairwise(chain(frames, [None])):
+            assert frame is not None
+            if following is None or following.time >= end - SLACK:
+                yield Frame(begins - start, end - start, frame.raw)
+                return
+            yield Frame(begins - start, following.time - start, frame.raw)
+            begins = following.time
+
+
+def _sound_frames(path: Path, span: Span) -> Iterator[av.AudioFrame]:
+    """The span's sound without gaps, timed from its start."""
+    length = round((span[1] - span[0]) * SAMPLE_RATE)
+    written = 0
+    for time, samples in _decoded_sound(path, span[0]):
+        offset = round((time - span[0]) * SAMPLE_RATE) - written
+        if offset + written >= length:
+            return
+        if written and abs(offset) < SOUND_SLIP:
+            offset = 0
+        samples = np.pad(samples, ((0, 0), (offset, 0))) if offset > 0 else samples[:, -offset:]
+        samples = np.ascontiguousarray(samples[:, : length - written], dtype=np.float32)
+        if samples.size:
+            frame = av.AudioFrame.from_ndarray(samples, format="fltp", layout="stereo")
+            frame.sample_rate, frame.time_base, frame.pts = SAMPLE_RATE, Fraction(1, SAMPLE_RATE), written
+            written += frame.samples
+            yield frame
+
+
+def _decoded_sound(path: Path, start: float) -> Iterator[tuple[float, Floats]]:
+    with open_container(path) as container, suppress(av.FFmpegError):
+        stream = container.streams.best("audio")
+        if not isinstance(stream, av.AudioStream) or stream.codec_context is None:
+            return
+        if start > 1 and seeks_exactly(container):
+            with suppress(av.FFmpegError):
+                container.seek(int((start - 1) * av.time_base) + (container.start_time or 0))
+        player = Clock(container)
+        resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}  # broadcasts change layout midway
+        for packet in container.demux(stream):
+            with suppress(av.FFmpegError):
+                for frame in packet.decode():
+                    time = player.place(frame.time, frame.samples / frame.sample_rate)
+                    kind = (frame.format.name, frame.layout.name, frame.sample_rate)
+                    if kind not in resamplers:
+                        resamplers[kind] = av.AudioResampler("fltp", "stereo", SAMPLE_RATE)
+                    frame.pts = None
+                    for piece in resamplers[kind].resample(frame):
+                        yield time, piece.to_ndarray().astype(np.float32)

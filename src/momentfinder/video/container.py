@@ -1,0 +1,105 @@
+"""Opening a name as one local media file, and placing its frames on a player's clock."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.format import Flags
+from av.stream import Disposition
+
+from momentfinder.errors import VideoError, cause_of
+
+# FFmpeg would follow playlists and URLs, and draw a text file as video. It takes these two lists and an
+# open file object, together, to stop that.
+LOCAL_ONLY = {
+    "protocol_whitelist": "none",
+    "format_whitelist": "mov,matroska,avi,mpegts,mpeg,gif,flv,asf,ogg,mxf,h264,hevc",
+}
+LONGEST_REAL_GAP = 10.0  # seconds; where a format's clock may jump, a longer step is a jump
+
+
+def require_file(path: Path) -> None:
+    if path.is_dir():
+        raise VideoError(f"{path} is a folder. Name one video file.")
+    if not path.is_file():
+        raise VideoError(f"{path}: no such file. Videos are read from local files only.")
+    if path.stat().st_size == 0:
+        raise VideoError(f"{path} is empty. Copy or download it again.")
+
+
+@contextmanager
+def open_container(path: Path) -> Iterator[InputContainer]:
+    require_file(path)
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise VideoError(f"Cannot read {path}: {cause_of(error)}.") from error
+    with file:
+        try:
+            container = av.open(file, "r", container_options=LOCAL_ONLY, metadata_errors="replace")
+        except (av.FFmpegError, OSError) as error:
+            raise VideoError(
+                f"{path} is not a video that can be read: it is another kind of file, or damaged, "
+                "or a recording that was never finished."
+            ) from error
+        with container:
+            yield container
+
+
+def film_stream(container: InputContainer, path: Path) -> av.VideoStream:
+    """The moving picture, which cover art is not."""
+    films = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    if not films:
+        raise VideoError(f"{path} has no video, only sound or other data.")
+    best = container.streams.best("video")
+    stream = next((film for film in films if film is best), films[0])
+    if stream.codec_context is None:
+        raise VideoError(f"{path} uses a video codec that cannot be decoded. Convert it to H.264.")
+    return stream
+
+
+def seeks_exactly(container: InputContainer) -> bool:
+    return container.format.name.startswith(("mov", "matroska"))
+
+
+def clock_may_jump(container: InputContainer) -> bool:
+    return bool(container.format.flags & Flags.ts_discont.value)
+
+
+def stated_end(container: InputContainer, stream: av.VideoStream) -> float | None:
+    """When the file's header says that the picture ends, if it says so reliably."""
+    if clock_may_jump(container) or stream.time_base is None:
+        return None
+    origin = (container.start_time or 0) / av.time_base
+    if container.format.name == "avi" and stream.frames:  # FFmpeg shortens a cut AVI's duration, not this
+        return float(stream.frames * stream.time_base)
+    if stream.duration and container.format.name != "asf":  # ASF gives every stream the longest one's length
+        return float(((stream.start_time or 0) + stream.duration) * stream.time_base) - origin
+    try:
+        hours, minutes, seconds = map(float, stream.metadata.get("DURATION", "").split(":"))
+    except ValueError:
+        alone = len(container.streams) == 1
+        return container.duration / av.time_base if container.duration and alone else None
+    return 3600 * hours + 60 * minutes + seconds - origin
+
+
+class Clock:
+    """Turns one stream's timestamps, taken in order, into the seconds that a player shows."""
+
+    def __init__(self, container: InputContainer) -> None:
+        self._offset = -(container.start_time or 0) / av.time_base
+        self._may_jump = clock_may_jump(container)
+        self._last: float | None = None
+        self._next = 0.0
+
+    def place(self, stamp: float | None, duration: float) -> float:
+        time = self._next if stamp is None else stamp + self._offset
+        if self._last is not None and self._may_jump and not -0.1 <= time - self._last <= LONGEST_REAL_GAP:
+            self._offset += self._next - time
+            time = self._next
+        if self._last is not None:
+            time = max(time, self._last)
+        self._last, self._next = time, time + duration
+        return round(time, 6)
