@@ -1,0 +1,10 @@
+"""EVIDENT: a multimodal LLM that writes the timestamps, adapted through entity slots.
+
+Axes in comments: B samples, L prompt tokens, T frames, N tokens a frame, K slots,
+D the backbone's width, d the bottleneck's, V vision maps a frame (1, or 4 with deepstack).
+"""
+
+from momentfinder.grounders.evident.config import EvidentConfig as Config
+from momentfinder.grounders.evident.loading import build, load, load_foreign
+
+__all__ = ["Config", "build", "load", "load_foreign"]

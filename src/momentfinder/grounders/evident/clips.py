@@ -1,0 +1,127 @@
+"""A stretch of video as T frames, and what the frozen models make of them, cached on disk."""
+
+import math
+import shutil
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from rich.filesize import decimal
+from torch import Tensor
+
+from momentfinder import pretrained
+from momentfinder.cache import content_key, entry_path, key_of, load_entry, require_writable_cache, save_entry
+from momentfinder.errors import MomentFinderError, VideoError
+from momentfinder.files import cache_folder
+from momentfinder.grounders.evident.backbones import Backbone
+from momentfinder.grounders.evident.config import EvidentConfig
+from momentfinder.grounders.evident.teacher import Teacher
+from momentfinder.moments import Span, clock
+from momentfinder.progress import note
+from momentfinder.video.reader import Video
+
+TOKENS, CLUSTERS = "visual-tokens", "cluster-maps"  # folders in the cache
+
+
+class Clip(NamedTuple):
+    start: float  # in the video
+    duration: float
+    times: list[float]  # of the frames, from `start`
+    warnings: list[str]
+    key: str = ""  # names its frames in the cache
+    pictures: Tensor | None = None  # uint8 [T, H, W, 3]; not decoded when the rest is cached
+    vision: Tensor | None = None  # [T, V, N, D]
+    labels: Tensor | None = None  # [T, N], the teacher's clusters
+
+
+def sample_frames(path: Path, window: Span, count: int, side: int) -> Clip:
+    """`count` frames evenly from the window's first to its last, squashed to a square."""
+    video, (start, end) = Video(path), window
+    shown = [
+        (frame.time, frame.end) for frame in takewhile(lambda frame: frame.time < end, video.frames(start))
+    ]
+    if not shown or shown[-1][1] <= start:
+        raise VideoError(f"{path} has no frame from {clock(start)} on.")
+    last = shown[-1][1]
+    times = [shown[index][0] for index in np.linspace(0, len(shown) - 1, count).round().astype(int)]
+    return Clip(
+        start=start,
+        duration=min(last, end) - start,
+        times=[max(time - start, 0.0) for time in times],
+        warnings=video.warnings(last) if last < end else [],
+        pictures=torch.from_numpy(video.pictures_at(times, (side, side))),
+    )
+
+
+class Clips:
+    """`read` is CPU work that a loader's workers can do. `complete` runs the frozen models on the rest."""
+
+    def __init__(self, backbone: Backbone, config: EvidentConfig) -> None:
+        self.backbone, self.config = backbone, config
+        self.whole: Span = (0.0, config.first_seconds or math.inf)
+        self.teacher: Teacher | None = None
+        self._makers = {TOKENS: pretrained.fingerprint(config.backbone)}
+
+    def add_teacher(self) -> None:
+        name, slots = self.config.distillation.teacher, self.config.adapter.slots
+        self.teacher = Teacher.load(name, self.backbone, slots)
+        self._makers[CLUSTERS] = key_of(pretrained.fingerprint(name), slots, self.backbone.grid)
+
+    def read(self, path: Path, window: Span | None = None, taught: bool = False) -> Clip:
+        """`taught` asks for the teacher's clusters too."""
+        window, use_cache = window or self.whole, self.config.cache != "off"
+        Video(path)  # refuses what is not a video, before all of it is read for its digest
+        key = self._key(path, window)
+        seen = load_entry(self._entry(TOKENS, key)) if use_cache else None
+        clustered = load_entry(self._entry(CLUSTERS, key)) if use_cache and taught else None
+        if seen and (clustered or not taught):
+            duration = float(seen["duration"])
+            warnings = Video(path).warnings(window[0] + duration) if seen["ends_early"] else []
+            clip = Clip(window[0], duration, seen["times"].tolist(), warnings)
+        else:
+            clip = sample_frames(path, window, self.config.frames, self.backbone.frame_size)
+        vision = torch.from_numpy(seen["bytes"]).view(self.backbone.dtype) if seen else None
+        labels = torch.from_numpy(clustered["labels"]) if clustered else None
+        return clip._replace(key=key, vision=vision, labels=labels)
+
+    def complete(self, clip: Clip, store: bool, taught: bool = False) -> tuple[Tensor, Tensor | None]:
+        """The clip's visual tokens and clusters, on the device. `store` caches what had to be computed."""
+        vision, labels = clip.vision, clip.labels
+        if vision is None:
+            assert clip.pictures is not None
+            vision = self.backbone.see(clip.pictures)
+            if store:
+                facts = {"times": clip.times, "duration": clip.duration, "ends_early": bool(clip.warnings)}
+                arrays = {name: np.array(value) for name, value in facts.items()}
+                arrays["bytes"] = vision.cpu().view(torch.uint8).numpy()  # NumPy has no bf16
+                save_entry(self._entry(TOKENS, clip.key), arrays)
+        if taught and labels is None:
+            assert clip.pictures is not None
+            assert self.teacher
+            labels = self.teacher.labels(clip.pictures)
+            if store:
+                save_entry(self._entry(CLUSTERS, clip.key), {"labels": labels.cpu().numpy()})
+        return vision.to(self.backbone.device), None if labels is None else labels.to(self.backbone.device)
+
+    def announce_room(self, stretches: set[tuple[Path, Span]]) -> None:
+        """Say how much disk the cache is about to take, and refuse if there is not that much."""
+        require_writable_cache()
+        backbone = self.backbone
+        missing = sum(not self._entry(TOKENS, self._key(*stretch)).exists() for stretch in stretches)
+        values = self.config.frames * backbone.maps * backbone.grid**2 * backbone.width
+        needed, free = missing * values * backbone.dtype.itemsize, shutil.disk_usage(cache_folder()).free
+        size = f"Caching the visual tokens takes {decimal(needed)} in {cache_folder()}"
+        if needed > free:
+            raise MomentFinderError(
+                f"{size}, which has {decimal(free)} free. Move MOMENTFINDER_CACHE, or pass --set cache=off."
+            )
+        if missing:
+            note(f"{size}. --set cache=off computes them at every step instead.")
+
+    def _key(self, path: Path, window: Span) -> str:
+        return key_of(content_key(path), window, self.config.frames, self.backbone.frame_size)
+
+    def _entry(self, kind: str, key: str) -> Path:
+        return entry_path(kind, key_of(key, self._makers[kind], str(self.backbone.dtype)))

@@ -1,0 +1,52 @@
+"""Greedy decoding of a batch of prompts, with a key/value cache."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+from transformers import DynamicCache
+
+from momentfinder.grounders.evident.batch import Batch
+from momentfinder.grounders.evident.model import Evident, Reading
+
+
+class Generated(NamedTuple):
+    ids: list[int]  # without the stop token
+    log_probabilities: list[float]
+
+
+def start(model: Evident, batch: Batch, vision: Tensor) -> tuple[Reading, Iterator[Tensor]]:
+    """Read the prompts. The iterator gives each step's logits, [B, vocabulary], following the likeliest."""
+    cache = DynamicCache(config=model.decoder.config)
+    reading = model(batch, vision, cache)
+
+    def steps() -> Iterator[Tensor]:
+        hidden, real, position = reading.hidden, batch.real, batch.positions[..., -1:]
+        while True:
+            logits = model.logits(hidden[:, -1])
+            yield logits
+            real, position = pad(real, (0, 1), value=True), position + 1
+            hidden = model.step(logits.argmax(dim=-1, keepdim=True), real, position, cache)
+
+    return reading, steps()
+
+
+@torch.no_grad()
+def generate(
+    model: Evident, batch: Batch, vision: Tensor, stop_token: int, limit: int
+) -> tuple[Reading, list[Generated]]:
+    reading, steps = start(model, batch, vision)
+    answers = [Generated([], []) for _ in batch.ids]
+    open_rows = set(range(len(answers)))
+    for logits in islice(steps, limit):
+        best, ids = (column.tolist() for column in logits.log_softmax(dim=-1).max(dim=-1))
+        open_rows -= {row for row in open_rows if ids[row] == stop_token}
+        for row in open_rows:
+            answers[row].ids.append(ids[row])
+            answers[row].log_probabilities.append(best[row])
+        if not open_rows:
+            break
+    return reading, answers

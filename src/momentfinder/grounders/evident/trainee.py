@@ -1,0 +1,155 @@
+"""EVIDENT as the training loop sees it: the objective of Section 4.5, and the head's."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from momentfinder import pretrained
+from momentfinder.cache import entry_path, key_of, load_entry, save_entry
+from momentfinder.files import write_text
+from momentfinder.grounders.evident import distillation
+from momentfinder.grounders.evident.adapter import Trace
+from momentfinder.grounders.evident.config import EvidentConfig
+from momentfinder.grounders.evident.grounder import EvidentGrounder
+from momentfinder.grounders.evident.head import States, states_of
+from momentfinder.grounders.evident.lessons import Lesson, make_lesson, stretch_of
+from momentfinder.grounders.trainable import Losses, Sample, Trainable
+
+CONCEPTS_FILE = "concepts.json"
+INSPECTED_SAMPLES = 8
+
+
+class EvidentTrainee(EvidentGrounder, Trainable):
+    def __init__(self, config: EvidentConfig, device: torch.device, origin: str = "") -> None:
+        """`origin` identifies the checkpoint that training starts from."""
+        super().__init__(config, device)
+        self.origin = origin
+        self.frozen = config.head.mode == "frozen"
+        self.store = config.cache != "off"
+        self._no_split_modules = sorted(
+            {type(layer).__name__ for layer in self.model.decoder.layers}
+        )  # for FSDP
+
+    def prepare(self, train: Sequence[Sample], val: Sequence[Sample]) -> None:
+        """The frames are left to the first epoch, in which every process and worker takes its share."""
+        stretches = {stretch_of(sample, self) for sample in train if sample.windows}
+        if self.store:
+            self.clips.announce_room(stretches)
+        self.concepts_of([sample.query for sample in (*train, *val)])
+        if self.concepts:
+            self.concepts.release()
+        if self.config.distills:
+            self.clips.add_teacher()
+
+    def learnt(self) -> set[str]:
+        return self.added
+
+    def begin(self, stage: str) -> None:
+        if self.frozen:
+            self.model.requires_grad_(False)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.model.train(mode and self.config.head.mode != "frozen")
+        return self
+
+    def collate(self, samples: Sequence[Sample], draws: Sequence[np.random.Generator]) -> Lesson:
+        return make_lesson(samples, self)
+
+    def forward(self, lesson: Lesson) -> Losses:
+        if self.frozen:
+            terms = self._head_losses(lesson, self._frozen_states(lesson))
+            return Losses(torch.stack(list(terms.values())).sum(), terms)
+        seen = [self.clips.complete(clip, self.store, self.config.distills) for clip in lesson.clips]
+        reading = self.model(lesson.batch, torch.stack([vision for vision, _ in seen]))
+        total = self.model.answer_loss(lesson.batch, reading.hidden)
+        logged = {"answer": total}
+        if self.config.has_slots:
+            attention = slot_attention(reading.traces).detach()
+            logged["slot_entropy"] = distillation.slot_entropy(attention)
+            logged["slot_similarity"] = distillation.slot_similarity(attention)
+        if self.config.distills:
+            labels = torch.stack([labels for _, labels in seen if labels is not None])
+            logged |= self._binding(reading.traces, labels)
+            total = total + self.config.distillation.weight * logged["binding"]
+        if self.head:
+            terms = self._head_losses(lesson, states_of(lesson.batch, reading.hidden))
+            logged |= terms
+            total = total + self.config.head.weight * torch.stack(list(terms.values())).sum()
+        return Losses(total, logged)
+
+    def inspect(self, val: Sequence[Sample]) -> dict[str, Any]:
+        """Figure 11, by layer."""
+        samples = [sample for sample in val if sample.windows]
+        if not samples or not self.config.has_slots or self.frozen:
+            return {}
+        chosen = samples[:: max(len(samples) // INSPECTED_SAMPLES, 1)][:INSPECTED_SAMPLES]
+        readings = (self.examine(self.clips.read(*stretch_of(s, self)), s.query)[1] for s in chosen)
+        layers = torch.cat([slot_attention(reading.traces) for reading in readings], dim=1)
+        return {
+            "slot_entropy_by_layer": [distillation.slot_entropy(layer).item() for layer in layers],
+            "slot_similarity_by_layer": [distillation.slot_similarity(layer).item() for layer in layers],
+        }
+
+    def settings(self) -> EvidentConfig:
+        """With nothing left that would mean something else in another folder or environment."""
+        folder = Path(self.config.backbone).expanduser()
+        resolved = {"backbone": str(folder.resolve())} if folder.is_dir() else {}
+        return self.config.changed(
+            resolved | ({"concepts.source": self.concepts.settings.source} if self.concepts else {})
+        )
+
+    def save(self, folder: Path, weights: Mapping[str, Tensor]) -> None:
+        super().save(folder, weights)
+        if self.concepts:
+            record = {
+                "format_version": 1,
+                **self.concepts.settings.model_dump(),
+                "extracted": self.concepts.known,
+            }
+            write_text(folder / CONCEPTS_FILE, json.dumps(record) + "\n")
+
+    def _binding(self, traces: dict[int, Trace], labels: Tensor) -> dict[str, Tensor]:
+        layers = self.config.distillation.layers if self.config.adapter_layers else None
+        attention = slot_attention({layer: traces[layer] for layer in layers or traces})
+        clusters = distillation.cluster_maps(labels, self.config.adapter.slots)
+        return {
+            "binding": distillation.binding_loss(attention, clusters),
+            "cluster_agreement": distillation.agreement(attention.detach(), clusters),
+        }
+
+    def _head_losses(self, lesson: Lesson, states: list[States]) -> dict[str, Tensor]:
+        assert self.head
+        return self.head.losses(self.head(states, lesson.centres), lesson.foreground, lesson.targets)
+
+    @torch.no_grad()
+    def _frozen_states(self, lesson: Lesson) -> list[States]:
+        """A frozen model's states never change, so epochs after the first run only the head."""
+        maker = (
+            self.origin,
+            pretrained.fingerprint(self.config.backbone),
+            self.config.gate.model_dump(),
+            str(self.backbone.dtype),
+        )
+        states = []
+        for row, clip in enumerate(lesson.clips):
+            prompt = lesson.batch.prompt_alone(row)
+            path = entry_path("head-states", key_of(maker, clip.key, prompt.ids.tolist()))
+            if self.store and (entry := load_entry(path)):
+                states.append(States(*(lesson.centres.new_tensor(entry[name]) for name in States._fields)))
+                continue
+            vision, _ = self.clips.complete(clip, self.store)
+            states += states_of(prompt, self.model(prompt, vision[None]).hidden)
+            if self.store:
+                save_entry(path, {name: part.cpu().numpy() for name, part in states[-1]._asdict().items()})
+        return states
+
+
+def slot_attention(traces: Mapping[int, Trace]) -> Tensor:
+    """Â of every layer with slots, [layers, B, T, K, N]."""
+    return torch.stack([trace.attention for trace in traces.values() if trace.attention is not None])

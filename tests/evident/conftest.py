@@ -1,0 +1,94 @@
+from functools import cache
+
+import numpy as np
+import pytest
+import torch
+
+from benchmarks.random_backbones import save_backbone, save_teacher, tiny_config
+from momentfinder.grounders.evident import Config
+from momentfinder.grounders.evident.trainee import EvidentTrainee
+from momentfinder.grounders.trainable import Sample
+from momentfinder.moments import Query
+from momentfinder.video.writer import write_video
+
+CPU = torch.device("cpu")
+TINY = {
+    "frames": 4,
+    "frame_size": 24,
+    "dtype": "fp32",
+    "max_answer_tokens": 6,
+    "checkpointing": False,
+    "adapter.layers": "0-1",
+    "bottleneck_dim": 16,
+    "lora.rank": 2,
+    "lora.dropout": 0,
+    "concepts.source": "rules",
+    "fusion.width": 16,
+    "fusion.heads": 2,
+    "fusion.blocks": 1,
+    "fusion.feed_forward": 16,
+    "fusion.dropout": 0,
+    "head.input_dropout": 0,
+}
+
+
+@pytest.fixture(scope="session")
+def backbone_folder(tmp_path_factory):
+    return cache(lambda family: save_backbone(tmp_path_factory.mktemp(family), tiny_config(family)))
+
+
+@pytest.fixture(scope="session")
+def teacher_folder(tmp_path_factory):
+    return save_teacher(tmp_path_factory.mktemp("teacher"))
+
+
+@pytest.fixture(scope="session")
+def tiny_settings(backbone_folder, teacher_folder):
+    def settings(family="qwen2_5_vl"):
+        return TINY | {"backbone": str(backbone_folder(family)), "teacher": str(teacher_folder)}
+
+    return settings
+
+
+@pytest.fixture(scope="session")
+def samples(tmp_path_factory):
+    """Prompts and answers of unequal lengths, with both concepts, one, and none."""
+    folder, chance = tmp_path_factory.mktemp("noise"), np.random.default_rng(0)
+    for name, seconds in (("short", 4), ("long", 13)):
+        blocks = chance.integers(0, 256, (2 * seconds, 4, 4, 3), dtype=np.uint8)
+        write_video(folder / f"{name}.mp4", blocks.repeat(8, 1).repeat(8, 2), fps=2)
+    return [
+        Sample("short", folder / "short.mp4", Query("a person throws the red ball"), ((0.0, 2.0),)),
+        Sample("long", folder / "long.mp4", Query("a dog"), ((1.0, 3.0), (8.0, 13.0))),
+        Sample("long", folder / "long.mp4", Query("it rains", concepts=(None, None)), ((4.0, 9.0),)),
+    ]
+
+
+@pytest.fixture
+def trainee(tiny_settings, samples):
+    """`trainee(family, overrides)`: ready to train. `stirred` moves the zeros that hide the adapters."""
+
+    def make(family="qwen2_5_vl", overrides=None, stirred=True):
+        torch.manual_seed(0)
+        model = EvidentTrainee(Config().changed(tiny_settings(family) | (overrides or {})), CPU)
+        if stirred:
+            for parameter in model.parameters():
+                if parameter.requires_grad:
+                    parameter.data += 0.05 * torch.randn_like(parameter)
+        model.prepare(samples, [])
+        model.begin("grounding")
+        return model
+
+    return make
+
+
+def inputs_of(model, samples):
+    """A teacher-forced batch, and its visual tokens."""
+    lesson = model.collate(samples, [])
+    return lesson.batch, torch.stack([model.clips.complete(clip, store=False)[0] for clip in lesson.clips])
+
+
+def gradients(model, samples):
+    model.train().zero_grad()
+    model(model.collate(samples, [])).total.backward()
+    return {name: parameter.grad for name, parameter in model.named_parameters() if parameter.requires_grad}
