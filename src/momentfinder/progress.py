@@ -5,22 +5,17 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-
-from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    Progress,
-    TaskProgressColumn,
-    TextColumn,
-    TimeRemainingColumn,
-)
+from typing import TYPE_CHECKING
 
 from momentfinder.moments import clock
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 Advance = Callable[[float], None]
 LOG_EVERY_SECONDS = 30.0
 
-_display: ContextVar[Progress | None] = ContextVar("display", default=None)
+_display: ContextVar["Progress | None"] = ContextVar("display", default=None)
 
 
 def printable(text: str) -> str:
@@ -51,7 +46,11 @@ def progress(label: str, total: float | None) -> Iterator[Advance]:
 
 
 @contextmanager
-def _shared_display() -> Iterator[Progress]:
+def _shared_display() -> Iterator["Progress"]:
+    # Imported here because commands that show no bar would still wait for it at start-up.
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
     if (outer := _display.get()) is not None:
         yield outer
         return

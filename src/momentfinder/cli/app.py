@@ -1,6 +1,8 @@
 """The `momentfinder` program: its commands, and how it ends."""
 
+import gc
 import sys
+from collections.abc import Iterable
 from importlib import import_module
 
 import typer
@@ -8,27 +10,31 @@ import typer
 from momentfinder.errors import MomentFinderError, cause_of
 from momentfinder.progress import note
 
+HELP = "Give it a video and a sentence: it says when that happens, how sure it is, or that it does not."
 # Each is a function in the module of the same name.
-COMMANDS = ()
-
-app = typer.Typer(
-    help="Give it a video and a sentence: it says when that happens, how sure it is, or that it does not.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-for name in COMMANDS:
-    app.command()(getattr(import_module(f"momentfinder.cli.{name}"), name))
+COMMANDS = ("score",)
 
 
-@app.callback()
-def _options() -> None:
-    pass
+def build_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        help=HELP,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    app.callback()(lambda: None)  # keeps a lone command a subcommand
+    for name in commands:
+        app.command()(getattr(import_module(f"momentfinder.cli.{name}"), name))
+    return app
 
 
 def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # For a quick start: build only the command asked for, and collect garbage less often while data loads.
+    asked = [name for name in arguments[:1] if name in COMMANDS]
+    gc.set_threshold(100_000)
     try:
-        app(arguments, prog_name="momentfinder")
+        build_app(asked or COMMANDS)(arguments, prog_name="momentfinder")
     except MomentFinderError as error:
         note(f"error: {error}")
         sys.exit(2)

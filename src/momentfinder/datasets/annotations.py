@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import overload
 
 from momentfinder.datasets.example import Example
-from momentfinder.datasets.formats import by_video, charades_sta, didemo, evident, qvhighlights
+from momentfinder.datasets.formats import by_video, charades_sta, didemo, evident, qvhighlights, spreadsheet
 from momentfinder.datasets.source import Source
 from momentfinder.errors import MomentFinderError
 from momentfinder.moments import Span
 from momentfinder.progress import warn
 
-FORMATS = (qvhighlights, didemo, evident, by_video, charades_sta)
+FORMATS = (didemo, evident, by_video, qvhighlights, charades_sta, spreadsheet)
 
 CLIPPED = "clipped to the video"
 BROKEN = "dropped as reversed or empty"
@@ -28,7 +28,6 @@ class Annotations(Sequence[Example]):
     examples: tuple[Example, ...]
     dropped: tuple[Example, ...]  # those left with no window
     repairs: Counter[str]  # windows, by what was done to them
-    clip: bool
 
     @overload
     def __getitem__(self, index: int) -> Example: ...
@@ -39,6 +38,10 @@ class Annotations(Sequence[Example]):
 
     def __len__(self) -> int:
         return len(self.examples)
+
+    @property
+    def clipped(self) -> int:
+        return self.repairs[CLIPPED]
 
     @property
     def truths(self) -> list[tuple[Span, ...]]:
@@ -61,12 +64,13 @@ def read_annotations(path: Path | str, clip: bool = True, labelled: bool = False
     if labelled and (bare := [example for example in examples if example.windows is None]):
         raise MomentFinderError(
             f"{path} has no labels for {len(bare):,} of its {len(examples):,} queries (the first is qid "
-            f"{bare[0].qid}). Give each its times, or use a labelled split."
+            f"{bare[0].qid}). Give each a start and an end, or use a labelled split."
         )
     annotations = _repaired(source.path, examples, clip)
     if annotations.repairs:
         counts = "; ".join(f"{count:,} {repair}" for repair, count in sorted(annotations.repairs.items()))
-        warn(f"{path}: windows repaired: {counts}. {len(annotations):,} of {len(examples):,} queries kept.")
+        lost = "".join(f"; the first dropped is {e.query!r} in {e.vid}" for e in annotations.dropped[:1])
+        warn(f"{path}: windows: {counts}. {len(annotations):,} of {len(examples):,} queries kept{lost}.")
     if not annotations:
         raise MomentFinderError(f"{path} has no usable queries.")
     return annotations
@@ -81,7 +85,7 @@ def _read(source: Source) -> list[Example]:
         raise MomentFinderError(f"{source.path} holds predictions, not annotations. Check the files' order.")
     raise MomentFinderError(
         f"{source.path} is in no known annotation format. Use a benchmark's own file, JSON lines with "
-        "query, vid and relevant_windows, or a CSV of video, query, start and end."
+        "query, vid and relevant_windows, or a CSV headed video, query, start, end."
     )
 
 
@@ -108,7 +112,7 @@ def _repaired(path: Path, examples: list[Example], clip: bool) -> Annotations:
             kept.append(replace(example, windows=tuple(windows)))
         else:
             dropped.append(example)
-    return Annotations(path, tuple(kept), tuple(dropped), repairs, clip)
+    return Annotations(path, tuple(kept), tuple(dropped), repairs)
 
 
 def _repair(window: Span, duration: float | None, clip: bool) -> tuple[Span | None, str | None]:

@@ -1,6 +1,8 @@
 """Checked values out of JSON records. Each raises ValueError saying what it expected."""
 
 import math
+import re
+from itertools import chain
 from typing import Any
 
 from momentfinder.moments import Span
@@ -22,6 +24,8 @@ def positive(value: Any, name: str) -> float:
 
 
 def index(value: Any) -> int:
+    if type(value) is int and value >= 0:
+        return value
     if (result := number(value)) < 0 or not result.is_integer():
         raise _expected("a whole number from 0 up", value)
     return int(result)
@@ -40,7 +44,21 @@ def mapping(value: Any) -> dict[str, Any]:
 
 
 def numbers(value: Any) -> tuple[float, ...]:
-    return tuple(map(number, listed(value)))
+    return tuple(value) if _all_plain(listed(value)) else tuple(map(number, value))
+
+
+def number_rows(value: Any) -> tuple[tuple[float, ...], ...]:
+    if set(map(type, listed(value))) == {list} and _all_plain(list(chain.from_iterable(value))):
+        return tuple(map(tuple, value))
+    return tuple(map(numbers, value))
+
+
+def _all_plain(values: list[Any]) -> bool:
+    """Files hold numbers by the hundred thousand, so a list is first checked as a whole."""
+    try:
+        return set(map(type, values)) <= {int, float} and math.isfinite(math.fsum(values))
+    except (OverflowError, ValueError):
+        return False
 
 
 def span(value: Any) -> Span:
@@ -61,6 +79,9 @@ def sentence(value: Any) -> str:
 
 
 def identifier(value: Any) -> int | str:
+    """An id. A number saved as text is that number; `007` stays text."""
+    if isinstance(value, str) and re.fullmatch(r"0|[1-9][0-9]{0,17}", value):
+        return int(value)
     if isinstance(value, float) and value.is_integer():
         return int(value)
     if isinstance(value, bool) or not isinstance(value, int | str) or value == "":

@@ -61,10 +61,10 @@ class Prediction:
             return None if row.get(key) is None else parse(row[key])
 
         error = optional("error", str)
-        windows = [] if error else [fields.numbers(w) for w in fields.listed(row["pred_relevant_windows"])]
+        windows = () if error else fields.number_rows(row["pred_relevant_windows"])
         if {len(window) for window in windows} not in (set(), {2}, {3}):
             raise ValueError("each of pred_relevant_windows must be [start, end, score]")
-        ranges = optional("pred_ranges", lambda value: tuple(map(fields.numbers, fields.listed(value))))
+        ranges = optional("pred_ranges", fields.number_rows)
         if ranges and [len(bounds) for bounds in ranges] != [4] * len(windows):
             raise ValueError(
                 "pred_ranges must hold [start_low, start_high, end_low, end_high] for each window"

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from momentfinder.metrics.highlights import Ratings
 from momentfinder.metrics.retrieval import THRESHOLDS, Windows, best_ious, top_ious
 from momentfinder.moments import Floats, Span
 
@@ -48,3 +49,13 @@ def _greedy_ranking(ious: Floats, depth: int) -> list[int]:
         chosen.append(int(totals.argmax()))
         reached = np.maximum(reached, merit[:, chosen[-1:]])
     return chosen
+
+
+def blind_saliency(ratings: Sequence[Ratings | None], clips: int) -> tuple[float, ...]:
+    """The same saliency scores for every query: each clip position's total rating."""
+    totals = [0.0] * clips
+    for rated in filter(None, ratings):
+        for clip, grades in rated.items():
+            if clip < clips:
+                totals[clip] += sum(grades)
+    return tuple(totals)

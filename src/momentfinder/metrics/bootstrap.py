@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from momentfinder.moments import Floats
 
+Statistic = Callable[[NDArray[np.intp]], float]  # a figure that is not a mean, computed from the given rows
+
 RESAMPLES = 1000
+STATISTIC_RESAMPLES = 200  # each costs a pass over the queries, where means share one matrix product
 _BATCH = 50  # resamples in memory at once
 
 
@@ -26,8 +30,27 @@ class Estimate:
         return f"{self.value:{spec}} [{self.low:{spec}}, {self.high:{spec}}]"
 
 
-def estimates(measures: Mapping[str, ArrayLike], videos: Sequence[str]) -> dict[str, Estimate]:
-    """The mean of each measure over queries, leaving out NaN, with its interval."""
+@dataclass(frozen=True, eq=False)
+class Resampled:
+    """A figure and its value in every resample. The same videos get the same resamples, so two pair up."""
+
+    value: float
+    resamples: Floats
+    sizes: Floats  # the queries that count, in each video
+
+    def __sub__(self, other: "Resampled") -> "Resampled":
+        sizes = np.minimum(self.sizes, other.sizes)
+        return Resampled(self.value - other.value, self.resamples - other.resamples, sizes)
+
+    def estimate(self) -> Estimate:
+        defined = self.resamples[~np.isnan(self.resamples)]
+        enough = np.count_nonzero(self.sizes) > 1 and defined.size
+        low, high = np.percentile(defined, [2.5, 97.5]) if enough else (np.nan, np.nan)
+        return Estimate(float(self.value), float(low), float(high), int(self.sizes.sum()))
+
+
+def resample_means(measures: Mapping[str, ArrayLike], videos: Sequence[str]) -> dict[str, Resampled]:
+    """The mean of each measure over queries, leaving out NaN."""
     groups, count = _numbered(videos)
     values = np.array(list(measures.values()), dtype=float).reshape(len(measures), len(videos))
     sums, sizes = (
@@ -36,30 +59,41 @@ def estimates(measures: Mapping[str, ArrayLike], videos: Sequence[str]) -> dict[
     )
     with np.errstate(invalid="ignore"):
         means = sums.sum(axis=1) / sizes.sum(axis=1)
-        resampled = np.hstack([(sums @ draws.T) / (sizes @ draws.T) for draws in _draws(count)])
-    return {
-        name: _estimate(mean, spread, size)
-        for name, mean, spread, size in zip(measures, means, resampled, sizes, strict=True)
-    }
+        resamples = np.hstack([(sums @ draws.T) / (sizes @ draws.T) for draws in _draws(count, RESAMPLES)])
+    return dict(zip(measures, map(Resampled, means, resamples, sizes), strict=True))
+
+
+def resample_statistic(statistic: Statistic, videos: Sequence[str], counted: ArrayLike = True) -> Resampled:
+    """`counted` marks the queries that the statistic draws on."""
+    groups, count = _numbered(videos)
+    rows = np.flatnonzero(np.broadcast_to(counted, len(videos)))
+    draws = chain.from_iterable(_draws(count, STATISTIC_RESAMPLES))
+    resamples = [statistic(rows.repeat(draw[groups[rows]].astype(int))) for draw in draws]
+    return Resampled(statistic(rows), np.array(resamples), np.bincount(groups[rows], minlength=count) * 1.0)
+
+
+def estimates(measures: Mapping[str, ArrayLike], videos: Sequence[str]) -> dict[str, Estimate]:
+    return {name: figure.estimate() for name, figure in resample_means(measures, videos).items()}
 
 
 def estimate(values: ArrayLike, videos: Sequence[str]) -> Estimate:
     return estimates({"": values}, videos)[""]
 
 
+def estimate_statistic(statistic: Statistic, videos: Sequence[str]) -> Estimate:
+    return resample_statistic(statistic, videos).estimate()
+
+
 def paired_difference(values: ArrayLike, others: ArrayLike, videos: Sequence[str]) -> Estimate:
-    """How far `values` lies above `others`, on the same queries."""
-    return estimate(np.asarray(values, dtype=float) - np.asarray(others, dtype=float), videos)
+    """How far the mean of `values` lies above that of `others`, on the same queries."""
+    ours, theirs = resample_means({"ours": values, "theirs": others}, videos).values()
+    return (ours - theirs).estimate()
 
 
-def estimate_statistic(statistic: Callable[[NDArray[np.intp]], float], videos: Sequence[str]) -> Estimate:
-    """The same for a figure that is not a mean: `statistic(rows)` computes it from those queries."""
-    groups, count = _numbered(videos)
-    rows = np.arange(len(videos))
-    resampled = [
-        statistic(rows.repeat(draw[groups].astype(int))) for draws in _draws(count) for draw in draws
-    ]
-    return _estimate(statistic(rows), np.array(resampled), np.bincount(groups))
+def mean(values: ArrayLike) -> float:
+    """The mean of the queries that count, without an interval."""
+    counted = np.asarray(values, dtype=float)[~np.isnan(values)]
+    return float(counted.mean()) if counted.size else np.nan
 
 
 def _numbered(videos: Sequence[str]) -> tuple[NDArray[np.intp], int]:
@@ -67,17 +101,9 @@ def _numbered(videos: Sequence[str]) -> tuple[NDArray[np.intp], int]:
     return groups, len(names)
 
 
-def _draws(videos: int) -> Iterator[Floats]:
-    """Batches of [resample, video]: how often each video was drawn. Seeded, so that a score repeats."""
+def _draws(videos: int, resamples: int) -> Iterator[Floats]:
+    """Batches of [resample, video]: how often each video was drawn."""
     generator = np.random.default_rng(0)
-    for _ in range(RESAMPLES // _BATCH):
+    for _ in range(resamples // _BATCH):
         picks = generator.integers(videos, size=(_BATCH, videos))
         yield np.array([np.bincount(row, minlength=videos) for row in picks], dtype=float)
-
-
-def _estimate(value: float, resampled: Floats, sizes: NDArray[np.number]) -> Estimate:
-    """`sizes` holds the queries that count in each video."""
-    defined = resampled[~np.isnan(resampled)]
-    enough = np.count_nonzero(sizes) > 1 and defined.size
-    low, high = np.percentile(defined, [2.5, 97.5]) if enough else (np.nan, np.nan)
-    return Estimate(float(value), float(low), float(high), int(sizes.sum()))

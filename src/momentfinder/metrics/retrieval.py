@@ -1,6 +1,7 @@
 """Moment retrieval: recall at IoU thresholds, mean IoU and discounted recall."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,9 +16,15 @@ THRESHOLDS = (0.3, 0.5, 0.7)
 
 def padded(windows: Windows, depth: int | None = None) -> Floats:
     """[query, depth, 2]: each query's first `depth` windows, or all of them, filled out with NaN."""
-    depth = depth or max(map(len, windows), default=0) or 1
-    filler = [(np.nan, np.nan)] * depth
-    return np.array([[*row, *filler][:depth] for row in windows], dtype=float).reshape(-1, depth, 2)
+    counts = np.array([len(row) for row in windows], dtype=int)
+    depth = depth or int(counts.max(initial=1))
+    table = np.full((len(windows), depth, 2), np.nan)
+    table[np.arange(depth) < counts[:, None]] = _stacked(row[:depth] for row in windows)
+    return table
+
+
+def _stacked(windows: Iterable[Sequence[Span]]) -> Floats:
+    return np.fromiter(chain.from_iterable(chain.from_iterable(windows)), dtype=float).reshape(-1, 2)
 
 
 def best_ious(guesses: Floats, truths: Windows) -> Floats:
@@ -25,8 +32,7 @@ def best_ious(guesses: Floats, truths: Windows) -> Floats:
     best = np.full(guesses.shape[:2], np.nan)
     counts = np.array([len(windows) for windows in truths], dtype=int)
     if (present := counts > 0).any():
-        flat = np.array([window for windows in truths for window in windows], dtype=float)
-        overlaps = np.nan_to_num(iou(np.repeat(guesses, counts, axis=0), flat[:, None]))
+        overlaps = np.nan_to_num(iou(np.repeat(guesses, counts, axis=0), _stacked(truths)[:, None]))
         best[present] = np.maximum.reduceat(overlaps, (counts.cumsum() - counts)[present])
     return best
 

@@ -34,7 +34,7 @@ def constant_width(spans: ArrayLike, truths: ArrayLike, ious: ArrayLike, coverag
     errors = np.sort(errors[np.asarray(ious) >= RIGHT_EVENT_IOU])
     if not errors.size or np.isnan(coverage):
         return np.nan
-    needed = int(np.ceil(round(coverage * errors.size, 6)))
+    needed = _at_least(coverage, errors.size)
     return float(2 * errors[needed - 1]) if needed else 0.0
 
 
@@ -54,10 +54,11 @@ def reliability(scores: ArrayLike, right: ArrayLike, bins: int = CALIBRATION_BIN
     ordered, outcomes = _ranked(scores, right)
     if not ordered.size:
         return np.empty((0, 3))
-    starts = np.unique(np.arange(bins) * ordered.size // bins)
-    counts = np.diff(starts, append=ordered.size)
-    means = [np.add.reduceat(values, starts) / counts for values in (ordered, outcomes)]
-    return np.column_stack([*means, counts])
+    bin_of = np.arange(ordered.size) * min(bins, ordered.size) // ordered.size
+    counts = np.bincount(bin_of)
+    return np.column_stack(
+        [np.bincount(bin_of, ordered) / counts, np.bincount(bin_of, outcomes) / counts, counts]
+    )
 
 
 def calibration_error(scores: ArrayLike, right: ArrayLike, bins: int = CALIBRATION_BINS) -> float:
@@ -73,6 +74,19 @@ def risk_coverage(scores: ArrayLike, right: ArrayLike) -> tuple[Floats, Floats]:
     return answered / max(outcomes.size, 1), (1 - outcomes).cumsum() / answered
 
 
+def wrong_among_surest(scores: ArrayLike, right: ArrayLike, share: float) -> Floats:
+    """One point of that curve: 1 for a wrong answer in the surest share of queries, ties included."""
+    values, outcomes = np.asarray(scores, dtype=float), np.asarray(right, dtype=float)
+    surest = _ranked(values, outcomes)[0][::-1]
+    if not surest.size:
+        return np.full(values.shape, np.nan)
+    return np.where(values >= surest[_at_least(share, surest.size) - 1], 1 - outcomes, np.nan)
+
+
+def _at_least(share: float, count: int) -> int:
+    return int(np.ceil(round(share * count, 6)))
+
+
 def risk_area(scores: ArrayLike, right: ArrayLike) -> float:
     """The area under the risk-coverage curve. Scores that say nothing give the overall share wrong."""
     risks = risk_coverage(scores, right)[1]
@@ -83,8 +97,10 @@ def _ranked(scores: ArrayLike, right: ArrayLike) -> tuple[Floats, Floats]:
     """Ascending scores and their outcomes. Ties share their mean outcome, so that row order cannot matter."""
     values, outcomes = np.asarray(scores, dtype=float), np.asarray(right, dtype=float)
     known = ~np.isnan(values + outcomes)
-    levels, level_of, counts = np.unique(values[known], return_inverse=True, return_counts=True)
-    return levels.repeat(counts), (np.bincount(level_of, outcomes[known]) / counts).repeat(counts)
+    values, outcomes = values[known], outcomes[known]
+    order = values.argsort()
+    tie = values[order].searchsorted(values[order])
+    return values[order], np.bincount(tie, outcomes[order])[tie] / np.bincount(tie)[tie]
 
 
 def misses(found: ArrayLike, present: ArrayLike) -> Floats:

@@ -10,7 +10,7 @@ from momentfinder.datasets.example import Example
 from momentfinder.datasets.source import Source
 from momentfinder.progress import warn
 
-_LINE = re.compile(r"\s*(\S+)[ \t]+(-?[\d.]+)[ \t]+(-?[\d.]+)[ \t]*##(.*)")
+_LINE = re.compile(r"\s*(\S+)\s+(-?[\d.]+)\s+(-?[\d.]+)\s*##(.*)")
 _DURATION_FILES = "Charades_v1_*.csv"
 
 

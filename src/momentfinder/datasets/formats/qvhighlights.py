@@ -6,7 +6,7 @@ from momentfinder.datasets.source import Record, Source
 
 
 def recognises(source: Source) -> bool:
-    return source.has("query", "vid") and not source.has("pred_relevant_windows")
+    return (source.has("query") or source.has("vid")) and not source.has("pred_relevant_windows")
 
 
 def read(source: Source) -> list[Example]:
@@ -27,7 +27,7 @@ def _example(row: int, record: Record) -> Example:
 
 def _ratings(record: Record) -> dict[int, tuple[float, ...]]:
     clips = [fields.index(clip) for clip in fields.listed(record["relevant_clip_ids"])]
-    scores = [fields.numbers(clip) for clip in fields.listed(record["saliency_scores"])]
+    scores = fields.number_rows(record["saliency_scores"])
     if len(clips) != len(scores) or len(set(map(len, scores))) != 1 or not scores[0]:
         raise ValueError("saliency_scores must hold every annotator's rating for each of relevant_clip_ids")
     return dict(zip(clips, scores, strict=True))
