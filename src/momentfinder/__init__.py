@@ -1,1 +1,32 @@
-"""Find when a sentence happens in a video."""
+"""Give it a video and a sentence: it says when that happens, how sure it is, or that it does not.
+
+The names in `__all__` are the whole public API. They load on first use, so that importing is instant.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from momentfinder.api import find, load
+    from momentfinder.errors import MomentFinderError, VideoError
+    from momentfinder.moments import Answer, Moment
+    from momentfinder.pipeline.model import Model
+else:
+    _HOMES = {
+        "api": ("find", "load"),
+        "errors": ("MomentFinderError", "VideoError"),
+        "moments": ("Answer", "Moment"),
+        "pipeline.model": ("Model",),
+    }
+
+    def __getattr__(name):
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{home}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*globals(), *__all__})
+
+
+__all__ = ["Answer", "Model", "Moment", "MomentFinderError", "VideoError", "find", "load"]

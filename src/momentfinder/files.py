@@ -42,3 +42,11 @@ def cache_folder() -> Path:
     """Where everything that can be computed again is kept."""
     chosen = os.environ.get("MOMENTFINDER_CACHE")
     return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("momentfinder")
+
+
+def require_folder(folder: Path) -> None:
+    """Fail, before any work is done, if files could not be written there."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        cause = "is read-only" if existing.is_dir() else "is a file"
+        raise MomentFinderError(f"Cannot write in {folder}: {existing} {cause}. Choose another folder.")

@@ -39,6 +39,19 @@ def fetch(name: str, patterns: Sequence[str] = MODEL_FILES, needs: str = "*.safe
     return folder
 
 
+def fetch_folder(name: str, patterns: Sequence[str] = MODEL_FILES, needs: str = "*.safetensors") -> Path:
+    """As `fetch`, for a name that may end in `:subfolder`."""
+    repository, colon, subfolder = name.partition(":")
+    if not colon or Path(name).expanduser().is_dir():
+        return fetch(name, patterns, needs)
+    folder = (
+        fetch(repository, [f"{subfolder}/{each}" for each in patterns], f"{subfolder}/{needs}") / subfolder
+    )
+    if not folder.is_dir():
+        raise MomentFinderError(f"Unknown model {name}: {repository} has no subfolder {subfolder}.")
+    return folder
+
+
 def _download(name: str, patterns: list[str], needs: str) -> Path:
     from huggingface_hub import errors, snapshot_download
 

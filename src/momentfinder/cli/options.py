@@ -1,7 +1,7 @@
 """Arguments and flags that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -14,6 +14,7 @@ Assignments = Annotated[
 Exact = Annotated[bool, Option("--exact", help="Encode with the slow reference path: PyTorch, every second.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace output files that already exist.")]
+Clips = Annotated[Path | None, Option("--clips", help="Cut each listed moment into this folder, as MP4.")]
 NoClip = Annotated[bool, Option("--no-clip", help="Leave windows that end after their video as published.")]
 
 Videos = Annotated[Path | None, Option("--videos", help="Folder of videos, searched with its subfolders.")]
@@ -22,3 +23,9 @@ Features = Annotated[
 ]
 TextFeatures = Annotated[Path | None, Option("--text-features", help="Folder of query features.")]
 ClipSeconds = Annotated[float | None, Option("--clip-seconds", help="Seconds that one feature row covers.")]
+
+
+def overrides(assignments: list[str] | None, exact: bool = False) -> dict[str, Any]:
+    from momentfinder.settings import parse_overrides
+
+    return parse_overrides(assignments or ()) | ({"runtime": "exact"} if exact else {})

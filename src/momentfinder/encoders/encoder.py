@@ -9,13 +9,13 @@ from typing import Literal, Protocol
 import numpy as np
 
 from momentfinder.cache import Arrays, content_key, entry_path, key_of, load_entry, save_entry
+from momentfinder.encoders import fast
 from momentfinder.encoders.checkpoint import Checkpoint
 from momentfinder.encoders.sampling import Sample
 from momentfinder.encoders.tokens import TokenIds, Tokenizer, tidy
 from momentfinder.encoders.track import Track, cached_track
 from momentfinder.errors import MomentFinderError
 from momentfinder.moments import Floats
-from momentfinder.progress import progress
 from momentfinder.settings import Settings
 from momentfinder.video.reader import Video
 
@@ -37,10 +37,11 @@ class Runtime(Protocol):
 class Encoder:
     def __init__(self, settings: EncoderSettings, device: str = "auto") -> None:
         folder = Path(settings.name).expanduser()
-        self.settings = EncoderSettings(
-            name=str(folder.resolve()) if folder.is_dir() else settings.name,
-            runtime="exact",
-        )
+        name, runtime = str(folder.resolve()) if folder.is_dir() else settings.name, settings.runtime
+        on_cpu = fast.runs_on_cpu(device)
+        if runtime == "auto":
+            runtime = "fast" if on_cpu and fast.is_installed() else "exact"
+        self.settings = EncoderSettings(name=name, runtime=runtime)
         self._device = device
 
     @cached_property
@@ -68,6 +69,8 @@ class Encoder:
 
     @cached_property
     def _runtime(self) -> Runtime:
+        if self.settings.runtime == "fast":
+            return fast.FastRuntime(self.checkpoint)
         from momentfinder.encoders.exact import ExactRuntime
 
         return ExactRuntime(self.checkpoint, self._device)

@@ -31,8 +31,11 @@ class Grounding:
     found: bool
     relevance: Relevance | None = None
     # How far off each moment's start and end may be, in seconds. Calibration scales its ranges by these.
-    spreads: Sequence[tuple[float, float]] | None = None
+    # Four values, where a grounder knows the direction: start earlier and later, then end earlier and later.
+    spreads: Sequence[tuple[float, ...]] | None = None
     warnings: Sequence[str] = ()
+    # Still footage offers a false match no new chances. None counts the whole duration.
+    changing_seconds: float | None = None
 
 
 class Grounder(Protocol):

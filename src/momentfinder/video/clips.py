@@ -1,16 +1,17 @@
 """Cutting a span out of a video: frame-accurate, upright, with its sound."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from fractions import Fraction
 from heapq import merge
-from itertools import chain, pairwise
+from itertools import chain, count, pairwise
 from pathlib import Path
 
 import av
 import numpy as np
 
-from momentfinder.moments import Floats, Span
+from momentfinder.moments import Floats, Span, clock
 from momentfinder.video.container import Clock, open_container, seeks_exactly
 from momentfinder.video.reader import Frame, Video
 from momentfinder.video.writer import Film, new_mp4
@@ -18,6 +19,24 @@ from momentfinder.video.writer import Film, new_mp4
 SAMPLE_RATE = 48_000
 SLACK = 1e-3  # seconds: times are printed to the millisecond, and Matroska stores them so
 SOUND_SLIP = SAMPLE_RATE // 20  # a timestamp this far from where the sound has got to means a real gap
+
+
+def save_clip(video: Video, span: Span, folder: Path, query: str, rank: int, overwrite: bool = False) -> Path:
+    """Cut a clip into `folder`, under a name that says what it is and that no other file has."""
+    stem = f"{_slug(query)}_{rank}_{clip_label(video.path, span)}"
+    names = (folder / (f"{stem}_{copy}.mp4" if copy > 1 else f"{stem}.mp4") for copy in count(1))
+    target = next(name for name in names if overwrite or not name.exists())
+    cut_clip(video, span, target)
+    return target
+
+
+def clip_label(path: Path, span: Span) -> str:
+    return f"{_slug(path.stem)}_{clock(int(span[0]), 0).replace(':', '-')}"
+
+
+def _slug(text: str) -> str:
+    """Safe in a file name on any system, and short enough in any script."""
+    return "-".join(re.findall(r"[^\W_]+", text.lower())).encode()[:60].decode(errors="ignore") or "clip"
 
 
 def cut_clip(video: Video, span: Span, target: Path, longest_side: int = 8192) -> None:

@@ -1,0 +1,35 @@
+"""The functions that `import momentfinder` offers."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from momentfinder.moments import Answer, Query
+from momentfinder.pipeline import loading
+from momentfinder.pipeline.model import DEFAULT_TOP, Model
+from momentfinder.video.reader import Video
+
+
+def load(
+    model: str | os.PathLike[str] = loading.DEFAULT,
+    *,
+    device: str = "auto",
+    settings: Mapping[str, Any] | None = None,
+) -> Model:
+    """Open `default`, a model folder, or a hub id. `settings` are what `--set` changes."""
+    return loading.load(os.fspath(model), device, settings)
+
+
+def find(
+    video: str | os.PathLike[str],
+    query: str,
+    *,
+    model: str | os.PathLike[str] = loading.DEFAULT,
+    top: int = DEFAULT_TOP,
+    device: str = "auto",
+    settings: Mapping[str, Any] | None = None,
+) -> Answer:
+    """When `query` happens in `video`. For many questions, `load` a model once and call its `find`."""
+    Query(query), Video(Path(video).expanduser())  # refuse bad input before a model loads
+    return load(model, device=device, settings=settings).find(video, query, top=top)

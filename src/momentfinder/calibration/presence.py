@@ -1,0 +1,78 @@
+"""Whether the event occurs at all, allowing for the chances of a false match that a long video offers.
+
+A video `k` times the usual length is taken as `k` usual ones, whose best match is what the grounder
+reports. If the event occurs it is in one of them, so its evidence has the distribution function
+P * A^(k-1), against A^k if not; P and A are those of present and absent events at the usual length.
+"""
+
+import math
+from typing import Self
+
+import numpy as np
+
+from momentfinder.calibration.odds import fit_logistic, logit, sigmoid
+from momentfinder.calibration.ranges import conformal_quantile
+from momentfinder.moments import Floats
+from momentfinder.settings import Settings
+
+
+class PresenceRule(Settings):
+    slope: float
+    intercept: float
+    present_mean: float
+    absent_mean: float
+    deviation: float
+    usual_seconds: float
+    threshold: float = 0.0  # on `_rank`
+
+    @classmethod
+    def fit(cls, raw: Floats, seconds: Floats, occurs: Floats, miss_rate: float) -> Self:
+        evidence, present = logit(raw), occurs.astype(bool)
+        even_odds = np.where(present, 0.5 / present.mean(), 0.5 / (1 - present.mean()))
+        [slope], intercept = fit_logistic(evidence[:, None], occurs, even_odds)
+        present_mean = float(evidence[present].mean())
+        rule = cls(
+            slope=slope,
+            intercept=intercept,
+            present_mean=present_mean,
+            absent_mean=min(float(evidence[~present].mean()), present_mean),
+            deviation=math.sqrt((evidence[present].var() + evidence[~present].var()) / 2) + 1e-6,
+            usual_seconds=max(float(np.quantile(seconds, 0.9)), 1.0),
+        )
+        ranks = np.array([rule._rank(*pair) for pair in zip(raw[present], seconds[present], strict=True)])
+        return rule.model_copy(update={"threshold": -conformal_quantile(-ranks, 1 - miss_rate)})
+
+    def probability(self, raw: float, seconds: float) -> float:
+        """At even prior odds: the ratio of the two densities is (the usual ratio + (k-1) P / A) / k."""
+        extra = self._extra_videos(seconds)
+        log_present, log_absent = self._log_shares_below(raw)
+        log_odds = self.slope * logit(raw) + self.intercept
+        if extra:
+            log_odds = np.logaddexp(log_odds, math.log(extra) + log_present - log_absent) - math.log1p(extra)
+        return float(sigmoid(log_odds))
+
+    def found(self, raw: float, seconds: float) -> bool:
+        """At any one length this is a threshold on `probability`, since both rise with the evidence."""
+        return self._rank(raw, seconds) >= self.threshold
+
+    def _rank(self, raw: float, seconds: float) -> float:
+        """The log of the share of present events, in videos this long, that have weaker evidence."""
+        log_present, log_absent = self._log_shares_below(raw)
+        return log_present + self._extra_videos(seconds) * log_absent
+
+    def _extra_videos(self, seconds: float) -> float:
+        return max(seconds / self.usual_seconds - 1, 0.0)
+
+    def _log_shares_below(self, raw: float) -> tuple[float, float]:
+        evidence = float(logit(raw))
+        present, absent = (
+            (evidence - mean) / self.deviation for mean in (self.present_mean, self.absent_mean)
+        )
+        return _log_normal_cdf(present), _log_normal_cdf(absent)
+
+
+def _log_normal_cdf(z: float) -> float:
+    """Written out because SciPy's takes longer to import than a query takes to answer."""
+    if z < -30:
+        return -z * z / 2 - math.log(-z * math.sqrt(2 * math.pi))
+    return math.log(math.erfc(-z / math.sqrt(2)) / 2)

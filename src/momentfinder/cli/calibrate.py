@@ -1,0 +1,43 @@
+"""`momentfinder calibrate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from momentfinder.cli import options
+from momentfinder.progress import printable
+
+
+def calibrate(
+    annotations: Annotated[list[Path], Argument(help="Labelled queries that the model was not trained on.")],
+    out: Annotated[Path, Option(help="A new folder for the calibrated model.")],
+    videos: options.Videos = None,
+    features: options.Features = None,
+    text_features: options.TextFeatures = None,
+    clip_seconds: options.ClipSeconds = None,
+    model: options.ModelName = "default",
+    level: Annotated[float, Option(help="How often the ranges should hold both true times.")] = 0.9,
+    miss_rate: Annotated[float, Option(help="The share of present events that `found` may miss.")] = 0.1,
+    no_clip: options.NoClip = False,
+    exact: options.Exact = False,
+    device: options.Device = "auto",
+    assignments: options.Assignments = None,
+) -> None:
+    """Make a model's scores, ranges and `found` hold on your footage. The --out folder is then a --model."""
+    from momentfinder.cli.tables import aligned
+    from momentfinder.datasets import read_annotations
+    from momentfinder.pipeline.calibrate import calibrate as run
+    from momentfinder.pipeline.inputs import Inputs
+
+    examples = [e for path in annotations for e in read_annotations(path, clip=not no_clip, labelled=True)]
+    inputs = Inputs(videos, features, text_features, clip_seconds)
+    outcome = run(
+        examples, inputs, out, model, device, options.overrides(assignments, exact), level, miss_rate
+    )
+    print(printable(f"Calibrated on {outcome.calibration.fitted_on}. Use it with --model {out}"))
+    if outcome.held_out:
+        print("On videos held out in turn, with 95% intervals:")
+        print("\n".join(aligned([[name, f"{e:.1f}", f"n={e.n}"] for name, e in outcome.held_out.items()])))
+    else:
+        print("There are too few videos or labels to check it on some held out.")

@@ -1,0 +1,37 @@
+"""`momentfinder demo`."""
+
+import shutil
+import sys
+
+from momentfinder.cli import options
+from momentfinder.progress import note
+
+PRESENT, ABSENT = "a sailing boat on the sea", "a dog catches a frisbee"
+
+
+def demo(
+    model: options.ModelName = "default",
+    exact: options.Exact = False,
+    device: options.Device = "auto",
+    assignments: options.Assignments = None,
+) -> None:
+    """Draw a short video, and search it for something that is there and something that is not."""
+    from momentfinder.cache import require_writable_cache
+    from momentfinder.cli.tables import answer_text
+    from momentfinder.files import cache_folder
+    from momentfinder.moments import Query, clock
+    from momentfinder.pipeline.loading import load
+    from momentfinder.video.drawn import STORY, draw_video
+
+    require_writable_cache()
+    video = cache_folder() / "demo" / "demo.mp4"
+    spans = draw_video(video, STORY)
+    print(f"Drew {video}:")
+    for (scene, _), (start, end) in zip(STORY, spans, strict=True):
+        print(f"  {clock(start)} - {clock(end)}  {scene.__name__}", flush=True)
+    note("\nSearching its pixels. A first run downloads the encoder (1.5 GB).")
+    finder = load(model, device, options.overrides(assignments, exact))
+    for answer in finder.answer(video, [Query(PRESENT), Query(ABSENT)], top=2):
+        print(f"\n{answer_text(answer)}")
+    program = "momentfinder" if shutil.which("momentfinder") else f"{sys.executable} -m momentfinder"
+    print(f'\nNow try your own:\n  {program} find my-video.mp4 "a dog jumps into the lake"')

@@ -1,0 +1,63 @@
+"""`momentfinder find`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from momentfinder.cli import options
+from momentfinder.progress import note, warn
+
+
+def find(
+    video: Annotated[Path, Argument(help="A local video file.", readable=False)],
+    queries: Annotated[
+        list[str], Argument(help="One or more sentences, each in quotes.", metavar="QUERY...")
+    ],
+    model: options.ModelName = "default",
+    top: Annotated[int, Option(min=1, help="The most moments to list for a query.")] = 5,
+    as_json: options.AsJson = False,
+    plot: Annotated[Path | None, Option(help="Draw relevance over time, as PNG, JPEG, SVG or PDF.")] = None,
+    clips: options.Clips = None,
+    overwrite: options.Overwrite = False,
+    exact: options.Exact = False,
+    device: options.Device = "auto",
+    assignments: options.Assignments = None,
+) -> None:
+    """Say when each sentence happens in a video. Exits 0 if any does, 1 if none does, 2 on an error."""
+    from momentfinder.cli.tables import answer_text
+    from momentfinder.files import refuse_existing, require_folder
+    from momentfinder.moments import Query
+    from momentfinder.pipeline.loading import load
+    from momentfinder.video.reader import Video
+
+    asked, footage = list(map(Query, queries)), Video(video)
+    if plot:
+        from momentfinder.plots.figure import check_format
+
+        check_format(plot)
+        refuse_existing(plot, overwrite)
+    for folder in filter(None, (plot and plot.parent, clips)):
+        require_folder(folder)
+
+    answers = load(model, device, options.overrides(assignments, exact)).answer(video, asked, top)
+    for warning in dict.fromkeys(warning for answer in answers for warning in answer.warnings):
+        warn(warning)
+    if as_json:
+        print("\n".join(json.dumps(answer.to_dict()) for answer in answers), flush=True)
+    else:
+        print("\n\n".join(map(answer_text, answers)), flush=True)
+
+    if plot:
+        from momentfinder.plots.timeline import plot_answers
+
+        plot_answers(footage, answers, plot)
+        note(f"Drew {plot}")
+    if clips:
+        from momentfinder.video.clips import save_clip
+
+        for answer in answers:
+            for rank, moment in enumerate(answer.moments, 1):
+                note(f"Cut {save_clip(footage, moment.span, clips, answer.query, rank, overwrite)}")
+    raise Exit(0 if any(answer.found for answer in answers) else 1)

@@ -1,0 +1,45 @@
+"""Answers as text for a person."""
+
+from collections.abc import Sequence
+
+from momentfinder.moments import Answer, Moment, Span, clock
+from momentfinder.progress import printable
+
+
+def answer_text(answer: Answer) -> str:
+    rows = moment_rows(answer.moments, answer.level)
+    lines = [verdict(answer.query, answer.found, answer.presence, answer.level, bool(rows[1:]))]
+    return "\n".join(lines + (aligned(rows) if rows[1:] else []))
+
+
+def verdict(query: str, found: bool, presence: float, level: float | None, has_guesses: bool) -> str:
+    sureness = f"presence {presence:.2f}" if level is None else f"{percent(presence)} likely to occur"
+    guesses = " The closest guesses:" if has_guesses and not found else ""
+    return printable(f'"{query}": {"found" if found else "not found"} ({sureness}).{guesses}')
+
+
+def moment_rows(moments: Sequence[Moment], level: float | None) -> list[list[str]]:
+    """A header, then a row for each moment."""
+    header = ["#", "start", "end", "score"]
+    if level is not None:
+        header += [f"start within ({100 * level:g}%)", "end within"]
+    rows = [
+        [str(rank), clock(m.start), clock(m.end), f"{m.score:.2f}"]
+        + [_between(bounds) for bounds in (m.start_range, m.end_range) if bounds]
+        for rank, m in enumerate(moments, 1)
+    ]
+    return [header, *rows]
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [printable("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows]
+
+
+def percent(probability: float) -> str:
+    """Never 0% or 100%, which no calibration can support."""
+    return f"{min(max(probability, 0.01), 0.99):.0%}"
+
+
+def _between(bounds: Span) -> str:
+    return f"{clock(bounds[0])} - {clock(bounds[1])}"

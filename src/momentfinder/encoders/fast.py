@@ -1,0 +1,149 @@
+"""The fast CPU runtime: ONNX Runtime, with no need to import PyTorch once the encoder is converted."""
+
+import ctypes
+import os
+import platform
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import safe_open
+
+from momentfinder.cache import key_of, require_writable_cache
+from momentfinder.encoders.checkpoint import Checkpoint
+from momentfinder.encoders.tokens import TokenIds
+from momentfinder.errors import MomentFinderError, cause_of
+from momentfinder.files import cache_folder
+from momentfinder.moments import Floats
+from momentfinder.progress import note
+
+IMAGE_FILE, TEXT_FILE = "image.onnx", "text.onnx"
+WORD_TABLE = "text_model.embeddings.token_embedding.weight"
+
+
+def is_installed() -> bool:
+    return all(map(find_spec, ("onnxruntime", "onnx")))
+
+
+def runs_on_cpu(device: str) -> bool:
+    """Whether `device` means the CPU. PyTorch is slow to import, so it is asked only if a GPU may exist."""
+    if device == "cpu" or (device == "auto" and not _may_have_gpu()):
+        return True
+    from momentfinder.devices import pick_device
+
+    return pick_device(device).type == "cpu"
+
+
+def onnx_runtime() -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
+    module = import_module("onnxruntime")
+    module.disable_telemetry_events()
+    return module
+
+
+def thread_count() -> int:
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return (int(asked) if asked.isdecimal() else cores) or 1
+
+
+class FastRuntime:
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        if not is_installed():
+            raise MomentFinderError("The fast path needs ONNX Runtime: pip install onnxruntime onnx")
+        self._checkpoint = checkpoint
+        self._folder = cache_folder() / "converted" / key_of(checkpoint.fingerprint)
+
+    def images(self, pixels: Floats) -> Floats:
+        # One image a thread keeps every core busy, and no image's rounding depends on its neighbours.
+        session = self._image_session
+        with ThreadPoolExecutor(thread_count()) as pool:
+            return np.concatenate(list(pool.map(lambda one: _run(session, pixels=one[None]), pixels)))
+
+    def texts(self, ids: TokenIds) -> Floats:
+        session = self._text_session
+        return np.concatenate([_run(session, ids=row[None], rows=self._word_rows(row)[None]) for row in ids])
+
+    @cached_property
+    def _image_session(self) -> Any:
+        return self._open(IMAGE_FILE, threads=1, prepack=True)
+
+    @cached_property
+    def _text_session(self) -> Any:
+        return self._open(TEXT_FILE, threads=thread_count(), prepack=False)
+
+    def _open(self, file: str, threads: int, prepack: bool) -> Any:
+        runtime = onnx_runtime()
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = threads, 4
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.add_session_config_entry("session.disable_prepacking", "0" if prepack else "1")
+
+        def start() -> Any:
+            return runtime.InferenceSession(self._folder / file, options, providers=["CPUExecutionProvider"])
+
+        try:
+            return start()
+        except Exception:  # missing or damaged; its errors share no narrower class
+            self._convert(replace=self._folder.exists())
+            return start()
+
+    def _convert(self, replace: bool) -> None:
+        from filelock import FileLock
+
+        require_writable_cache()
+        self._folder.parent.mkdir(exist_ok=True)
+        draft = self._folder.with_suffix(".partial")
+        with FileLock(self._folder.with_suffix(".lock")):
+            if self._folder.exists() and not replace:
+                return  # another process did it while we waited
+            note(f"Preparing {self._checkpoint.name} for this processor. This is done once.")
+            from momentfinder.encoders.conversion import convert
+
+            try:
+                for stale in (draft, self._folder):
+                    shutil.rmtree(stale, ignore_errors=True)
+                draft.mkdir()
+                convert(self._checkpoint, draft)
+                draft.rename(self._folder)
+            except MomentFinderError:
+                raise
+            except Exception as error:
+                raise MomentFinderError(
+                    f"Cannot convert {self._checkpoint.name} in {cache_folder()}: {cause_of(error)}. "
+                    "Pass --exact to do without."
+                ) from error
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+
+    def _word_rows(self, ids: TokenIds) -> Floats:
+        with safe_open(self._word_file, "np") as weights:
+            table = weights.get_slice(WORD_TABLE)
+            if table.get_dtype() == "BF16":
+                import_module("ml_dtypes")  # teaches NumPy that type
+            return np.concatenate([table[word : word + 1] for word in ids.tolist()]).astype(np.float32)
+
+    @cached_property
+    def _word_file(self) -> Path:
+        shards = self._checkpoint.json("model.safetensors.index.json").get("weight_map", {})
+        return self._checkpoint.folder / str(shards.get(WORD_TABLE, "model.safetensors"))
+
+
+def _run(session: Any, **inputs: Any) -> Floats:
+    used = {wanted.name: inputs[wanted.name] for wanted in session.get_inputs()}
+    return np.asarray(session.run(None, used)[0])
+
+
+def _may_have_gpu() -> bool:
+    if platform.system() == "Darwin":
+        return platform.machine() == "arm64"
+    try:
+        ctypes.CDLL("nvcuda.dll" if platform.system() == "Windows" else "libcuda.so.1")
+    except OSError:
+        return os.path.exists("/dev/kfd")  # AMD's cards
+    return True

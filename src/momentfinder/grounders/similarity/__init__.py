@@ -1,0 +1,3 @@
+from pathlib import Path
+
+DEFAULT_FOLDER = Path(__file__).parent / "default"

@@ -1,0 +1,150 @@
+"""Calibrating a model on labelled queries, and checking the result on videos held out in turn."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from momentfinder.calibration.rules import CALIBRATION_FILE, Calibration, Trials, require_labels
+from momentfinder.datasets import Example, video_id
+from momentfinder.errors import MomentFinderError
+from momentfinder.files import atomic
+from momentfinder.grounders.base import Grounder, Grounding
+from momentfinder.grounders.folder import CARD_FILE, read_card
+from momentfinder.metrics import Estimate, estimates, top_ious, trust
+from momentfinder.metrics.retrieval import nearest_truths
+from momentfinder.pipeline.inputs import Inputs
+from momentfinder.pipeline.loading import DEFAULT, load, model_folder, read_calibration, settings_with
+from momentfinder.pipeline.model import chances_in, spreads_of
+from momentfinder.pipeline.predict import by_video
+from momentfinder.progress import note, progress, warn
+from momentfinder.settings import Overrides
+
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Outcome:
+    calibration: Calibration
+    held_out: dict[str, Estimate]  # empty if the labels are too few to hold any out
+
+
+def calibrate(
+    examples: Sequence[Example],
+    inputs: Inputs,
+    out: Path,
+    name: str = DEFAULT,
+    device: str = "auto",
+    overrides: Overrides | None = None,
+    level: float = 0.9,
+    miss_rate: float = 0.1,
+) -> Outcome:
+    """Write to the new folder `out` a model that is `name` with its calibration."""
+    require_labels(sum(bool(example.windows) for example in examples), level, miss_rate)
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise MomentFinderError(f"--out {out} is not empty. Choose a new folder.")
+    if all(example.windows for example in examples):
+        examples = [*examples, *paired_with_other_videos(examples)]
+    for example in examples:
+        inputs.footage(example)
+    source = model_folder(name)
+    earlier, has_card = read_calibration(source), (source / CARD_FILE).exists()
+    if has_card:
+        _warn_of_overlap(name, read_card(source).trained_on, examples)
+    settings = dict(settings_with(earlier, overrides or {}))
+    examples, trials = run_trials(load(name, device, overrides, calibrated=False).grounder, examples, inputs)
+    videos = [example.vid for example in examples]
+    base = earlier.base if earlier else str(source.resolve()) if Path(name).is_dir() else name
+    calibration = Calibration.fit(trials, level, miss_rate).model_copy(
+        update={
+            "fitted_on": f"{trials.occurs.sum():.0f} present and {(1 - trials.occurs).sum():.0f} absent "
+            f"queries on {len(set(videos))} videos",
+            "base": None if has_card else base,
+            "overrides": settings,
+        }
+    )
+    with atomic(out.absolute()) as draft:
+        draft.mkdir()
+        for file in [source / CARD_FILE, *source.glob("*.safetensors")] if has_card else []:
+            shutil.copyfile(file, draft / file.name)
+        (draft / CALIBRATION_FILE).write_text(calibration.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    return Outcome(calibration, _held_out(trials, videos, level, miss_rate))
+
+
+def paired_with_other_videos(examples: Sequence[Example]) -> list[Example]:
+    """Each query as an absent event, in a video that is not labelled with the same words."""
+    groups = by_video(examples)
+    said = [{example.query.casefold() for example in group} for group in groups]
+    generator = np.random.default_rng(0)
+    pairs = []
+    for example in examples:
+        others = (i for i in generator.permutation(len(groups)) if example.query.casefold() not in said[i])
+        if (other := next(others, None)) is not None:
+            host = groups[other][0]
+            pairs.append(replace(example, vid=host.vid, duration=host.duration, windows=()))
+    if not pairs:
+        raise MomentFinderError(
+            "Calibration needs events that do not occur. Add queries with blank times, or a second video."
+        )
+    note(f"No absent events are labelled, so {len(pairs):,} queries were paired with other videos.")
+    return pairs
+
+
+def run_trials(
+    grounder: Grounder, examples: Sequence[Example], inputs: Inputs
+) -> tuple[list[Example], Trials]:
+    """The examples, grouped by video, and the grounder's answers to them."""
+    groups = by_video(examples)
+    groundings: list[Grounding] = []
+    with progress("Calibrating", len(examples)) as advance:
+        for group in groups:
+            groundings += grounder.ground(inputs.footage(group[0]), [e.as_query() for e in group], 1)
+            advance(len(group))
+    for warning in dict.fromkeys(warning for grounding in groundings for warning in grounding.warnings):
+        warn(warning)
+    ordered = [example for group in groups for example in group]
+    truths = [example.windows or () for example in ordered]
+    spans = [[moment.span for moment in grounding.moments[:1]] for grounding in groundings]
+    return ordered, Trials(
+        presence=np.array([grounding.presence for grounding in groundings]),
+        seconds=np.array(list(map(chances_in, groundings))),
+        occurs=np.array([float(bool(windows)) for windows in truths]),
+        scores=np.array([g.moments[0].score if g.moments else np.nan for g in groundings]),
+        spans=np.array([top[0] if top else (np.nan, np.nan) for top in spans]),
+        spreads=np.array([spreads_of(g)[0] if g.moments else np.full(4, np.nan) for g in groundings]),
+        truths=nearest_truths(spans, truths),
+        ious=np.where(list(map(bool, spans)), top_ious(spans, truths), np.nan),
+    )
+
+
+def _held_out(trials: Trials, videos: Sequence[str], level: float, miss_rate: float) -> dict[str, Estimate]:
+    """Each video's queries judged by a calibration that saw none of them."""
+    folds = np.unique(videos, return_inverse=True)[1] % FOLDS
+    bounds, found = np.empty((len(videos), 4)), np.empty(len(videos))
+    for fold in np.unique(folds):
+        seen, unseen = trials.select(folds != fold), trials.select(folds == fold)
+        if seen.occurs.all():
+            return {}
+        try:
+            rules = Calibration.fit(seen, level, miss_rate)
+        except MomentFinderError:
+            return {}
+        bounds[folds == fold] = rules.ranges.bounds(unseen.spans, unseen.spreads, np.inf)
+        found[folds == fold] = list(map(rules.presence.found, unseen.presence, unseen.seconds))
+    measures = {
+        "Ranges that hold both true times (%)": 100 * trust.covered(bounds, trials.truths, trials.ious),
+        "Width of a range (s)": trust.range_widths(bounds, trials.ious),
+        "Present events missed (%)": 100 * trust.misses(found, trials.occurs),
+        "Absent events answered (%)": 100 * trust.false_alarms(found, trials.occurs),
+    }
+    return estimates(measures, videos)
+
+
+def _warn_of_overlap(name: str, trained_on: Sequence[str], examples: Sequence[Example]) -> None:
+    if shared := {video_id(example.vid) for example in examples} & set(map(video_id, trained_on)):
+        warn(
+            f"{name} was trained on {len(shared):,} of these videos, such as {min(shared)}. "
+            "Its ranges will be too tight: calibrate on videos that it has not seen."
+        )

@@ -1,0 +1,52 @@
+"""Where the footage of annotated queries comes from."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from momentfinder.datasets import Example, VideoFolder, video_id
+from momentfinder.errors import MomentFinderError, VideoError
+from momentfinder.grounders.base import Footage, StoredFeatures
+
+
+class Inputs:
+    """A folder of videos, or folders of features with one for each stream."""
+
+    def __init__(
+        self,
+        videos: Path | None = None,
+        features: Sequence[Path] | None = None,
+        text_features: Path | None = None,
+        clip_seconds: float | None = None,
+    ) -> None:
+        if bool(videos) == bool(features):
+            raise MomentFinderError("Say where the footage is, with either --videos DIR or --features DIR.")
+        if videos and (text_features or clip_seconds is not None):
+            raise MomentFinderError("--text-features and --clip-seconds go with --features, not --videos.")
+        if clip_seconds is not None and not 0 < clip_seconds < math.inf:
+            raise MomentFinderError(f"--clip-seconds {clip_seconds:g} must be above 0.")
+        self.videos, self.features = videos, tuple(features or ())
+        self.text_features, self.clip_seconds = text_features, clip_seconds
+        for folder in filter(None, (*self.features, text_features)):
+            if not folder.is_dir():
+                raise MomentFinderError(f"{folder} is not a folder. Pass the folder that holds the features.")
+        self._folder = VideoFolder(videos) if videos else None
+
+    def footage(self, example: Example) -> Footage:
+        """Raises `VideoError` if it is missing."""
+        if self._folder:
+            return self._folder.find(example.vid)
+        streams = tuple(_feature_file(folder, example.vid) for folder in self.features)
+        return StoredFeatures(streams, self.text_features, self.clip_seconds, example.duration)
+
+    def identity(self) -> list[object]:
+        folders = (self.videos, *self.features, self.text_features)
+        return [*(folder and str(folder.resolve()) for folder in folders), self.clip_seconds]
+
+
+def _feature_file(folder: Path, vid: str) -> Path:
+    for name in (Path(vid).name, video_id(vid)):
+        for suffix in (".npz", ".npy"):
+            if (path := folder / f"{name}{suffix}").is_file():
+                return path
+    raise VideoError(f"No features for {vid} are in {folder}: expected {video_id(vid)}.npz.")

@@ -1,0 +1,83 @@
+"""From what `--model` names to a model."""
+
+from importlib import import_module
+from pathlib import Path
+
+from momentfinder.calibration.rules import CALIBRATION_FILE, FORMAT_VERSION, Calibration
+from momentfinder.errors import MomentFinderError
+from momentfinder.grounders import similarity
+from momentfinder.grounders.base import Grounder
+from momentfinder.grounders.folder import CARD_FILE, read_card, read_versioned_json
+from momentfinder.hub import fetch_folder
+from momentfinder.pipeline.model import Model
+from momentfinder.progress import warn
+from momentfinder.settings import Overrides
+
+DEFAULT = "default"
+GROUNDERS = ("similarity", "demr", "evident")
+KEEP_CALIBRATION = {"runtime", "seed", "batch_size"}  # settings that change how it runs, not what it says
+
+
+def load(
+    name: str = DEFAULT, device: str = "auto", overrides: Overrides | None = None, calibrated: bool = True
+) -> Model:
+    overrides = overrides or {}
+    folder = model_folder(name)
+    calibration = read_calibration(folder)
+    grounder = _load_grounder(name, folder, device, settings_with(calibration, overrides))
+    if not calibrated:
+        calibration = None
+    if calibration and (changed := _calibration_breakers(calibration, overrides)):
+        warn(f"{name} was not calibrated with this {changed[0]}, so its scores only rank. Run `calibrate`.")
+        calibration = None
+    return Model(name, grounder, calibration)
+
+
+def model_folder(name: str) -> Path:
+    """Where the model's JSON files are. No weights are downloaded yet."""
+    if name == DEFAULT:
+        return similarity.DEFAULT_FOLDER
+    return fetch_folder(name, ["*.json"], needs="*.json")
+
+
+def read_calibration(folder: Path) -> Calibration | None:
+    path = folder / CALIBRATION_FILE
+    return (
+        Calibration.checked(read_versioned_json(path, FORMAT_VERSION), str(path)) if path.exists() else None
+    )
+
+
+def settings_with(calibration: Calibration | None, overrides: Overrides) -> Overrides:
+    return {**(calibration.overrides if calibration else {}), **overrides}
+
+
+def _load_grounder(name: str, folder: Path, device: str, overrides: Overrides) -> Grounder:
+    grounder: Grounder
+    if (folder / CARD_FILE).exists():
+        card = read_card(folder)
+        if card.grounder not in GROUNDERS:
+            raise MomentFinderError(f"{name} is a {card.grounder!r} model, which this version does not know.")
+        whole = folder if name == DEFAULT else fetch_folder(name)
+        grounder = import_module(f"momentfinder.grounders.{card.grounder}").load(
+            whole, card, device, overrides
+        )
+    elif (calibration := read_calibration(folder)) and calibration.base not in (None, name):
+        base = str(calibration.base)
+        return _load_grounder(base, model_folder(base), device, overrides)
+    elif any((folder / file).exists() for file in ("config.json", "evident_config.json")):
+        grounder = import_module("momentfinder.grounders.evident").load_foreign(name, device, overrides)
+    else:
+        inside = sorted(path.parent.name for path in folder.glob("*/evident_config.json"))
+        way_out = (
+            f"Add a subfolder: {', '.join(inside)}." if inside else "Name the --out of a finished `train`."
+        )
+        raise MomentFinderError(f"{name} is not a model: it has no {CARD_FILE} or config.json. {way_out}")
+    return grounder
+
+
+def _calibration_breakers(calibration: Calibration, overrides: Overrides) -> list[str]:
+    return [
+        key
+        for key, value in overrides.items()
+        if key.rpartition(".")[2] not in KEEP_CALIBRATION and calibration.overrides.get(key, ...) != value
+    ]
