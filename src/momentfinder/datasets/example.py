@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from momentfinder.errors import MomentFinderError
 from momentfinder.moments import Query, Span
 
+MAX_VIDEO_SECONDS = 24 * 3600
 CLIP_SECONDS = 2  # QVHighlights rates clips of this length
 CHUNK_SECONDS = 5  # DiDeMo's annotators choose among chunks of this length
 
@@ -22,6 +24,8 @@ class Example:
 
     def __post_init__(self) -> None:
         self.as_query()  # refuses an empty or overlong query
+        if self.duration and self.duration > MAX_VIDEO_SECONDS:
+            raise MomentFinderError(f"The duration {self.duration:g} is over 24 hours. Give it in seconds.")
 
     def as_query(self) -> Query:
         return Query(self.query, self.qid, self.concepts)

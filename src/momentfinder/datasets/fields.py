@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from itertools import chain
 from typing import Any
 
@@ -72,10 +73,10 @@ def spans(value: Any) -> tuple[Span, ...]:
 
 
 def sentence(value: Any) -> str:
-    """Text on one line, without stray spaces."""
+    """Text on one line, without stray spaces, and with accents composed."""
     if not isinstance(value, str):
         raise _expected("a sentence", value)
-    return " ".join(value.split())
+    return " ".join(unicodedata.normalize("NFC", value).split())
 
 
 def identifier(value: Any) -> int | str:

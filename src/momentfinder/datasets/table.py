@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from momentfinder.datasets import fields
 from momentfinder.datasets.source import Source
 
 # Each column's headings, best first, without case, spaces or punctuation.
@@ -36,7 +37,7 @@ class Table:
         while True:
             place = f"line {self.first_line + reader.line_num + 1}"
             try:
-                cells = [" ".join(cell.split()) for cell in next(reader)]
+                cells = [fields.sentence(cell) for cell in next(reader)]
             except StopIteration:
                 return
             except csv.Error as error:
@@ -73,7 +74,7 @@ def find_table(source: Source) -> Table | None:
     for first in range(min(len(lines), _TITLE_LINES)):
         for delimiter in _DELIMITERS:
             try:
-                header = next(_reader(lines[first:], delimiter), [])
+                header: list[str] = next(_reader(lines[first:], delimiter), [])
             except csv.Error:
                 continue
             if _columns_among([_heading(cell) for cell in header]).keys() >= {"video", "query"}:

@@ -42,26 +42,31 @@ class VideoFolder:
 
     def find(self, vid: str) -> Path:
         """The one file that matches best. None, or a tie, raises `VideoError`."""
-        candidates = self._files.get(_key(vid))
-        if not candidates:
+        namesakes = self._files.get(_key(vid))
+        if not namesakes:
             raise VideoError(f"No video named {vid} is in {self.folder} or its subfolders.")
-        fits = {path: self._fit(path, vid) for path in candidates}
-        best = [path for path in candidates if fits[path] == max(fits.values())]
-        if len(best) > 1:
-            first, second = (path.relative_to(self.folder).as_posix() for path in best[:2])
-            raise VideoError(f"{vid} could be {first} or {second} in {self.folder}. Name it as one of those.")
-        return best[0]
+        fits = {path: self._fit(path, vid) for path in namesakes if not self._is_elsewhere(path, vid)}
+        best = [path for path, fit in fits.items() if fit == max(fits.values())]
+        if len(best) == 1:
+            return best[0]
+        names = " or ".join(path.relative_to(self.folder).as_posix() for path in (best or namesakes)[:2])
+        raise VideoError(f"{vid} could be {names} in {self.folder}. Name it by its path there.")
+
+    def _is_elsewhere(self, path: Path, vid: str) -> bool:
+        """Cameras reuse names, so `day2/clip.mp4` must not be taken for `day1/clip.mp4`."""
+        named, actual = _parts(vid.casefold())[:-1], _parts(path.absolute().as_posix().casefold())[:-1]
+        return bool(named) and path.parent != self.folder and named[-1] not in actual
 
     def _fit(self, path: Path, vid: str) -> tuple[int, bool, bool, bool, bool]:
-        """How closely a file matches: by folders, then by whole path, name, id and being a known video."""
+        """How closely a file matches: by folders, then by name, id, being a known video and depth."""
         wanted, actual = _parts(vid), _parts(path.absolute().as_posix())
         folders = zip(reversed(wanted[:-1]), reversed(actual[:-1]), strict=False)
         return (
             sum(one.casefold() == other.casefold() for one, other in folders),
-            wanted == _parts(path.relative_to(self.folder).as_posix()),
             wanted[-1] == actual[-1],
             video_id(vid) == video_id(path.name),
             path.suffix.lower() in VIDEO_EXTENSIONS,
+            len(wanted) == len(path.relative_to(self.folder).parts),
         )
 
 

@@ -1,6 +1,6 @@
 """The blind baseline: the best fixed answer, which sees neither the video nor the query.
 
-It is fitted to the labels that it is scored on, so it is a ceiling for such guesses, and high on small sets.
+It is fitted to the labels that it is scored on, so it is a hard one to beat on a small set.
 """
 
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from momentfinder.metrics.retrieval import THRESHOLDS, Windows, best_ious, top_i
 from momentfinder.moments import Floats, Span
 
 _GRID = np.linspace(0, 1, 21)
+_FITTED_QUERIES = 20_000  # larger files are sampled, to bound memory
 
 
 def blind_spans(
@@ -29,9 +30,11 @@ def blind_spans(
         times = [time for windows in truths for window in windows for time in window]
         edges = np.quantile(times or [0, 1], _GRID)
     edges = np.asarray(edges, dtype=float)
-    candidates = edges[np.column_stack(np.triu_indices(len(edges), 1))] * scales[:, None, None]
-    chosen = _greedy_ranking(np.nan_to_num(best_ious(candidates, truths)), depth)
-    return [[(start, end) for start, end in spans] for spans in candidates[:, chosen].tolist()]
+    candidates = edges[np.column_stack(np.triu_indices(len(edges), 1))]
+    sample = slice(None, None, 1 + len(truths) // _FITTED_QUERIES)
+    ious = best_ious(candidates * scales[sample, None, None], truths[sample])
+    chosen = candidates[_greedy_ranking(np.nan_to_num(ious), depth)] * scales[:, None, None]
+    return [[(start, end) for start, end in spans] for spans in chosen.tolist()]
 
 
 def blind_ious(truths: Windows, durations: Sequence[float | None]) -> Floats:

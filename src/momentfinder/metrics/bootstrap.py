@@ -60,7 +60,7 @@ def resample_means(measures: Mapping[str, ArrayLike], videos: Sequence[str]) -> 
     with np.errstate(invalid="ignore"):
         means = sums.sum(axis=1) / sizes.sum(axis=1)
         resamples = np.hstack([(sums @ draws.T) / (sizes @ draws.T) for draws in _draws(count, RESAMPLES)])
-    return dict(zip(measures, map(Resampled, means, resamples, sizes), strict=True))
+    return dict(zip(measures, map(Resampled, means, resamples, sizes.astype(float)), strict=True))
 
 
 def resample_statistic(statistic: Statistic, videos: Sequence[str], counted: ArrayLike = True) -> Resampled:
@@ -69,7 +69,9 @@ def resample_statistic(statistic: Statistic, videos: Sequence[str], counted: Arr
     rows = np.flatnonzero(np.broadcast_to(counted, len(videos)))
     draws = chain.from_iterable(_draws(count, STATISTIC_RESAMPLES))
     resamples = [statistic(rows.repeat(draw[groups[rows]].astype(int))) for draw in draws]
-    return Resampled(statistic(rows), np.array(resamples), np.bincount(groups[rows], minlength=count) * 1.0)
+    return Resampled(
+        statistic(rows), np.array(resamples), np.bincount(groups[rows], minlength=count).astype(float)
+    )
 
 
 def estimates(measures: Mapping[str, ArrayLike], videos: Sequence[str]) -> dict[str, Estimate]:

@@ -1,12 +1,13 @@
 """DiDeMo's official protocol: rank the 21 runs of five-second chunks, and trust the best three annotators."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from momentfinder.datasets.example import CHUNK_SECONDS
 from momentfinder.metrics.retrieval import Measures, Windows, padded
-from momentfinder.moments import iou
+from momentfinder.moments import Span, iou
 
 CHUNK_EDGES = CHUNK_SECONDS * np.arange(7.0)
 _RUNS = [(first, first + extra) for extra in range(6) for first in range(6 - extra)]  # shortest first
@@ -32,6 +33,14 @@ def official_measures(predicted: Windows, chunks: Sequence[Chunks]) -> Measures:
         "DiDeMo-Rank@5": 100.0 * (ranks <= 5),
         "DiDeMo-mIoU": 100 * np.sort(ious, axis=1)[:, -_TRUSTED:].mean(axis=1),
     }
+
+
+def frequency_prior(chunks: Sequence[Chunks]) -> tuple[Span, ...]:
+    """The benchmark's own blind baseline: runs in order of how often annotators mark them."""
+    counts = Counter(run for marked in chunks for run in marked)
+    return tuple(
+        (CHUNK_SECONDS * first, CHUNK_SECONDS * (last + 1)) for (first, last), _ in counts.most_common()
+    )
 
 
 def _mean_rank(ranking: Chunks, marked: Chunks) -> float:

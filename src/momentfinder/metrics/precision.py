@@ -33,7 +33,7 @@ def average_precisions(ranked: Windows, truths: Windows) -> Floats:
     guesses, counts = padded(ranked, MAX_WINDOWS), np.array([len(row) for row in truths])
     areas = np.full((len(truths), len(AP_THRESHOLDS)), np.nan)
     for count in set(counts.tolist()) - {0}:  # queries with as many true windows share one array
-        rows = np.flatnonzero(counts == count)
+        rows = np.flatnonzero(counts == count).tolist()
         right = _matches(iou(guesses[rows, :, None], padded([truths[row] for row in rows])[:, None]))
         precision = right.cumsum(axis=-1) / np.arange(1, MAX_WINDOWS + 1)
         areas[rows] = (envelope(precision) * right).sum(axis=-1) / count

@@ -8,7 +8,7 @@ from momentfinder.datasets import Annotations, Prediction
 from momentfinder.metrics import trust
 from momentfinder.metrics.bootstrap import Estimate, Resampled, mean, resample_means, resample_statistic
 from momentfinder.metrics.retrieval import Measures, hits, nearest_truths, padded, top_ious
-from momentfinder.metrics.suites import accuracy_suites, blind_predictions
+from momentfinder.metrics.suites import accuracy_suites, blind_baselines
 from momentfinder.moments import Floats
 
 ANSWERED_PERCENTS = (20, 40, 60, 80, 100)
@@ -43,9 +43,9 @@ def report(
 ) -> Figures:
     """Figures by name. Both lists hold one prediction for each example, as `match_predictions` gives them."""
     figures = _figures(annotations, predictions, detailed)
-    for measures in accuracy_suites(annotations, blind_predictions(annotations), detailed).values():
-        for name in measures.keys() & figures.keys():
-            figures[name] = replace(figures[name], blind=mean(measures[name]))
+    blind = blind_baselines(annotations, detailed)
+    for name in blind.keys() & figures.keys():
+        figures[name] = replace(figures[name], blind=blind[name])
     others = _figures(annotations, against, detailed) if against else {}
     for name in others.keys() & figures.keys():
         figures[name] = replace(figures[name], other=others[name].resampled)

@@ -5,7 +5,8 @@ import numpy as np
 from momentfinder.datasets import Annotations, Prediction
 from momentfinder.datasets.example import CLIP_SECONDS
 from momentfinder.metrics.blind import blind_saliency, blind_spans
-from momentfinder.metrics.didemo import CHUNK_EDGES, official_measures
+from momentfinder.metrics.bootstrap import mean
+from momentfinder.metrics.didemo import CHUNK_EDGES, frequency_prior, official_measures
 from momentfinder.metrics.highlights import highlight_measures
 from momentfinder.metrics.precision import (
     AP_THRESHOLDS,
@@ -43,7 +44,8 @@ def accuracy_suites(
         suites["Discounted recall (%)"] = discounted_recalls(spans, truths, durations)
     if chunks:
         suites["DiDeMo's official protocol (%)"] = official_measures(spans, chunks)
-    if any(ratings) or any(len(windows) > 1 for windows in truths):
+    several = all(annotations.durations) and any(len(windows) > 1 for windows in truths)
+    if detailed or several or any(ratings):
         ranked = by_score(spans, [prediction.scores for prediction in predictions])
         suites["QVHighlights' moment retrieval (%)"] = _moment_retrieval(spans, ranked, truths, detailed)
     if any(ratings) and any(saliency := [prediction.saliency for prediction in predictions]):
@@ -53,7 +55,19 @@ def accuracy_suites(
     return suites
 
 
-def blind_predictions(annotations: Annotations) -> list[Prediction]:
+def blind_baselines(annotations: Annotations, detailed: bool) -> dict[str, float]:
+    """What a fixed answer scores on each measure. On DiDeMo, the better of ours and the benchmark's own."""
+    guesses = [_blind_predictions(annotations)]
+    if prior := frequency_prior([example.chunks or () for example in annotations]):
+        guesses.append([Prediction(example.qid, spans=prior) for example in annotations])
+    best: dict[str, float] = {}
+    for predictions in guesses:
+        for measures in accuracy_suites(annotations, predictions, detailed).values():
+            best |= {name: max(mean(values), best.get(name, 0)) for name, values in measures.items()}
+    return best
+
+
+def _blind_predictions(annotations: Annotations) -> list[Prediction]:
     edges = CHUNK_EDGES if annotations[0].chunks else None
     spans = blind_spans(annotations.truths, annotations.durations, MAX_WINDOWS, edges)
     ratings = [example.ratings for example in annotations]
@@ -71,7 +85,7 @@ def _clips(annotations: Annotations) -> list[int]:
 def _moment_retrieval(listed: Windows, ranked: Windows, truths: Windows, detailed: bool) -> Measures:
     """The official evaluator's `brief` keys, or with `detailed` every threshold in every length bucket."""
     buckets = {"full": truths} | {name: of_length(truths, *limits) for name, limits in LENGTH_BUCKETS.items()}
-    measures = {}
+    measures: Measures = {}
     for bucket, windows in buckets.items():
         ious, precisions = top_ious(listed, windows), average_precisions(ranked, windows)
         found = {f"R1@{threshold}": hits(ious, threshold) for threshold in _ALL_RECALL_THRESHOLDS}

@@ -40,7 +40,7 @@ def constant_width(spans: ArrayLike, truths: ArrayLike, ious: ArrayLike, coverag
 
 def brier(scores: ArrayLike, right: ArrayLike) -> Floats:
     """Each probability's squared error; the Brier score is their mean."""
-    return np.square(np.asarray(scores, dtype=float) - np.asarray(right, dtype=float))
+    return np.asarray(np.subtract(scores, right, dtype=float) ** 2)
 
 
 def constant_brier(right: ArrayLike) -> Floats:
@@ -114,10 +114,13 @@ def false_alarms(found: ArrayLike, present: ArrayLike) -> Floats:
 
 
 def found_at_miss_rate(presence: ArrayLike, present: ArrayLike, miss_rate: float = 0.1) -> Floats:
-    """`found` under the highest threshold on `presence` that misses at most that share of these events."""
+    """`found` under the highest threshold on `presence` that misses at most that share of these events.
+
+    A presence of minus infinity is never found; with too many such, no threshold will do.
+    """
     values = np.asarray(presence, dtype=float)
     positives = np.sort(values[np.asarray(present, dtype=bool) & ~np.isnan(values)])
     if not positives.size:
         return np.full(values.shape, np.nan)
     threshold = positives[min(int(round(miss_rate * positives.size, 6)), positives.size - 1)]
-    return np.where(np.isnan(values), np.nan, values >= threshold)
+    return np.where(np.isnan(values) | np.isneginf(threshold), np.nan, values >= threshold)

@@ -42,4 +42,7 @@ def _durations(path: Path) -> list[tuple[str, float]]:
     source = Source(path)
     rows = csv.DictReader(io.StringIO(source.text))
     placed = ((f"line {rows.line_num}", row) for row in rows)
-    return source.parse(placed, lambda _, row: (row["id"], fields.positive(row["length"], "length")))
+    try:
+        return source.parse(placed, lambda _, row: (row["id"], fields.positive(row["length"], "length")))
+    except csv.Error as error:
+        raise source.error(f"line {rows.line_num}", f"{error}. Download the file again") from error

@@ -9,7 +9,7 @@ from momentfinder.datasets.example import Example
 from momentfinder.datasets.source import Source
 from momentfinder.datasets.table import find_table
 from momentfinder.datasets.times import decimal_marks, parse_time
-from momentfinder.datasets.videos import video_id
+from momentfinder.datasets.videos import without_extension
 from momentfinder.moments import Span
 from momentfinder.progress import warn
 
@@ -29,7 +29,7 @@ def read(source: Source) -> list[Example]:
     _warn_of_clock_times(source, times)
     # Spreadsheets separate cells by semicolons exactly where the comma marks decimals.
     marks = decimal_marks(times, usual="," if table.delimiter == ";" else ".")
-    names = _fullest_names({row["video"] for _, row in rows})
+    names = _with_extensions({row["video"] for _, row in rows})
     queries: dict[tuple[str | None, str, str], Example] = {}
 
     def add(number: int, row: Row) -> None:
@@ -70,17 +70,13 @@ def _merged(earlier: Example, later: Example) -> Example:
     return replace(earlier, windows=tuple(dict.fromkeys(earlier.windows + later.windows)))
 
 
-def _fullest_names(names: set[str]) -> dict[str, str]:
-    """`trip` means `day1/trip.mp4` where that is the file's only longer spelling of it."""
-    spellings = defaultdict(list)
+def _with_extensions(names: set[str]) -> dict[str, str]:
+    """`trip` means `trip.mp4` where the sheet names no other `trip` file."""
+    files = defaultdict(list)
     for name in names:
-        spellings[video_id(name)].append(name)
-    fullest = {}
-    for group in spellings.values():
-        longest = max(sorted(group), key=len)
-        one_video = all(re.search(rf"(^|[/\\]){re.escape(name)}(\.\w*)?$", longest) for name in group)
-        fullest.update({name: longest if one_video else name for name in group})
-    return fullest
+        if (bare := without_extension(name)) != name:
+            files[bare].append(name)
+    return {name: files[name][0] if len(files[name]) == 1 else name for name in names}
 
 
 def _warn_of_clock_times(source: Source, times: list[str]) -> None:
