@@ -37,6 +37,13 @@ class Sample:
     ratings: tuple[tuple[Span, float], ...] = ()  # how salient stretches of the video are, where annotated
 
 
+def by_footage(samples: Sequence[Sample]) -> dict[Footage, list[Sample]]:
+    grouped: dict[Footage, list[Sample]] = {}
+    for sample in samples:
+        grouped.setdefault(sample.footage, []).append(sample)
+    return grouped
+
+
 class Losses(NamedTuple):
     total: Tensor  # a mean over samples, so that any split of a batch gives the same gradient
     logged: dict[str, Tensor]  # scalars to average and log; the same keys for every batch of a stage

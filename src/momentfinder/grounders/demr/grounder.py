@@ -1,0 +1,163 @@
+"""DEMR behind the grounder and training interfaces."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.special import expit
+
+from momentfinder.grounders.base import Footage, Grounding, StoredFeatures
+from momentfinder.grounders.demr import objective, presence
+from momentfinder.grounders.demr.batches import (
+    IGNORED,
+    Inputs,
+    Labels,
+    make_inputs,
+    make_labels,
+    training_window,
+)
+from momentfinder.grounders.demr.clips import Clips
+from momentfinder.grounders.demr.config import Trained
+from momentfinder.grounders.demr.inspection import boundary_errors, evidence_by_error
+from momentfinder.grounders.demr.masking import Masker
+from momentfinder.grounders.demr.network import Network
+from momentfinder.grounders.demr.proposals import Choice, Proposals, ranked
+from momentfinder.grounders.demr.texts import TextReader
+from momentfinder.grounders.demr.videos import Videos, whitening_map
+from momentfinder.grounders.demr.windows import propose
+from momentfinder.grounders.trainable import Losses, Sample, Trainable, by_footage
+from momentfinder.moments import Moment, Query, Relevance
+
+
+class Demr(Trainable):
+    stages = ("reconstruction", "grounding")
+    whitening: torch.Tensor
+    whole_videos = False  # without `max_clips`: see even a video longer than any in training at once
+
+    def __init__(self, config: Trained, device: torch.device, masker: Masker | None = None) -> None:
+        super().__init__()
+        self.config, self.masker, self.reconstructing = config, masker, False
+        self.network = Network(config).to(device)
+        self.network.fusion.read_only("video")
+        self.videos = Videos(config, str(device))
+        self.texts = TextReader(config, self.videos.reader, str(device))
+        if components := config.video.components:
+            width = sum(config.fitted.streams)
+            self.register_buffer("whitening", torch.zeros(width, min(components, width)))
+            self.register_load_state_dict_post_hook(lambda model, _: model.use_whitening())
+
+    def use_whitening(self) -> None:
+        self.videos.whiten_with(self.whitening.cpu().numpy().copy())
+
+    def prepare(self, train: Sequence[Sample], val: Sequence[Sample]) -> None:
+        footages, self.whole_videos = list(by_footage(train)), True
+        if self.config.video.components:
+            matrix = whitening_map(self.videos.each_raw(footages), self.config.video)
+            self.whitening.copy_(torch.from_numpy(matrix))
+            self.use_whitening()
+        lengths = self.videos.keep([*train, *val])
+        self._fit(longest=max(lengths[footage] for footage in footages))
+        self.texts.keep_plain([(sample.footage, sample.query) for sample in (*train, *val)])
+
+    def learnt(self) -> set[str]:
+        return set(self.state_dict())
+
+    def begin(self, stage: str) -> None:
+        """Stage 1 trains query reconstruction; stage 2 freezes its head and trains the others."""
+        self.reconstructing = first = stage == "reconstruction"
+        network = self.network.requires_grad_(True)
+        network.fusion.read_only("text" if first else "video")
+        network.reconstruction.requires_grad_(first)
+        network.moments.requires_grad_(not first)
+        network.evidence.requires_grad_(not first and self.config.evidential.objective != "none")
+        if first and self.masker:
+            self.texts.keep(self.masker.sentences)
+
+    def collate(
+        self, samples: Sequence[Sample], draws: Sequence[np.random.Generator]
+    ) -> tuple[Inputs, Labels]:
+        settings, pairs = self.config.video, list(zip(samples, draws, strict=True))
+        windows = [training_window(self.videos.read(s.footage), s, settings, draw) for s, draw in pairs]
+        queries = self.texts.read([(sample.footage, sample.query) for sample in samples])
+        hidden = [np.full(len(words.states), IGNORED) for words in queries]
+        for row, (sample, draw) in enumerate(pairs if self.reconstructing else ()):
+            if self.masker and (masked := self.masker.draw(sample.query.text, draw)):
+                queries[row] = words = self.texts.read_masked((sample.footage, sample.query), masked)
+                hidden[row] = np.full(len(words.states), IGNORED)
+                hidden[row][list(words.blanks)] = self.masker.answers(masked)[: len(words.blanks)]
+        return make_inputs(windows, queries, settings), make_labels(windows, samples, hidden, settings, draws)
+
+    def forward(self, batch: tuple[Inputs, Labels]) -> Losses:
+        (inputs, labels), config = batch, self.config
+        fused = self.network.fuse(inputs)
+        terms = objective.saliency_terms(fused, inputs.clips, labels, config.losses)
+        if self.reconstructing:
+            logits = self.network.reconstruction(fused.text[labels.hidden != IGNORED])
+            terms["reconstruction"] = objective.reconstruction_loss(logits, labels.hidden)
+        else:
+            located = self.network.locate(inputs, fused)
+            terms |= objective.moment_terms(located, inputs.clips, labels, config.losses)
+            terms |= objective.evidential_terms(located, inputs.clips, labels, config)
+        return Losses(torch.stack(list(terms.values())).sum(), terms)
+
+    def propose(self, footage: Footage, queries: Sequence[Query]) -> tuple[Clips, list[Proposals]]:
+        """Every clip's raw answer to each query, for `ground` and for analyses."""
+        clips = self.videos.read(footage)
+        words = self.texts.read([(footage, query) for query in queries])
+        return clips, propose(self.network, clips, words, self._window_length(footage))
+
+    def survey(self, samples: Sequence[Sample]) -> Iterator[tuple[Sample, Clips, Proposals]]:
+        """`propose` for labelled samples, a video at a time."""
+        for footage, asked in by_footage(samples).items():
+            clips, answers = self.propose(footage, [sample.query for sample in asked])
+            yield from ((sample, clips, answer) for sample, answer in zip(asked, answers, strict=True))
+
+    def ground(self, footage: Footage, queries: Sequence[Query], top: int) -> list[Grounding]:
+        clips, answers = self.propose(footage, queries)
+        return [self._grounding(clips, proposals, top) for proposals in answers]
+
+    def inspect(self, val: Sequence[Sample]) -> dict[str, Any]:
+        return evidence_by_error(boundary_errors(self.survey(val), self.config.decoding))
+
+    def conclude(self, val: Sequence[Sample]) -> None:
+        there = [sample for sample in val if sample.windows]
+        missing = [sample for sample in val if not sample.windows] + presence.mismatched(there)
+        if missing:
+            seen = (np.array([presence.signs(p) for *_, p in self.survey(side)]) for side in (there, missing))
+            self._fit(presence=presence.fit_presence(*seen))
+
+    def settings(self) -> Trained:
+        return self.config
+
+    def _fit(self, **facts: Any) -> None:
+        self.config = self.config.model_copy(update={"fitted": self.config.fitted.model_copy(update=facts)})
+
+    def _window_length(self, footage: Footage) -> int | None:
+        whole = self.whole_videos or isinstance(footage, StoredFeatures)
+        return self.config.video.max_clips or (None if whole else self.config.fitted.longest)
+
+    def _grounding(self, clips: Clips, proposals: Proposals, top: int) -> Grounding:
+        duration, fit = clips.duration, self.config.fitted.presence
+        chosen = ranked(proposals, self.config.decoding, duration, top)
+        evidential = self.config.evidential.objective != "none"
+        unfitted = () if fit else ("Training did not fit `found` for this model, so it finds every query.",)
+        return Grounding(
+            duration,
+            [_moment(choice, proposals, evidential) for choice in chosen],
+            *presence.judge(presence.signs(proposals), fit),
+            Relevance(clips.centres, (expit(proposals.logits) + (proposals.saliency + 1) / 2) / 2),
+            [_pair(proposals.spreads[choice.clip]) for choice in chosen] if evidential else None,
+            (*clips.warnings, *unfitted),
+        )
+
+
+def _moment(choice: Choice, proposals: Proposals, evidential: bool) -> Moment:
+    if not evidential:
+        return Moment(*choice.span, choice.score)
+    aleatoric, epistemic = (_pair(each[choice.clip]) for each in (proposals.aleatoric, proposals.epistemic))
+    return Moment(*choice.span, choice.score, aleatoric=aleatoric, epistemic=epistemic)
+
+
+def _pair(values: Any) -> tuple[float, float]:
+    return float(values[0]), float(values[1])

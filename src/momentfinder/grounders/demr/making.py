@@ -1,0 +1,87 @@
+"""A new DEMR for a training set, or a trained one from its folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from momentfinder.devices import pick_device
+from momentfinder.encoders.encoder import unit
+from momentfinder.errors import MomentFinderError
+from momentfinder.grounders.base import StoredFeatures
+from momentfinder.grounders.demr.clips import ClipReader
+from momentfinder.grounders.demr.config import Config, Fitted, Trained
+from momentfinder.grounders.demr.grounder import Demr
+from momentfinder.grounders.demr.masking import Masker
+from momentfinder.grounders.demr.text_encoder import Sentence, TextEncoder
+from momentfinder.grounders.demr.texts import stored_words, text_folder
+from momentfinder.grounders.folder import CARD_FILE, ModelCard
+from momentfinder.grounders.trainable import Sample
+from momentfinder.language.nouns import best_noun_finder
+from momentfinder.moments import Floats
+from momentfinder.progress import warn
+from momentfinder.settings import Overrides
+
+
+def build(config: Config, train: Sequence[Sample], device: torch.device) -> Demr:
+    footage = train[0].footage
+    reader = ClipReader(config.video, str(device))
+    if isinstance(footage, StoredFeatures):
+        if config.text_encoder is None:
+            raise MomentFinderError("This recipe reads queries with the video encoder, so it needs --videos.")
+        video = {"clip_seconds": footage.clip_seconds or config.video.clip_seconds}
+    else:
+        video = {"encoder": reader.encoder.settings}
+    streams = reader.read(footage).streams
+    text_width, encodes_text = (
+        _text_source(config, train, device) if config.text_encoder else (streams[0], True)
+    )
+    finder = best_noun_finder()
+    masker = Masker([sample.query.text for sample in train], config.masking, finder)
+    fitted = Fitted(
+        streams=streams,
+        stored_video=isinstance(footage, StoredFeatures),
+        text_width=text_width,
+        stored_text=text_folder(footage) is not None,
+        encodes_text=encodes_text,
+        noun_finder=finder,
+        vocabulary=tuple(masker.vocabulary),
+    )
+    changes = {"video": config.video.model_copy(update=video), "fitted": fitted}
+    if config.text_encoder and (folder := Path(config.text_encoder).expanduser()).is_dir():
+        changes["text_encoder"] = str(folder.resolve())
+    return Demr(Trained(**(dict(config) | changes)), device, masker)
+
+
+def load(folder: Path, card: ModelCard, device: str, overrides: Overrides) -> Demr:
+    config = Trained.checked(card.config, str(folder / CARD_FILE)).changed(overrides)
+    model = Demr(config, pick_device(device))
+    model.restore(folder)
+    return model.eval()
+
+
+def _text_source(config: Config, train: Sequence[Sample], device: torch.device) -> tuple[int, bool]:
+    """The width of the text features, and whether the text encoder can make them."""
+    name, folder = str(config.text_encoder), text_folder(train[0].footage)
+    if folder is None:
+        words = TextEncoder(name, str(device)).encode_cached([Sentence(train[0].query.text)])
+        return words[0].states.shape[1], True
+    for sample in train:
+        if (states := stored_words(sample.footage, sample.query)) is not None:
+            same = _reproduces(name, sample.query.text, states, device)
+            if not same:
+                warn(
+                    f"The text encoder {name} is unavailable or did not make the features in {folder}. Every "
+                    "query needs its file, and query reconstruction sees only the words before a masked one."
+                )
+            return states.shape[1], same
+    qid = train[0].query.qid
+    raise MomentFinderError(f"{folder} has no features for these queries, such as qid{qid}.npz or {qid}.npz.")
+
+
+def _reproduces(name: str, text: str, stored: Floats, device: torch.device) -> bool:
+    try:
+        made = TextEncoder(name, str(device)).encode_cached([Sentence(text)])[0].states.astype(float)
+    except MomentFinderError:
+        return False
+    return made.shape == stored.shape and bool((unit(made) * unit(stored)).sum(1).min() > 0.99)

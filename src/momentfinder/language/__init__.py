@@ -1,0 +1,1 @@
+"""What the grounders need to know about the words of a query."""

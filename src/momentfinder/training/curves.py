@@ -1,0 +1,34 @@
+"""A run's curves: one panel for each logged loss, and one for validation."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from momentfinder.plots.figure import GREY, figure
+from momentfinder.training.log import Row
+from momentfinder.training.validation import MEASURES
+
+COLUMNS = 4
+NOT_CURVES = ("epoch", "seconds")
+
+
+def plot_curves(rows: Sequence[Row], best_step: int | None, path: Path) -> None:
+    panels: dict[str, dict[str, list[tuple[int, float]]]] = {}
+    for row in sorted(rows, key=lambda row: row["kind"] != "val"):
+        for name, value in row.items():
+            if isinstance(value, float) and name not in NOT_CURVES:
+                accuracy = row["kind"] == "val" and name in MEASURES
+                title, line = (
+                    ("val: accuracy, %", name) if accuracy else (f"{row['kind']}: {name}", row["stage"])
+                )
+                panels.setdefault(title, {}).setdefault(line, []).append((row["step"], value))
+    height = math.ceil(len(panels) / COLUMNS)
+    with figure(path, 3.2 * COLUMNS, 2.4 * height) as canvas:
+        for place, (title, lines) in enumerate(panels.items(), 1):
+            axes = canvas.add_subplot(height, COLUMNS, place, title=title, xlabel="step")
+            for label, points in lines.items():
+                axes.plot(*zip(*points, strict=True), label=label, marker="." if len(points) < 20 else None)
+            if best_step is not None and title.startswith("val"):
+                axes.axvline(best_step, color=GREY, linestyle=":", label="kept")
+            if len(lines) > 1:
+                axes.legend(fontsize="x-small")

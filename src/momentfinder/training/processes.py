@@ -1,0 +1,91 @@
+"""Devices, precision and processes, through accelerate."""
+
+import gc
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+import torch
+from accelerate import Accelerator, InitProcessGroupKwargs
+from accelerate.state import AcceleratorState
+from torch import nn
+from torch.distributed.fsdp import FSDPModule
+
+from momentfinder.devices import pick_device
+from momentfinder.errors import MomentFinderError
+from momentfinder.grounders.trainable import Losses, Trainable
+
+PATIENCE = timedelta(hours=48)  # the others wait while the first process fills the caches
+
+
+@contextmanager
+def accelerated(device_name: str, precision: str) -> Iterator[Accelerator]:
+    on_cpu = os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("true", "1")  # `accelerate launch --cpu`
+    device = pick_device("cpu" if on_cpu else device_name)
+    if device.index is not None and device.type == "cuda":
+        if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+            raise MomentFinderError(f"--device {device} would put every process there. Use --device cuda.")
+        torch.cuda.set_device(device)
+    AcceleratorState._reset_state(reset_partial_state=True)  # or an earlier run's choices would stick
+    accelerator = Accelerator(
+        cpu=device.type == "cpu",
+        mixed_precision=_precision(precision, device),
+        gradient_accumulation_steps=1,  # the loop weighs micro-batches itself
+        kwargs_handlers=[InitProcessGroupKwargs(backend=None, timeout=PATIENCE)],
+    )
+    kind = accelerator.distributed_type.value
+    if kind != "NO" and not kind.startswith("MULTI_") and not accelerator.is_fsdp2:
+        raise MomentFinderError(
+            f"This {kind} set-up is not supported. Use DDP, or FSDP with fsdp_version: 2."
+        )
+    yield accelerator
+    accelerator.end_training()
+
+
+def _precision(wanted: str, device: torch.device) -> str:
+    if wanted == "fp16" and device.type == "cpu":
+        raise MomentFinderError("precision=fp16 needs a GPU. On a CPU, use bf16 or no.")
+    if wanted != "auto":
+        return wanted
+    if device.type != "cuda":
+        return "no"
+    return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+
+
+class Root(nn.Module):
+    """What accelerate wraps. Each stage gets a new one, because DDP must see which parameters are frozen."""
+
+    def __init__(self, grounder: Trainable) -> None:
+        super().__init__()
+        self.grounder = grounder
+        self._no_split_modules = getattr(grounder, "_no_split_modules", None)  # FSDP's units
+
+    def forward(self, batch: Any) -> Losses:
+        losses: Losses = self.grounder(batch)
+        return losses
+
+
+def distribute(accelerator: Accelerator, grounder: Trainable, **adamw: Any) -> tuple[nn.Module, Any]:
+    """The grounder wrapped for training, and a new optimiser of the parameters that are not frozen."""
+    accelerator.free_memory()
+    gc.collect()  # an earlier stage's DDP hooks last until it is collected
+    learning = [parameter for parameter in grounder.parameters() if parameter.requires_grad]
+    fused = accelerator.device.type in ("cpu", "cuda") and not accelerator.is_fsdp2
+    model, optimiser = accelerator.prepare(Root(grounder), torch.optim.AdamW(learning, fused=fused, **adamw))
+    return model, optimiser
+
+
+@contextmanager
+def answering(model: nn.Module) -> Iterator[None]:
+    """Evaluation mode. Under FSDP, also gathers the root's parameters, since its `forward` is bypassed."""
+    model.eval()
+    if isinstance(model, FSDPModule):
+        model.unshard()
+    with torch.no_grad():
+        yield
+    for module in model.modules():
+        if isinstance(module, FSDPModule):
+            module.reshard()
+    model.train()

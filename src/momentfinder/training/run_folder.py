@@ -1,0 +1,121 @@
+"""The `--out` folder: which run it belongs to, and whether that has finished."""
+
+import json
+import platform
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from momentfinder.cache import key_of
+from momentfinder.errors import MomentFinderError
+from momentfinder.files import write_text
+from momentfinder.grounders.base import StoredFeatures
+from momentfinder.grounders.folder import read_versioned_json
+from momentfinder.grounders.trainable import Sample
+from momentfinder.training.recipe import Recipe
+
+FORMAT_VERSION = 1
+PACKAGES = ("momentfinder", "torch", "accelerate", "transformers", "peft", "numpy", "spacy")
+# These suit a run to its machine, so they may change when it resumes.
+ADJUSTABLE = {"training.micro_batch_size", "training.workers", "training.checkpoint_seconds"}
+DRAFTS = ".*.partial*"  # what a kill leaves of an atomic write
+
+
+class RunFolder:
+    def __init__(
+        self, path: Path, recipe: Recipe[Any], train: Sequence[Sample], val: Sequence[Sample]
+    ) -> None:
+        """Refuses a folder that holds anything but this run. Writes nothing."""
+        self.path = path
+        self.checkpoint = path / "checkpoint.safetensors"
+        self.log = path / "log.jsonl"
+        self._file, self._lock = path / "run.json", path / ".lock"
+        identity = {"recipe": recipe.model_dump(mode="json"), "train": _digest(train), "val": _digest(val)}
+        self.record: dict[str, Any] = {"format_version": FORMAT_VERSION, "finished": False, **identity}
+        if self._file.exists():
+            stored = read_versioned_json(self._file, FORMAT_VERSION)
+            if self._contents() - {self._file, self.log}:  # else it failed before it had anything to lose
+                self.record = stored
+                self._refuse_another(identity)
+        elif path.is_file() or self._contents():
+            raise MomentFinderError(f"{path} is not empty and holds no training run. Choose another --out.")
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.record.get("finished"))
+
+    @contextmanager
+    def claimed(self, **machine: Any) -> Iterator[None]:
+        """Keep other runs out, and record what this one runs on."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self._lock).acquire(timeout=0)
+        except Timeout as error:
+            raise MomentFinderError(
+                f"Another run is writing to {self.path}. Choose another --out."
+            ) from error
+        with lock:
+            for draft in self.path.glob(DRAFTS):
+                with suppress(OSError):
+                    draft.unlink()
+            self._update(versions=_versions(), machine=machine)
+            yield
+
+    def finish(self, **outcome: Any) -> None:
+        self._update(finished=True, **outcome)
+        self.checkpoint.unlink(missing_ok=True)
+        with suppress(OSError):
+            self._lock.unlink()
+
+    def _contents(self) -> set[Path]:
+        return set(self.path.glob("*")) - {*self.path.glob(DRAFTS), self._lock}
+
+    def _update(self, **values: Any) -> None:
+        self.record |= values
+        write_text(self._file, json.dumps(self.record, indent=2) + "\n")
+
+    def _refuse_another(self, identity: Mapping[str, Any]) -> None:
+        ours, theirs = flattened(identity["recipe"]), flattened(self.record.get("recipe", {}))
+        differences = [
+            f"{key}={json.dumps(theirs.get(key))}"
+            for key in ours | theirs
+            if key not in ADJUSTABLE and ours.get(key) != theirs.get(key)
+        ]
+        differences += [
+            f"other --{key} data" for key in ("train", "val") if self.record.get(key) != identity[key]
+        ]
+        if differences:
+            raise MomentFinderError(
+                f"{self.path} holds a different run, with {differences[0]}. "
+                "Repeat that run's command to resume it, or choose another --out."
+            )
+
+
+def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in values.items():
+        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat
+
+
+def _digest(samples: Sequence[Sample]) -> dict[str, Any]:
+    """The labels and the kind of footage, but not where they lie: a run may move to another machine."""
+    footage = samples[0].footage
+    kind = None
+    if isinstance(footage, StoredFeatures):
+        streams = [stream.resolve().parent.name for stream in footage.streams]
+        kind = [streams, footage.text_folder is None, footage.clip_seconds]
+    labels = [(s.vid, s.query.text, s.query.concepts, s.windows, s.ratings) for s in samples]
+    return {"queries": len(samples), "digest": key_of(labels, kind)}
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for package in PACKAGES:
+        with suppress(PackageNotFoundError):
+            versions[package] = version(package)
+    return versions
