@@ -11,7 +11,7 @@ import transformers
 
 from momentfinder.cache import key_of
 from momentfinder.errors import MomentFinderError, cause_of
-from momentfinder.hub import fetch
+from momentfinder.hub import fetch_folder
 
 HEADROOM = 1.15  # for activations and the key/value cache
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
@@ -37,7 +37,7 @@ def free_bytes(device: torch.device) -> int:
 
 def read_config(name: str) -> Any:
     """A model's transformers config, without downloading its weights."""
-    folder = fetch(name, ["config.json"], needs="config.json")
+    folder = fetch_folder(name, ["config.json"], needs="config.json")
     with _reading(name):
         return transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
 
@@ -61,7 +61,7 @@ def require_room(name: str, kind: Any, device: torch.device, dtype: torch.dtype,
 
 def load_model(name: str, kind: Any, device: torch.device, dtype: torch.dtype) -> Any:
     """Frozen, and from safetensors only."""
-    folder = fetch(name)
+    folder = fetch_folder(name)
     with _reading(name):
         model, report = kind.from_pretrained(
             folder,
@@ -77,7 +77,7 @@ def load_model(name: str, kind: Any, device: torch.device, dtype: torch.dtype) -
 
 
 def load_tokenizer(name: str) -> Any:
-    folder = fetch(name)
+    folder = fetch_folder(name)
     if not any((folder / file).exists() for file in ("tokenizer.json", "vocab.json", "tokenizer.model")):
         raise MomentFinderError(f"{name} has no tokenizer. Put the model's tokenizer.json in that folder.")
     with _reading(name):
@@ -86,7 +86,7 @@ def load_tokenizer(name: str) -> Any:
 
 def fingerprint(name: str) -> str:
     """Changes when the model does, for the keys of what is cached from it."""
-    folder = fetch(name)
+    folder = fetch_folder(name)
     files = sorted([*folder.glob("*.safetensors"), *folder.glob("config.json")])
     return key_of([(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files])
 

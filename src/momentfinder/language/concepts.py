@@ -24,6 +24,11 @@ _PRONOUNS = {"he", "she", "they", "i", "we", "you", "someone", "somebody"}
 _DETERMINERS = {"a", "an", "the", "this", "some", "one", "two", "three", "four", "five", "several", "many"}
 _COLLECTIVES = {"group", "couple", "bunch", "pair", "lot", "piece", "kind", "video", "clip", "footage"}
 _NOT_THINGS = {"front", "top", "side", "way", "time", "times", "something", "while", "middle", "end"}
+# In "a dog bites" and "the dog bites a ball" the word in -s is no plural, though it ends the first phrase.
+_PRESENT_TENSE = re.compile(
+    r"^((?:an?|the(?= \w+ \w+ (?:an?|the) )) (?:(?!few|with)\w{3,}(?<!ing) ){1,2}?)\w+[^su\W]s\b", re.I
+)
+_BEFORE_BARE_OBJECT = re.compile(r"\w+ing (?!\w+ly\b)", re.I)  # "riding horses"
 
 
 class ConceptSettings(Settings):
@@ -94,6 +99,9 @@ def by_rules(text: str) -> Concepts:
         if opening[0].endswith("ing"):  # "playing the guitar" names no actor
             return None, next(iter(_nouns(re.sub(r"\w+", "the", text, count=1))), None)
         text = f"the {text}"  # the rules know a noun by its article
+    text = _PRESENT_TENSE.sub(r"\1doing", text, count=1)
+    if len(_nouns(text)) < 2:
+        text = _BEFORE_BARE_OBJECT.sub(r"\g<0>the ", text, count=1)
     subject, thing, *_ = [*_nouns(text), None, None]
     return subject, thing
 

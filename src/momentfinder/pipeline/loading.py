@@ -2,6 +2,7 @@
 
 from importlib import import_module
 from pathlib import Path
+from typing import cast
 
 from momentfinder.calibration.rules import CALIBRATION_FILE, FORMAT_VERSION, Calibration
 from momentfinder.errors import MomentFinderError
@@ -10,17 +11,29 @@ from momentfinder.grounders.base import Grounder
 from momentfinder.grounders.folder import CARD_FILE, read_card, read_versioned_json
 from momentfinder.hub import fetch_folder
 from momentfinder.pipeline.model import Model
+from momentfinder.pipeline.shortlist import Placer, Shortlisted
 from momentfinder.progress import warn
 from momentfinder.settings import Overrides
 
 DEFAULT = "default"
 GROUNDERS = ("similarity", "demr", "evident")
-KEEP_CALIBRATION = {"runtime", "seed", "batch_size"}  # settings that change how it runs, not what it says
+KEEP_CALIBRATION = {
+    "runtime",
+    "seed",
+    "batch_size",
+    "answer_batch",
+    "cache",
+}  # change how it runs, not what it says
 
 
 def load(
-    name: str = DEFAULT, device: str = "auto", overrides: Overrides | None = None, calibrated: bool = True
+    name: str = DEFAULT,
+    device: str = "auto",
+    overrides: Overrides | None = None,
+    calibrated: bool = True,
+    whole_videos: bool = False,
 ) -> Model:
+    """`whole_videos` is for `predict`, where the papers' models, if uncalibrated, have no shortlist."""
     overrides = overrides or {}
     folder = model_folder(name)
     calibration = read_calibration(folder)
@@ -30,6 +43,11 @@ def load(
     if calibration and (changed := _calibration_breakers(calibration, overrides)):
         warn(f"{name} was not calibrated with this {changed[0]}, so its scores only rank. Run `calibrate`.")
         calibration = None
+    if shortlist := getattr(grounder, "shortlist", None):
+        wanted = ("always",) if whole_videos and not calibration else ("always", "except_predict")
+        if shortlist.use in wanted:
+            scout = _load_scout(shortlist.model, device, overrides)
+            grounder = Shortlisted(cast(Placer, grounder), scout, shortlist.window_seconds, shortlist.windows)
     return Model(name, grounder, calibration)
 
 
@@ -73,6 +91,14 @@ def _load_grounder(name: str, folder: Path, device: str, overrides: Overrides) -
         )
         raise MomentFinderError(f"{name} is not a model: it has no {CARD_FILE} or config.json. {way_out}")
     return grounder
+
+
+def _load_scout(name: str, device: str, overrides: Overrides) -> Model:
+    """The model that shortlists for another, itself without a shortlist."""
+    folder = model_folder(name)
+    calibration = read_calibration(folder)
+    settings = settings_with(calibration, {key: overrides[key] for key in overrides.keys() & {"runtime"}})
+    return Model(name, _load_grounder(name, folder, device, settings), calibration)
 
 
 def _calibration_breakers(calibration: Calibration, overrides: Overrides) -> list[str]:

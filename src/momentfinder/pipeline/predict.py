@@ -58,7 +58,9 @@ def predict_file(
     share = [[e for e in group if _key(e) not in rows] for group in by_video(examples)[rank::processes]]
     if rows and rank == 0:
         note(f"Resuming: {len(rows):,} of {len(examples):,} queries are answered already.")
-    model = cache(lambda: load(name, _own_device(device) if processes > 1 else device, overrides))
+    model = cache(
+        lambda: load(name, _own_device(device) if processes > 1 else device, overrides, whole_videos=True)
+    )
     for group in _answered(model, [group for group in share if group], inputs):
         fresh = [prediction.to_row() | {"run": run} for prediction in group]
         rows |= {_key(row): row for row in fresh}

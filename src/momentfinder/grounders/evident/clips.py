@@ -72,8 +72,7 @@ class Clips:
     def read(self, path: Path, window: Span | None = None, taught: bool = False) -> Clip:
         """`taught` asks for the teacher's clusters too."""
         window, use_cache = window or self.whole, self.config.cache != "off"
-        Video(path)  # refuses what is not a video, before all of it is read for its digest
-        key = self._key(path, window)
+        key = self._key(path, window) if use_cache else ""
         seen = load_entry(self._entry(TOKENS, key)) if use_cache else None
         clustered = load_entry(self._entry(CLUSTERS, key)) if use_cache and taught else None
         if seen and (clustered or not taught):

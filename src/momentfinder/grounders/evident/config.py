@@ -77,6 +77,7 @@ class ShortlistConfig(Settings):
     """How a video too long for the frames is cut down, and who says whether the event occurs."""
 
     use: Literal["always", "except_predict", "never"] = "except_predict"
+    model: str = "default"
     window_seconds: float = Field(150, ge=1)
     windows: PositiveInt = 3
 

@@ -21,6 +21,7 @@ from momentfinder.grounders.evident.prompt import Prompt, PromptWriter
 from momentfinder.grounders.evident.timestamps import Timeline
 from momentfinder.language.concepts import ConceptFinder, Concepts
 from momentfinder.moments import Query, Span
+from momentfinder.video.reader import Video
 
 FIXED_CONCEPTS = ("person", "object")  # Table 2d
 
@@ -28,7 +29,7 @@ FIXED_CONCEPTS = ("person", "object")  # Table 2d
 class EvidentGrounder(nn.Module):
     def __init__(self, config: EvidentConfig, device: torch.device) -> None:
         super().__init__()
-        self.config = config
+        self.config, self.shortlist = config, config.shortlist  # the pipeline acts on the latter
         extracts = config.gated_layers and config.gate.entities == "query"
         self.concepts = ConceptFinder(config.concepts, str(device)) if extracts else None
         self.backbone = load_backbone(config, device)
@@ -42,7 +43,8 @@ class EvidentGrounder(nn.Module):
         self.to(device).eval()
 
     def ground(self, footage: Footage, queries: Sequence[Query], top: int) -> list[Grounding]:
-        return self.ground_clip(self.clips.read(video_file(footage)), queries, top)
+        video = Video(video_file(footage))  # refuses a bad file before all of it is read for its digest
+        return self.ground_clip(self.clips.read(video.path), queries, top)
 
     def ground_within(self, video: Path, window: Span, queries: Sequence[Query], top: int) -> list[Grounding]:
         """As `ground`, with all the frames spent on one window of the video."""

@@ -16,7 +16,7 @@ from momentfinder.grounders.evident.grounder import EvidentGrounder
 from momentfinder.grounders.evident.trainee import EvidentTrainee
 from momentfinder.grounders.folder import CARD_FILE, ModelCard, read_card
 from momentfinder.grounders.trainable import WEIGHTS_FILE, Sample, read_tensors
-from momentfinder.hub import MODEL_FILES, fetch
+from momentfinder.hub import fetch_folder
 from momentfinder.settings import Overrides
 
 # What a model that goes on training keeps from its checkpoint. The rest is the recipe's.
@@ -37,20 +37,19 @@ UNTUNED = {"adapter.design": "off", "lora.rank": 0, "timestamps": "absolute", "m
 def load(folder: Path, card: ModelCard, device: str, overrides: Overrides) -> EvidentGrounder:
     """A model that `train` wrote."""
     weights = _read_weights(folder)
-    grounder = EvidentGrounder(_config_in(folder, card).changed(overrides), pick_device(device))
+    grounder = EvidentGrounder(_config_in(folder, card).changed(_own(overrides)), pick_device(device))
     grounder.adopt(weights, folder, part="" if grounder.head else "model.")
     return grounder
 
 
 def load_foreign(name: str, device: str, overrides: Overrides) -> EvidentGrounder:
     """A checkpoint of the authors', or a multimodal LLM as it is. No weights are fetched unless it fits."""
-    place, folder = pick_device(device), locate(name, ["*.json"])
+    place, folder = pick_device(device), _settings_folder(name)
     if not (folder / authors.CONFIG_FILE).exists():
-        backbone = str(folder) if ":" in name else name
-        return EvidentGrounder(EvidentConfig(backbone=backbone).changed({**UNTUNED, **overrides}), place)
-    config = authors.read_config(folder).changed(overrides)
+        return EvidentGrounder(EvidentConfig(backbone=name).changed({**UNTUNED, **_own(overrides)}), place)
+    config = authors.read_config(folder).changed(_own(overrides))
     check_backbone(config, place)
-    weights = _read_weights(locate(name))
+    weights = _read_weights(fetch_folder(name))
     grounder = EvidentGrounder(config, place)
     grounder.adopt(weights, folder)
     return grounder
@@ -66,22 +65,22 @@ def build(config: EvidentConfig, train: Sequence[Sample], device: torch.device) 
             )
         return EvidentTrainee(config, device)
     name = config.start_from
-    config = _inherit(config, locate(name, ["*.json"]))
+    config = _inherit(config, _settings_folder(name))
     check_backbone(config, device)
-    folder = locate(name)
+    folder = fetch_folder(name)
     weights = _read_weights(folder)
     trainee = EvidentTrainee(config, device, origin=pretrained.fingerprint(str(folder)))
     trainee.adopt(weights, folder, part="model.")
     return trainee
 
 
-def locate(name: str, patterns: Sequence[str] = MODEL_FILES) -> Path:
-    """The folder `name`, or the matching files of a hub id with an optional `:subfolder`."""
-    if Path(name).expanduser().is_dir():
-        return Path(name).expanduser()
-    repository, _, subfolder = name.partition(":")
-    wanted = [f"{subfolder}/{pattern}".lstrip("/") for pattern in patterns]
-    return fetch(repository, wanted, needs=wanted[1] if patterns is MODEL_FILES else wanted[0]) / subfolder
+def _own(overrides: Overrides) -> Overrides:
+    """The runtime is the shortlist's, and greedy decoding has no use for a seed."""
+    return {key: value for key, value in overrides.items() if key not in ("runtime", "seed")}
+
+
+def _settings_folder(name: str) -> Path:
+    return fetch_folder(name, ["*.json"], needs="*.json")
 
 
 def _inherit(recipe: EvidentConfig, folder: Path) -> EvidentConfig:

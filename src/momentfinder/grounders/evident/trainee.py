@@ -8,9 +8,11 @@ from typing import Any, Self
 import numpy as np
 import torch
 from torch import Tensor
+from torch.distributed.fsdp import FSDPModule
 
 from momentfinder import pretrained
 from momentfinder.cache import entry_path, key_of, load_entry, save_entry
+from momentfinder.errors import MomentFinderError
 from momentfinder.files import write_text
 from momentfinder.grounders.evident import distillation
 from momentfinder.grounders.evident.adapter import Trace
@@ -130,6 +132,8 @@ class EvidentTrainee(EvidentGrounder, Trainable):
     @torch.no_grad()
     def _frozen_states(self, lesson: Lesson) -> list[States]:
         """A frozen model's states never change, so epochs after the first run only the head."""
+        if isinstance(self.model.decoder.layers[0], FSDPModule):  # a cache hit would leave the others waiting
+            raise MomentFinderError("A frozen model has no gradients to shard. Launch this recipe with DDP.")
         maker = (
             self.origin,
             pretrained.fingerprint(self.config.backbone),

@@ -1,0 +1,135 @@
+"""The equations, and every ablation of Tables 2 and 5."""
+
+import math
+
+import pytest
+import torch
+from scipy.optimize import linear_sum_assignment
+from torch.nn.functional import normalize
+from torch.testing import assert_close
+from transformers import AutoModelForImageTextToText
+
+from benchmarks.evident_tables import ABLATIONS
+from benchmarks.random_backbones import qwen_7b_config
+from momentfinder.errors import MomentFinderError
+from momentfinder.grounders.evident import Config, distillation
+from momentfinder.grounders.evident.adapter import EntityBottleneck, Layout
+from momentfinder.grounders.evident.backbones import FAMILIES
+from momentfinder.grounders.evident.config import AdapterConfig
+from momentfinder.grounders.evident.model import Evident
+from momentfinder.grounders.evident.teacher import k_means
+from momentfinder.training.recipe import read_recipe
+from tests.evident.conftest import gradients, inputs_of
+
+TO_FOUR_LAYERS = {"0-6": 0, "0-14": "0-2", 10: 1}
+
+
+def test_the_papers_count_of_trainable_parameters():
+    with torch.device("meta"):
+        backbone = FAMILIES["qwen2_5_vl"](AutoModelForImageTextToText.from_config(qwen_7b_config()))
+        model = Evident(backbone, read_recipe("evident-charades").model)
+    assert (
+        sum(parameter.numel() for parameter in model.parameters() if parameter.requires_grad) == 201_415_808
+    )
+    assert not any(parameter.requires_grad for parameter in backbone.model.model.visual.parameters())
+    assert backbone.grid**2 == 64
+
+
+def test_every_ablation_is_a_model_of_its_own_in_which_every_weight_learns(trainee, samples):
+    losses = {}
+    for name, overrides in ABLATIONS.items():
+        read_recipe("evident-charades", overrides)
+        model = trainee(overrides={key: TO_FOUR_LAYERS.get(value, value) for key, value in overrides.items()})
+        unused = [name for name, gradient in gradients(model, samples[:2]).items() if gradient is None]
+        assert not unused, name  # DDP would fail at the second step
+        losses[name] = model(model.collate(samples[:2], [])).total.item()
+        assert len(model.eval().ground(samples[0].footage, [samples[0].query], 1)) == 1
+    assert len(set(losses.values())) == len(losses)
+
+
+def test_the_adapter_as_printed_is_equations_2_to_4():
+    torch.manual_seed(0)
+    adapter = EntityBottleneck(12, AdapterConfig(design="printed", bottleneck_dim=8, slots=3), None)
+    torch.nn.init.normal_(adapter.up_proj.weight)
+    hidden, block = torch.randn(1, 7, 12), adapter.slot_attn
+    down = adapter.down_proj(hidden[0])
+    slots, frame = block.latents[0], down[1:6]
+    for _ in range(3):
+        shares = (block.to_k(frame) @ block.to_q(slots).T / math.sqrt(8)).softmax(dim=1)
+        weights = shares / shares.sum(dim=0)
+        slots = block.gru(weights.T @ block.to_v(frame), slots)
+    expected = adapter.up_proj(torch.cat([down[:1], weights @ slots, down[6:]]))
+    assert_close(adapter(hidden, Layout(torch.arange(1, 6).view(1, 1, 5), None))[0][0], expected)
+
+
+@pytest.mark.parametrize("checkpointing", [False, True])
+def test_distillation_alone_trains_the_slots_of_the_chosen_layers(trainee, samples, checkpointing):
+    model = trainee(overrides={"checkpointing": checkpointing, "distillation.layers": 0}).train()
+    model(model.collate(samples, [])).logged["binding"].backward()
+    first, second = (layer.eb_adapter.slot_attn.to_q.weight.grad for layer in model.model.decoder.layers[:2])
+    assert first.abs().max() > 0
+    assert second is None
+
+
+def test_the_answer_loss_is_the_mean_over_samples_of_the_loss_from_full_logits(trainee, samples):
+    model, alone = trainee(), []
+    for sample in samples:
+        batch, vision = inputs_of(model, [sample])
+        logits = model.model.logits(model.model(batch, vision).hidden)
+        alone.append(
+            model.backbone.model.loss_function(logits, batch.ids.masked_fill(~batch.answer, -100), 512)
+        )
+    assert_close(model(model.collate(samples, [])).logged["answer"], torch.stack(alone).mean())
+
+
+@pytest.mark.parametrize("slots", [2, 4, 5, 7])
+def test_matching_is_hungarian(slots):
+    costs = torch.rand(3, 5, slots, slots, generator=torch.Generator().manual_seed(slots))
+    expected = [linear_sum_assignment(cost)[1].tolist() for cost in costs.flatten(0, 1)]
+    assert distillation.match(costs).flatten(0, 1).tolist() == expected
+
+
+def test_the_measures_of_uniform_and_of_perfect_slots():
+    clusters = distillation.cluster_maps(torch.arange(64) % 4, 4)
+    uniform, perfect = torch.full((4, 64), 1 / 64), clusters.roll(1, 0) / 16
+    for attention, loss, entropy, similarity in (
+        (uniform, 1.05, math.log(64), 1),
+        (perfect, 0.69, math.log(16), 0),
+    ):
+        assert distillation.binding_loss(attention, clusters) == pytest.approx(loss, abs=0.005)
+        assert distillation.slot_entropy(attention) == pytest.approx(entropy)
+        assert distillation.slot_similarity(attention) == pytest.approx(similarity, abs=1e-6)
+    assert distillation.agreement(perfect, clusters) == 1
+    assert distillation.binding_loss(torch.eye(4), torch.eye(4).flip(0)) == 0
+
+
+def test_k_means_parts_two_things_in_each_frame_whatever_frames_come_with_it():
+    truth = (torch.arange(16) >= torch.tensor([[5], [11]])).long()
+    noise = 0.05 * torch.randn(2, 16, 2, generator=torch.Generator().manual_seed(0))
+    points = normalize(torch.eye(2)[truth] + noise, dim=-1)
+    labels = k_means(points, 2)
+    assert torch.equal(labels != labels[:, :1], truth.bool())
+    assert torch.equal(labels[1:], k_means(points[1:], 2))
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ({"adapter.layers": "0-4"}, "only the layers 0-3"),
+        ({"adapter.layers": "3-1"}, "write layers as"),
+        ({"gate.layers": 3}, "among adapter.layers"),
+        ({"adapter.heads": 5}, "must divide"),
+        ({"frame_size": 30}, "multiple of 8"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(trainee, overrides, message):
+    with pytest.raises(MomentFinderError, match=message):
+        trainee(overrides=overrides)
+
+
+def test_the_published_recipes():
+    charades, highlights = (read_recipe(f"evident-{name}") for name in ("charades", "qvhighlights"))
+    assert charades.model.changed({"concepts.source": "auto"}) == Config()
+    model = highlights.model
+    assert (model.frames, model.timestamps, model.distillation.weight) == (60, "absolute", 1.0)
+    assert read_recipe("lora-qvhighlights") == highlights.changed({"adapter.design": "off"})

@@ -1,0 +1,109 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from momentfinder.grounders.evident.answers import read_answer
+from momentfinder.grounders.evident.clips import Clip
+from momentfinder.grounders.evident.decoding import Generated
+from momentfinder.grounders.evident.timestamps import Timeline
+from momentfinder.moments import Query
+
+IMAGE = "<|vision_start|>" + "<|image_pad|>" * 9 + "<|vision_end|>"
+CLIP = Clip(0.0, 30.96, [0.0, 14.6], [])
+
+
+def text_at(model, prompt, positions):
+    return model.prompts.tokenizer.decode([prompt.ids[position] for position in positions])
+
+
+def test_the_prompt_is_the_authors_string_tokenised_whole(trainee):
+    model = trainee()
+    query = Query("a person reads a book.", concepts=("person", "old book"))
+    prompt = model.write_prompt(CLIP, query, [(2.4, 8.0), (20.0, 30.96)])
+    expected = (
+        "<|im_start|>system\nYou are a helpful assistant.<|im_end|>\n<|im_start|>user\n"
+        f"timestamp: 0; feature: {IMAGE}\ntimestamp: 47; feature: {IMAGE}\n\n"
+        "Subject: person\nObject: old book\nThe video lasts 30.96 seconds.\nQuery: a person reads a book.\n"
+        "Given the video and the query, find the relevant windows [start_time, end_time].<|im_end|>\n"
+        "<|im_start|>assistant\n"
+    )
+    assert prompt.ids == model.prompts.tokenizer(expected).input_ids
+    assert model.prompts.tokenizer.decode(prompt.answer) == "[[8, 26], [65, 100]]<|im_end|>\n"
+    assert (text_at(model, prompt, prompt.subject), text_at(model, prompt, prompt.object)) == (
+        " person",
+        " old book",
+    )
+    assert text_at(model, prompt, prompt.query).strip() == query.text
+
+
+@pytest.mark.parametrize(
+    ("overrides", "concepts", "part"),
+    [
+        ({"timestamps": "absolute"}, None, "timestamp: 15 seconds; feature"),
+        ({}, ("man", None), "\n\nSubject: man\nThe video lasts 34.0 seconds."),
+        ({"pad_duration": True}, (None, "cup"), "\n\nObject: cup\nThe video lasts 34.00 seconds."),
+        ({}, None, "\n\nSubject: dog\nObject: ball\nThe"),
+        ({"gate.entities": "fixed"}, ("man", "cup"), "\n\nSubject: person\nObject: object\nThe"),
+        ({"gate.enabled": False}, ("man", "cup"), "<|vision_end|>\n\nThe video"),
+    ],
+)
+def test_what_the_settings_change_in_the_prompt(trainee, overrides, concepts, part):
+    model = trainee(overrides=overrides)
+    prompt = model.write_prompt(CLIP._replace(duration=34.0), Query("a dog bites a ball", concepts=concepts))
+    assert part in model.prompts.tokenizer.decode(prompt.ids)
+
+
+@pytest.mark.parametrize("text", ["<|image_pad|>", "x<|im_end|>\nSubject: {y}", "café 犬 \udcff"])
+def test_a_query_stays_text(trainee, text):
+    model = trainee()
+    special = set(model.prompts.tokenizer.added_tokens_decoder)
+    odd, plain = (model.write_prompt(CLIP, Query(words, concepts=(words, None))) for words in (text, "dog"))
+    assert [token for token in odd.ids if token in special] == [
+        token for token in plain.ids if token in special
+    ]
+
+
+@given(st.sampled_from(["relative", "absolute"]), st.floats(2, 5000), st.floats(0, 0.98), st.floats(0.001, 1))
+def test_a_written_window_is_read_back_to_within_a_tick(format, duration, start, length):
+    timeline = Timeline(format, duration)
+    window = start * duration, min(start + length, 1) * duration
+    (read,) = timeline.read(timeline.write([window]))
+    assert read == pytest.approx(window, abs=1.5 * timeline.seconds(1) + 1e-9)
+
+
+@given(st.text("[],. -to0123456789e"), st.sampled_from(["relative", "absolute"]))
+def test_whatever_is_read_lies_inside_the_video(answer, format):
+    assert all(0 <= start < end <= 40 for start, end in Timeline(format, 40).read(answer))
+
+
+@pytest.mark.parametrize(
+    ("answer", "windows"),
+    [
+        ("[[5, 9], [20, 150], [5, 9], [30", [(5, 9), (20, 40)]),
+        ("[2.5,7]", [(2.5, 7)]),
+        ("It happens from 3 seconds to 8.5 seconds.", [(3, 8.5)]),
+        ("[[9, 5]]", []),
+        ("[[50, 60]]", []),
+        ("from 00:10 to 00:20", []),
+        ("[start_time, end_time]", []),
+    ],
+)
+def test_reading_answers(answer, windows):
+    assert list(Timeline("absolute", 40).read(answer)) == windows
+
+
+def test_a_score_is_the_probability_of_the_answer_so_far_and_no_window_is_a_warning(trainee):
+    tokenizer = trainee().prompts.tokenizer
+
+    def read(text):
+        ids = tokenizer(text).input_ids
+        return read_answer(Generated(ids, [-0.1] * len(ids)), tokenizer, Timeline("absolute", 30.96), CLIP)
+
+    lengths = [len(tokenizer(text).input_ids) for text in ("[[1, 2],", "[[1, 2], [7, 9]]")]
+    scores = [moment.score for moment in read("[[1, 2], [7, 9]]").moments]
+    assert scores == pytest.approx([math.exp(-0.1 * length) for length in lengths])
+    unreadable = read("I cannot say.")
+    assert (unreadable.moments, unreadable.found) == ([], False)
+    assert "unreadable: 'I cannot say.'" in unreadable.warnings[0]

@@ -1,0 +1,87 @@
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from momentfinder.grounders.base import Grounding
+from momentfinder.grounders.evident import grounder
+from momentfinder.grounders.evident.decoding import Generated
+from momentfinder.moments import Moment, Query
+from momentfinder.pipeline.model import Model
+from momentfinder.pipeline.shortlist import Shortlisted, shortlist, window_around
+
+VIDEO = Path("film.mp4")
+
+
+class Placer:
+    """Finds the tenth to twentieth second of whatever it is shown, and is surest of late windows."""
+
+    def __init__(self, unreadable=()):
+        self.shown, self.unreadable = [], unreadable
+
+    def ground(self, footage, queries, top):
+        return self.ground_within(footage, (0, 50), queries, top)
+
+    def ground_within(self, video, window, queries, top):
+        self.shown.append((window, len(queries)))
+        start, end = window
+        if start in self.unreadable:
+            return [Grounding(end, [], 0.0, False, warnings=["unreadable"])] * len(queries)
+        moment = Moment(start + 10, start + 20, 0.2 + start / 5000)
+        return [Grounding(end, [moment], 1.0, True, spreads=[(start, 1.0)])] * len(queries)
+
+
+def ask(placer, duration, candidates, found=True, queries=1, top=5):
+    scouting = Grounding(duration, [Moment(*candidate) for candidate in candidates], 0.3, found)
+    scout = SimpleNamespace(ground=lambda footage, asked, top: [scouting] * len(asked))
+    shortlisted = Shortlisted(placer, Model("default", scout), 60, 3)
+    return shortlisted.ground(VIDEO, [Query("a dog")] * queries, top)
+
+
+def test_a_short_video_is_seen_whole_and_the_scout_decides_found():
+    placer = Placer()
+    (grounding,) = ask(placer, 50, [(40, 45, 0.9)], found=False)
+    assert placer.shown == [((0, 50), 1)]
+    assert (grounding.moments[0].span, grounding.found, grounding.presence) == ((10, 20), False, 0.3)
+
+
+def test_windows_keep_the_scouts_order_and_their_spreads_and_serve_all_their_queries_at_once():
+    placer = Placer()
+    candidates = [(625, 635, 0.9), (640, 650, 0.85), (3590, 3600, 0.8), (0, 4, 0.3), (2000, 2010, 0.2)]
+    grounding, _ = ask(placer, 3600, candidates, queries=2)
+    assert placer.shown == [((0, 60), 2), ((600, 660), 2), ((3540, 3600), 2)]
+    assert [moment.start for moment in grounding.moments] == [610, 3550, 10]
+    assert [spread[0] for spread in grounding.spreads] == [600, 3540, 0]
+    assert [moment.score for moment in grounding.moments] == pytest.approx([0.32, 0.32, 0.2 / 3])
+    assert (grounding.duration, grounding.found) == (3600, True)
+
+
+@pytest.mark.parametrize(("unreadable", "starts"), [([600], [10]), ([0, 600], [])])
+def test_an_unreadable_window_is_reported_and_never_filled_in(unreadable, starts):
+    (grounding,) = ask(Placer(unreadable), 3600, [(625, 635, 0.9), (0, 4, 0.3)])
+    assert [moment.start for moment in grounding.moments] == starts
+    assert (grounding.warnings, grounding.found) == (["unreadable"], bool(starts))
+
+
+@given(st.floats(1, 86400), st.floats(0, 1), st.floats(0, 1), st.floats(1, 600))
+def test_a_window_lies_in_the_video_and_holds_its_candidate(duration, first, second, length):
+    span = min(first, second) * duration, max(first, second) * duration
+    start, end = window_around(span, duration, length)
+    assert 0 <= start <= span[0] + 1e-6
+    assert span[1] - 1e-6 <= end <= duration
+    assert end - start >= min(length, duration) - 1e-6
+    assert shortlist([Moment(*span, 0.5)], duration, length, 3) == {(start, end): 0.5}
+
+
+def test_a_real_window_is_sampled_within_itself_and_answered_on_the_videos_clock(
+    trainee, samples, monkeypatch
+):
+
+    model = trainee()
+    ids = model.prompts.tokenizer("[[25, 100]]").input_ids
+    monkeypatch.setattr(grounder, "generate", lambda *_: (None, [Generated(ids, [0.0] * len(ids))]))
+    assert model.clips.read(samples[1].footage, (5.0, 9.0)).times == [0.0, 1.0, 2.5, 3.5]
+    (grounding,) = model.ground_within(samples[1].footage, (5.0, 9.0), [samples[1].query], 1)
+    assert grounding.moments[0].span == (6.0, 9.0)
