@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from momentfinder.errors import MomentFinderError, cause_of
+from momentfinder.errors import MomentFinderError, VideoError, cause_of
 from momentfinder.files import atomic, cache_folder
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -66,8 +66,11 @@ def content_key(path: Path) -> str:
     memo = entry_path("digests", key_of(*identity))
     if known := load_entry(memo):
         return str(known["digest"])
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+    try:
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+    except OSError as error:
+        raise VideoError(f"Cannot read {path}: {cause_of(error)}.") from error
     with suppress(MomentFinderError):  # a read-only cache can still answer from what it holds
         save_entry(memo, {"digest": np.array(digest)})
     return digest

@@ -10,9 +10,9 @@ from typing import Self
 
 import numpy as np
 
-from momentfinder.calibration.odds import fit_logistic, logit, sigmoid
 from momentfinder.calibration.ranges import conformal_quantile
 from momentfinder.moments import Floats
+from momentfinder.odds import fit_logistic, logit, sigmoid
 from momentfinder.settings import Settings
 
 

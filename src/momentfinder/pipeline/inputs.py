@@ -4,9 +4,13 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+from momentfinder.cache import content_key, key_of
 from momentfinder.datasets import Example, VideoFolder, video_id
 from momentfinder.errors import MomentFinderError, VideoError
+from momentfinder.files import cache_folder
 from momentfinder.grounders.base import Footage, StoredFeatures
+from momentfinder.video.clips import cut_clip
+from momentfinder.video.reader import Video
 
 
 class Inputs:
@@ -35,13 +39,25 @@ class Inputs:
     def footage(self, example: Example) -> Footage:
         """Raises `VideoError` if it is missing."""
         if self._folder:
-            return self._folder.find(example.vid)
+            path = self._folder.find(example.vid)
+            return _opening(path, example.duration) if example.chunks and example.duration else path
         streams = tuple(_feature_file(folder, example.vid) for folder in self.features)
         return StoredFeatures(streams, self.text_features, self.clip_seconds, example.duration)
 
     def identity(self) -> list[object]:
         folders = (self.videos, *self.features, self.text_features)
         return [*(folder and str(folder.resolve()) for folder in folders), self.clip_seconds]
+
+
+def _opening(path: Path, seconds: float) -> Path:
+    """DiDeMo's labels cover only a video's first half minute, so that is all that a model is shown."""
+    opening = cache_folder() / "openings" / f"{key_of(content_key(path), seconds)}.mp4"
+    if not opening.exists():
+        video = Video(path)
+        if (video.stated_duration or video.scan().duration) <= seconds:
+            return path
+        cut_clip(video, (0, seconds), opening, longest_side=1280)
+    return opening
 
 
 def _feature_file(folder: Path, vid: str) -> Path:

@@ -1,0 +1,85 @@
+"""Fit the weights of the default grounder's span features on `spliced/web_train`.
+
+    python -m benchmarks.default_fit DATA
+
+Its events all last about ten seconds. So that the weights hold for others, a share of the queries is
+fitted again with the event cut down to a second or two, and with it drawn out to minutes.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+
+from momentfinder.datasets import read_annotations
+from momentfinder.encoders import Encoder, EncoderSettings, Track
+from momentfinder.matching.region import candidates
+from momentfinder.matching.relevance import Matcher
+from momentfinder.matching.scenery import Scenery
+from momentfinder.matching.spans import background_of, smoothed
+from momentfinder.moments import iou
+from momentfinder.pipeline.predict import by_video
+
+RESIZED_EVERY = 5
+
+
+def resized(track, relevance, window, seconds):
+    """The same video with the event played back and forth, or cut short, to last that long."""
+    first, last = np.searchsorted(track.centres, window)
+    event = np.pad(np.arange(first, last), (0, seconds), "symmetric")[:seconds]
+    cells = np.concatenate([np.arange(first), event, np.arange(last, len(relevance))])
+    cuts = np.where(np.diff(cells) == 0, 0, track.cuts[np.maximum(cells[1:], cells[:-1])])
+    edges = np.arange(len(cells) + 1.0)
+    return Track(track.vectors[cells], edges, np.pad(cuts, 1)), relevance[cells], (first, first + seconds)
+
+
+def with_resized(cases):
+    generator = np.random.default_rng(0)
+    lengths = [(1, 4), (30, 300)]
+    extra = [resized(*case, generator.integers(*span)) for span in lengths for case in cases[::RESIZED_EVERY]]
+    return cases + extra
+
+
+def fit(cases):
+    """Weights under which a span drawn from the distribution most likely fits the truth closely."""
+    tables, merits = [], []
+    for track, relevance, window in cases:
+        peaks = smoothed(relevance)
+        whole = (0, len(relevance))
+        found = candidates(
+            relevance, Scenery.of(track), peaks.argmax(), peaks.max(), background_of(relevance), whole
+        )
+        tables.append(np.column_stack(list(found.features.values())))
+        merits.append(iou(found.spans, window) ** 8 + 1e-4)
+    sizes = list(map(len, merits))
+    starts, merit, features = np.cumsum([0, *sizes[:-1]]), np.concatenate(merits), np.vstack(tables)
+    scale = features.std(axis=0)
+    features /= scale
+
+    def loss(weights):
+        log_odds = features @ weights
+        odds = np.exp(log_odds - np.maximum.reduceat(log_odds, starts).repeat(sizes))
+        total, good = np.add.reduceat(odds, starts), np.add.reduceat(odds * merit, starts)
+        slope = features.T @ (odds / total.repeat(sizes) - odds * merit / good.repeat(sizes))
+        return np.log(total / good).mean(), slope / len(sizes)
+
+    weights = minimize(loss, np.zeros(len(scale)), jac=True, method="L-BFGS-B", tol=1e-6).x / scale
+    return dict(zip(found.features, weights.round(2).tolist(), strict=True))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    folder = parser.parse_args().data / "spliced"
+    matcher = Matcher(Encoder(EncoderSettings()))
+    cases = []
+    for group in by_video(read_annotations(folder / "web_train.jsonl")):
+        track = matcher.encoder.track(folder / "videos" / f"{group[0].vid}.mp4")
+        curves = matcher.queries([example.query for example in group]) @ matcher.frames(track.vectors).T
+        cases += [(track, curve, example.windows[0]) for curve, example in zip(curves, group, strict=True)]
+    print(fit(with_resized(cases)))
+
+
+if __name__ == "__main__":
+    main()

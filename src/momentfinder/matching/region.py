@@ -1,0 +1,99 @@
+"""The stretch of video around one peak of relevance, and what speaks for each span in it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from momentfinder.matching.scenery import Scenery
+from momentfinder.moments import Floats
+
+SURROUND = 45  # cells looked at beyond those that plainly belong to the event
+DEEPEST_DROP = 1.75  # relevance further below the peak is not the event, however low the rest of the video is
+LONGEST_GAP = 8.0  # seconds of contrary evidence after which the event does not plainly go on
+MOST_EDGES = 64
+USUAL_SECONDS = 9.0
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    cells: NDArray[np.intp]  # [span, 2]: first, and one past the last
+    spans: Floats
+    features: dict[str, Floats]
+
+    def select(self, rows: NDArray[np.intp]) -> "Candidates":
+        features = {name: values[rows] for name, values in self.features.items()}
+        return Candidates(self.cells[rows], self.spans[rows], features)
+
+
+def candidates(
+    relevance: Floats, scenery: Scenery, seed: int, peak: float, background: float, free: tuple[int, int]
+) -> Candidates:
+    """Spans near the cell `seed` and within the cells `free`. None is favoured for its place in the video."""
+    threshold = peak - min((peak - background) / 2, DEEPEST_DROP)
+    core = (
+        seed - _run_length(relevance[free[0] : seed][::-1], threshold),
+        seed + _run_length(relevance[seed : free[1]], threshold),
+    )
+    first, last = max(core[0] - SURROUND, free[0]), min(core[1] + SURROUND, free[1])
+    inside, edges = relevance[first:last], scenery.edges[first : last + 1]
+    marks = {name: _with_ends(scenery, name, first, last) for name in ("cut", "change", "novelty")}
+    padded = relevance[np.clip(np.arange(first - 1, last + 1), 0, len(relevance) - 1)]
+    step = np.diff(padded)
+
+    merit = sum(mark / (mark.max() + 1e-9) for mark in (*marks.values(), np.abs(step)))
+    kept = np.argsort(-np.asarray(merit), kind="stable")[:MOST_EDGES]
+    kept = np.union1d(kept, np.array([first, *core, seed, seed + 1, last]) - first)
+    low, high = np.triu_indices(len(kept), 1)
+    start, end = kept[low], kept[high]
+    seconds = edges[end] - edges[start]
+
+    def running(values: Floats) -> Floats:
+        return np.append(0, np.cumsum(values * np.diff(edges)))[kept]
+
+    def total(values: Floats) -> Floats:
+        sums = running(values)
+        return np.asarray(sums[high] - sums[low])
+
+    votes = np.tanh(inside - threshold)
+    novelty = marks["novelty"]
+    features = {
+        "mean": total(inside) / seconds,
+        "vote": total(votes) / seconds,
+        "excess": np.log1p(total(np.maximum(inside - threshold, 0))),
+        "gap": _deepest_fall(running(votes))[low, high],
+        "step": step[start] - step[end],
+        **{name: mark[start] + mark[end] for name, mark in marks.items()},
+        "weaker_novelty": np.minimum(novelty[start], novelty[end]),
+        "inner_novelty": _greatest_after(np.maximum.reduceat(novelty, kept)[:-1])[low, high - 1],
+        # A bump, not a slope: it settles doubtful cases, and costs an hour no more than a minute.
+        "usual_length": np.exp(-2 * np.log(seconds / USUAL_SECONDS) ** 2),
+    }
+    return Candidates(
+        np.column_stack([start, end]) + first, np.column_stack([edges[start], edges[end]]), features
+    )
+
+
+def _run_length(relevance: Floats, threshold: float) -> int:
+    """How many cells the evidence carries on for, from the first, before it falls away."""
+    sums = np.append(0, np.cumsum(np.tanh(relevance - threshold)))
+    fallen = np.maximum.accumulate(sums) - sums > LONGEST_GAP
+    return int(sums[: fallen.argmax() if fallen.any() else None].argmax())
+
+
+def _with_ends(scenery: Scenery, name: str, first: int, last: int) -> Floats:
+    """An end of the video is as good a boundary as the best one near it, and no better."""
+    marks: Floats = getattr(scenery, name)[first : last + 1].copy()
+    marks[[first == 0, *[False] * (last - first - 1), last == len(scenery.edges) - 1]] = marks.max()
+    return marks
+
+
+def _deepest_fall(sums: Floats) -> Floats:
+    """[i, j]: the most that the running sum falls anywhere between i and j."""
+    onwards = np.where(np.tri(len(sums), k=-1, dtype=bool), -np.inf, sums)
+    return np.maximum.accumulate(np.maximum.accumulate(onwards, axis=1) - sums, axis=1)
+
+
+def _greatest_after(values: Floats) -> Floats:
+    """[i, j]: the greatest of the values after i, up to and including j."""
+    return np.maximum.accumulate(np.triu(np.tile(values, (len(values), 1)), 1), axis=1)

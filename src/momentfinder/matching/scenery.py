@@ -1,0 +1,41 @@
+"""Where a video changes, whatever is asked of it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from momentfinder.encoders import Track
+from momentfinder.moments import Floats
+
+MEMORY = 8  # cells on each side of an edge
+FULL_CUT = 0.2  # a sharper cut is no surer a boundary
+FULL_CHANGE = 0.05  # one minus the cosine of two cells that count as different footage
+
+
+@dataclass(frozen=True, eq=False)
+class Scenery:
+    """One value for each edge of a track; 0 at the video's own two ends."""
+
+    edges: Floats
+    cut: Floats  # in the pixels
+    change: Floats  # in meaning, between the two cells that meet
+    novelty: Floats  # between the most alike cells on either side: low where shots of one scene alternate
+
+    @classmethod
+    def of(cls, track: Track) -> Self:
+        vectors, count = track.vectors, len(track.vectors)
+        change, novelty = np.zeros(count + 1), np.full(count + 1, 2.0)
+        for lag in range(1, min(2 * MEMORY, count)):
+            distance = np.maximum(1 - np.einsum("td,td->t", vectors[:-lag], vectors[lag:]), 0)
+            if lag == 1:
+                change[1:-1] = distance
+            for before in range(max(1, lag - MEMORY + 1), min(lag, MEMORY) + 1):
+                straddled = novelty[before : before + len(distance)]
+                np.minimum(straddled, distance, out=straddled)
+        novelty[[0, -1]] = 0
+        return cls(track.edges, np.sqrt(np.minimum(track.cuts, FULL_CUT)), change, novelty)
+
+    @property
+    def changing_seconds(self) -> float:
+        return float(np.minimum(self.change / FULL_CHANGE, 1).sum())
