@@ -59,7 +59,7 @@ def resample_means(measures: Mapping[str, ArrayLike], videos: Sequence[str]) -> 
     )
     with np.errstate(invalid="ignore"):
         means = sums.sum(axis=1) / sizes.sum(axis=1)
-        resamples = np.hstack([(sums @ draws.T) / (sizes @ draws.T) for draws in _draws(count, RESAMPLES)])
+        resamples = np.hstack([_totals(sums, d) / _totals(sizes, d) for d in _draws(count, RESAMPLES)])
     return dict(zip(measures, map(Resampled, means, resamples, sizes.astype(float)), strict=True))
 
 
@@ -96,6 +96,11 @@ def mean(values: ArrayLike) -> float:
     """The mean of the queries that count, without an interval."""
     counted = np.asarray(values, dtype=float)[~np.isnan(values)]
     return float(counted.mean()) if counted.size else np.nan
+
+
+def _totals(by_video: NDArray[np.number], draws: Floats) -> Floats:
+    """Not `@`: on a busy machine, BLAS's threads wait for each other far longer than this takes."""
+    return np.asarray(np.einsum("mv,rv->mr", by_video, draws))
 
 
 def _numbered(videos: Sequence[str]) -> tuple[NDArray[np.intp], int]:
