@@ -14,14 +14,13 @@ from scipy.optimize import minimize
 
 from momentfinder.datasets import read_annotations
 from momentfinder.encoders import Encoder, EncoderSettings, Track
-from momentfinder.matching.region import candidates
 from momentfinder.matching.relevance import Matcher
 from momentfinder.matching.scenery import Scenery
-from momentfinder.matching.spans import background_of, smoothed
+from momentfinder.matching.spans import Seeker
 from momentfinder.moments import iou
 from momentfinder.pipeline.predict import by_video
 
-RESIZED_EVERY = 5
+RESIZED_EVERY = 10
 
 
 def resized(track, relevance, window, seconds):
@@ -45,11 +44,7 @@ def fit(cases):
     """Weights under which a span drawn from the distribution most likely fits the truth closely."""
     tables, merits = [], []
     for track, relevance, window in cases:
-        peaks = smoothed(relevance)
-        whole = (0, len(relevance))
-        found = candidates(
-            relevance, Scenery.of(track), peaks.argmax(), peaks.max(), background_of(relevance), whole
-        )
+        found = Seeker(relevance, Scenery.of(track)).options()
         tables.append(np.column_stack(list(found.features.values())))
         merits.append(iou(found.spans, window) ** 8 + 1e-4)
     sizes = list(map(len, merits))

@@ -9,12 +9,18 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from momentfinder.api import find, load
     from momentfinder.errors import MomentFinderError, VideoError
+    from momentfinder.library.indexing import IndexReport
+    from momentfinder.library.library import Library
+    from momentfinder.library.results import Hit, Results
     from momentfinder.moments import Answer, Moment
     from momentfinder.pipeline.model import Model
 else:
     _HOMES = {
         "api": ("find", "load"),
         "errors": ("MomentFinderError", "VideoError"),
+        "library.indexing": ("IndexReport",),
+        "library.library": ("Library",),
+        "library.results": ("Hit", "Results"),
         "moments": ("Answer", "Moment"),
         "pipeline.model": ("Model",),
     }
@@ -29,4 +35,16 @@ else:
         return sorted({*globals(), *__all__})
 
 
-__all__ = ["Answer", "Model", "Moment", "MomentFinderError", "VideoError", "find", "load"]
+__all__ = [
+    "Answer",
+    "Hit",
+    "IndexReport",
+    "Library",
+    "Model",
+    "Moment",
+    "MomentFinderError",
+    "Results",
+    "VideoError",
+    "find",
+    "load",
+]

@@ -17,12 +17,12 @@ from momentfinder.files import atomic, cache_folder
 
 Arrays = Mapping[str, NDArray[Any]]
 
-CACHE_VERSION = 1
+KEY_FORMAT = 1  # libraries and runs store keys, so this stays; to retire entries, rename their kind
 WAY_OUT = "Free some space, or set MOMENTFINDER_CACHE to another folder."
 
 
 def key_of(*parts: object) -> str:
-    return hashlib.sha256(json.dumps([CACHE_VERSION, *parts]).encode()).hexdigest()[:32]
+    return hashlib.sha256(json.dumps([KEY_FORMAT, *parts]).encode()).hexdigest()[:32]
 
 
 def entry_path(kind: str, key: str) -> Path:

@@ -1,12 +1,19 @@
 """Arguments and flags that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+if TYPE_CHECKING:
+    from momentfinder.library.library import Library
+    from momentfinder.pipeline.model import Model
+
 Annotations = Annotated[Path, Argument(help="Queries: a benchmark's file, JSON lines, or your own CSV.")]
 ModelName = Annotated[str, Option("--model", help="'default', a model folder, or a hub id.")]
+Refiner = Annotated[
+    str, Option("--model", help="A trained model, to place the boundaries of the best moments.")
+]
 Device = Annotated[str, Option("--device", help="auto, cpu, cuda, cuda:N or mps.")]
 Assignments = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting; repeatable.")
@@ -29,3 +36,15 @@ def overrides(assignments: list[str] | None, exact: bool = False) -> dict[str, A
     from momentfinder.settings import parse_overrides
 
     return parse_overrides(assignments or ()) | ({"runtime": "exact"} if exact else {})
+
+
+def library_and_refiner(
+    model: str, device: str, assignments: list[str] | None
+) -> "tuple[Library, Model | None]":
+    """`--set` goes to the model that `--model` names."""
+    from momentfinder.library.library import Library
+    from momentfinder.pipeline.loading import DEFAULT, load
+
+    if model == DEFAULT:
+        return Library(device=device, settings=overrides(assignments)), None
+    return Library(device=device), load(model, device, overrides(assignments))

@@ -25,7 +25,7 @@ def moment_rows(moments: Sequence[Moment], level: float | None) -> list[list[str
         header += [f"start within ({100 * level:g}%)", "end within"]
     rows = [
         [str(rank), clock(m.start), clock(m.end), f"{m.score:.2f}"]
-        + [_between(bounds) for bounds in (m.start_range, m.end_range) if bounds]
+        + [_between(bounds) for bounds in (m.start_range, m.end_range) if level is not None]
         for rank, m in enumerate(moments, 1)
     ]
     return [header, *rows]
@@ -41,5 +41,5 @@ def percent(probability: float) -> str:
     return f"{min(max(probability, 0.01), 0.99):.0%}"
 
 
-def _between(bounds: Span) -> str:
-    return f"{clock(bounds[0])} - {clock(bounds[1])}"
+def _between(bounds: Span | None) -> str:
+    return f"{clock(bounds[0])} - {clock(bounds[1])}" if bounds else "-"

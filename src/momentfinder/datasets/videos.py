@@ -35,7 +35,7 @@ class VideoFolder:
             raise MomentFinderError(f"{folder} is not a folder. Pass the folder that holds the videos.")
         self.folder = folder
         self._files: dict[str, list[Path]] = defaultdict(list)
-        for path in _files_under(folder):
+        for path in files_under(folder):
             if not _SIDECAR.fullmatch(path.suffix):
                 for key in {_key(path.name), _key(path.stem)}:
                     self._files[key].append(path)
@@ -80,7 +80,7 @@ def _key(name: str) -> str:
     return video_id(name).casefold().removeprefix("v_")
 
 
-def _files_under(folder: Path) -> Iterator[Path]:
+def files_under(folder: Path) -> Iterator[Path]:
     """Every visible file. Linked folders are followed, each once."""
     seen = set()
     for parent, folders, files in os.walk(folder, followlinks=True):

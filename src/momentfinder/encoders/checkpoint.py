@@ -53,7 +53,7 @@ class Checkpoint:
 
     @cached_property
     def fingerprint(self) -> str:
-        """The same for the same weights and preprocessing, wherever they lie."""
+        """The same for the same weights and preprocessing, wherever they lie. Libraries store it."""
         return key_of([content_key(file) for file in self._weights], self._mean.tolist(), self._std.tolist())
 
     def json(self, file: str) -> dict[str, Any]:

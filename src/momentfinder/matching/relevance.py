@@ -27,6 +27,11 @@ class Matcher:
     def __init__(self, encoder: Encoder) -> None:
         self.encoder = encoder
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever `frames` would give other values."""
+        return key_of(BANK_FILE.read_text(encoding="utf-8"), WHITENING, self.encoder.checkpoint.fingerprint)
+
     def queries(self, sentences: Sequence[str]) -> Floats:
         return self._distinctive(self.encoder.sentences(sentences))
 
@@ -54,11 +59,10 @@ class Matcher:
 
     @cached_property
     def _bank(self) -> Floats:
-        sentences = BANK_FILE.read_text(encoding="utf-8").splitlines()
-        entry = entry_path("banks", key_of(sentences, self.encoder.checkpoint.fingerprint))
+        entry = entry_path("banks", self.fingerprint)
         if known := load_entry(entry):
             return known["vectors"]
-        vectors = self.encoder.sentences(sentences)
+        vectors = self.encoder.sentences(BANK_FILE.read_text(encoding="utf-8").splitlines())
         with suppress(MomentFinderError):
             save_entry(entry, {"vectors": vectors})
         return vectors

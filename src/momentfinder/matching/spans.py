@@ -1,6 +1,5 @@
 """From relevance over time to separate moments, each with a distribution over its boundaries."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +8,7 @@ from momentfinder.matching.region import Candidates, candidates
 from momentfinder.matching.scenery import Scenery
 from momentfinder.metrics.trust import RIGHT_EVENT_IOU, RIGHT_MOMENT_IOU
 from momentfinder.moments import Floats, Span, iou
+from momentfinder.odds import sigmoid
 
 # Log-odds for each unit of a span's features, from `python -m benchmarks.default_fit`.
 WEIGHTS = {
@@ -40,22 +40,40 @@ class Match:
     chances: Floats  # of each
 
 
-def find_matches(
-    relevance: Floats, scenery: Scenery, top: int, weights: Mapping[str, float] = WEIGHTS
-) -> list[Match]:
-    """Ranked moments that do not overlap: take the highest peak, settle its span, and go on with the rest."""
-    peaks, background = smoothed(relevance), background_of(relevance)
-    taken = [(0, 0), (len(relevance), len(relevance))]
+class Seeker:
+    """Hands out one video's moments in turn: settle the span around the highest peak, then set it aside."""
+
+    def __init__(self, relevance: Floats, scenery: Scenery) -> None:
+        self._relevance, self._scenery = relevance, scenery
+        self._peaks, self._background = smoothed(relevance), float(np.quantile(relevance, 0.15))
+        self._taken = [(0, 0), (len(relevance), len(relevance))]
+
+    @property
+    def peak(self) -> float:
+        """The highest that is left, or minus infinity."""
+        return float(self._peaks.max())
+
+    def options(self) -> Candidates:
+        seed, peak = int(self._peaks.argmax()), self.peak
+        before = max(end for _, end in self._taken if end <= seed)
+        after = min(start for start, _ in self._taken if start > seed)
+        background = min(self._background, peak)
+        return candidates(self._relevance, self._scenery, seed, peak, background, (before, after))
+
+    def take(self) -> Match:
+        match, (first, last) = _settle(self.options())
+        self._taken.append((first, last))
+        self._peaks[first:last] = -np.inf
+        return match
+
+
+def find_matches(relevance: Floats, scenery: Scenery, top: int) -> list[Match]:
+    """Ranked moments that do not overlap."""
+    seeker = Seeker(relevance, scenery)
     matches: list[Match] = []
-    while len(matches) < max(top, FEWEST_SOUGHT) and np.isfinite(peaks.max()):
-        seed = int(peaks.argmax())
-        free = max(end for _, end in taken if end <= seed), min(start for start, _ in taken if start > seed)
-        options = candidates(relevance, scenery, seed, peaks[seed], min(background, peaks[seed]), free)
-        match, (first, last) = _settle(options, weights)
-        matches.append(match)
-        taken.append((first, last))
-        peaks[first:last] = -np.inf
-    return _ranked(matches)[:top]
+    while len(matches) < max(top, FEWEST_SOUGHT) and np.isfinite(seeker.peak):
+        matches.append(seeker.take())
+    return against_rivals(sorted(matches, key=lambda match: -match.strength))[:top]
 
 
 def presence_of(relevance: Floats) -> float:
@@ -67,13 +85,9 @@ def smoothed(relevance: Floats) -> Floats:
     return np.convolve(np.pad(relevance, 1, "edge"), [0.25, 0.5, 0.25], "valid")
 
 
-def background_of(relevance: Floats) -> float:
-    return float(np.quantile(relevance, 0.15))
-
-
-def _settle(options: Candidates, weights: Mapping[str, float]) -> tuple[Match, list[int]]:
+def _settle(options: Candidates) -> tuple[Match, list[int]]:
     """The span of highest expected IoU, and how its competitors for the same event differ from it."""
-    log_odds = np.sum([weights[name] * values for name, values in options.features.items()], axis=0)
+    log_odds = np.sum([WEIGHTS[name] * values for name, values in options.features.items()], axis=0)
     likely = np.argsort(-log_odds, kind="stable")[:SHORTLIST]
     chances = np.exp(log_odds - log_odds.max())
     best = likely[(iou(options.spans[likely, None], options.spans[likely]) @ chances[likely]).argmax()]
@@ -97,11 +111,9 @@ def _settle(options: Candidates, weights: Mapping[str, float]) -> tuple[Match, l
     return match, options.cells[best].tolist()
 
 
-def _ranked(matches: list[Match]) -> list[Match]:
-    """Each moment is weighed against its one strongest rival, so that many repeats do not dilute each other."""
-    ordered = sorted(matches, key=lambda match: -match.strength)
-    strengths = np.array([match.strength for match in ordered])
-    rivals = np.append(strengths[1:2] if len(ordered) > 1 else -np.inf, strengths[[0] * (len(ordered) - 1)])
-    shares = (1 + np.tanh(RIVALRY * (strengths - rivals) / 2)) / 2
-    scores = np.minimum.accumulate(shares * [match.score for match in ordered])
-    return [replace(match, score=score) for match, score in zip(ordered, scores.tolist(), strict=True)]
+def against_rivals(ranked: list[Match]) -> list[Match]:
+    """Score each against its one strongest rival, so that many repeats do not dilute each other."""
+    best, second = [*(match.strength for match in ranked), -np.inf][:2]
+    leads = [best - second, *(match.strength - best for match in ranked[1:])]
+    scores = np.minimum.accumulate(sigmoid(RIVALRY * np.array(leads)) * [match.score for match in ranked])
+    return [replace(match, score=score) for match, score in zip(ranked, scores.tolist(), strict=True)]

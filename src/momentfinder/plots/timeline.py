@@ -28,6 +28,8 @@ def plot_answers(video: Video, answers: Sequence[Answer], path: Path) -> None:
         strip, *panels = canvas.subplots(len(heights), sharex=True, height_ratios=heights)
         _draw_strip(strip, video, duration)
         for panel, answer in zip(panels, answers, strict=True):
+            if panel is not panels[0]:
+                panel.sharey(panels[0])  # so that a weak match looks weak
             _draw_answer(panel, answer)
         strip.set_xlim(0, duration)
         step = next((step for step in TICK_STEPS if duration / step <= 12), TICK_STEPS[-1])

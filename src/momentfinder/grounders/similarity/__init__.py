@@ -1,6 +1,7 @@
 """The default grounder: frame-to-sentence similarity and visual change, with no training."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from momentfinder.encoders import Encoder, EncoderSettings
@@ -9,7 +10,7 @@ from momentfinder.grounders.base import Footage, Grounding, StoredFeatures
 from momentfinder.grounders.folder import CARD_FILE, ModelCard
 from momentfinder.matching.relevance import Matcher
 from momentfinder.matching.scenery import Scenery
-from momentfinder.matching.spans import find_matches, presence_of
+from momentfinder.matching.spans import Match, find_matches, presence_of
 from momentfinder.moments import Floats, Moment, Query, Relevance
 from momentfinder.odds import sigmoid
 from momentfinder.settings import Overrides, Settings
@@ -37,25 +38,20 @@ class SimilarityGrounder:
             self.matcher.queries([query.text for query in queries]) @ self.matcher.frames(track.vectors).T
         )
         return [
-            self.read_curve(curve, scenery, top, [*track.warnings, *encoder.query_warnings(query.text)])
+            replace(
+                self.grounding(find_matches(curve, scenery, top), presence_of(curve), track.duration),
+                relevance=Relevance(track.centres, curve),
+                warnings=[*track.warnings, *encoder.query_warnings(query.text)],
+                changing_seconds=scenery.changing_seconds,
+            )
             for curve, query in zip(curves, queries, strict=True)
         ]
 
-    def read_curve(
-        self, relevance: Floats, scenery: Scenery, top: int, warnings: Sequence[str] = ()
-    ) -> Grounding:
-        matches = find_matches(relevance, scenery, top)
-        margin = presence_of(relevance) - self.config.threshold
-        return Grounding(
-            duration=float(scenery.edges[-1]),
-            moments=[Moment(*match.span, match.score) for match in matches],
-            presence=float(sigmoid(margin)),
-            found=margin >= 0,
-            relevance=Relevance((scenery.edges[:-1] + scenery.edges[1:]) / 2, relevance),
-            spreads=[match.spreads for match in matches],
-            warnings=warnings,
-            changing_seconds=scenery.changing_seconds,
-        )
+    def grounding(self, matches: Sequence[Match], evidence: float, duration: float) -> Grounding:
+        margin = evidence - self.config.threshold
+        moments = [Moment(*match.span, match.score) for match in matches]
+        spreads = [match.spreads for match in matches]
+        return Grounding(duration, moments, float(sigmoid(margin)), margin >= 0, spreads=spreads)
 
 
 def load(folder: Path, card: ModelCard, device: str, overrides: Overrides) -> SimilarityGrounder:

@@ -1,0 +1,52 @@
+"""`momentfinder search`."""
+
+import json
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from momentfinder.cli import options
+from momentfinder.errors import VideoError
+from momentfinder.progress import note, warn
+
+
+def search(
+    query: Annotated[str, Argument(help="A sentence, in quotes.")],
+    top: Annotated[int, Option(min=1, help="The most moments to list.")] = 10,
+    as_json: options.AsJson = False,
+    clips: options.Clips = None,
+    model: options.Refiner = "default",
+    overwrite: options.Overwrite = False,
+    device: options.Device = "auto",
+    assignments: options.Assignments = None,
+) -> None:
+    """Find a moment in any indexed video. Exits 0 if it is found, 1 if not, 2 on an error."""
+    from momentfinder.cli.tables import aligned, moment_rows, verdict
+    from momentfinder.files import require_folder
+    from momentfinder.moments import Query
+
+    Query(query)
+    if clips:
+        require_folder(clips)
+    library, refiner = options.library_and_refiner(model, device, assignments)
+    results = library.search(query, top=top, model=refiner)
+    for warning in results.warnings:
+        warn(warning)
+    if as_json:
+        print("\n".join(map(json.dumps, results.to_dicts())), flush=True)
+    else:
+        rows = moment_rows([hit.moment for hit in results.hits], results.level)
+        names = ["video", *(str(hit.video) for hit in results.hits)]
+        print(verdict(query, results.found, results.presence, results.level, has_guesses=True))
+        print("\n".join(aligned([[*row, name] for row, name in zip(rows, names, strict=True)])), flush=True)
+    if clips:
+        from momentfinder.video.clips import save_clip
+        from momentfinder.video.reader import Video
+
+        for rank, hit in enumerate(results.hits, 1):
+            try:
+                if hit.available:
+                    note(f"Cut {save_clip(Video(hit.video), hit.moment.span, clips, query, rank, overwrite)}")
+            except VideoError as error:
+                warn(str(error))
+    raise Exit(0 if results.found else 1)

@@ -1,0 +1,22 @@
+"""`momentfinder serve`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from momentfinder.cli import options
+
+
+def serve(
+    host: Annotated[
+        str, Option(help="The address to listen on. Others than loopback have no password.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+    model: options.Refiner = "default",
+    device: options.Device = "auto",
+    assignments: options.Assignments = None,
+) -> None:
+    """Search and watch your library in a browser."""
+    from momentfinder.web.server import run
+
+    run(*options.library_and_refiner(model, device, assignments), host, port)

@@ -1,0 +1,31 @@
+"""Running the app on a socket."""
+
+import ipaddress
+import socket
+
+import uvicorn
+
+from momentfinder.errors import MomentFinderError, cause_of
+from momentfinder.library.library import Library
+from momentfinder.pipeline.model import Model
+from momentfinder.progress import warn
+from momentfinder.web.app import build_app
+
+
+def run(library: Library, refiner: Model | None, host: str, port: int) -> None:
+    library.durations()  # an unusable library fails here, not in the browser
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise MomentFinderError(
+            f"Cannot listen on {host}:{port}: {cause_of(error)}. Choose another --port or --host."
+        ) from error
+    with listener:
+        address, port = listener.getsockname()[:2]
+        exposed = not ipaddress.ip_address(address).is_loopback
+        if exposed:
+            warn(f"{host} can be reached from other machines, and anyone there can watch your videos.")
+        print(f"Open http://{f'[{host}]' if ':' in host else host}:{port}/  (Ctrl-C stops it)", flush=True)
+        app = build_app(library, refiner, host, exposed)
+        uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])
