@@ -37,7 +37,7 @@ _NOUNS_LIKE_VERBS = _words(
 @cache
 def spacy_pipeline() -> Any | None:
     """spaCy's English pipeline, or None if it or its model is not installed."""
-    if find_spec("spacy") is None or find_spec(SPACY_MODEL) is None:
+    if best_noun_finder() != "spacy":
         return None
     import spacy
 
@@ -45,7 +45,7 @@ def spacy_pipeline() -> Any | None:
 
 
 def best_noun_finder() -> NounFinder:
-    return "rules" if spacy_pipeline() is None else "spacy"
+    return "spacy" if find_spec("spacy") and find_spec(SPACY_MODEL) else "rules"
 
 
 def word_places(sentence: str) -> list[Place]:

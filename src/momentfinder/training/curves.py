@@ -22,13 +22,22 @@ def plot_curves(rows: Sequence[Row], best_step: int | None, path: Path) -> None:
                     ("val: accuracy, %", name) if accuracy else (f"{row['kind']}: {name}", row["stage"])
                 )
                 panels.setdefault(title, {}).setdefault(line, []).append((row["step"], value))
+    panels = {title: lines for title, lines in panels.items() if _ever_nonzero(lines) or "%" in title}
+    stages = list(dict.fromkeys(row["stage"] for row in rows))
     height = math.ceil(len(panels) / COLUMNS)
     with figure(path, 3.2 * COLUMNS, 2.4 * height) as canvas:
         for place, (title, lines) in enumerate(panels.items(), 1):
             axes = canvas.add_subplot(height, COLUMNS, place, title=title, xlabel="step")
             for label, points in lines.items():
-                axes.plot(*zip(*points, strict=True), label=label, marker="." if len(points) < 20 else None)
+                colour = f"C{(MEASURES if label in MEASURES else stages).index(label)}"
+                axes.plot(
+                    *zip(*points, strict=True), ".-" if len(points) < 20 else "-", c=colour, label=label
+                )
             if best_step is not None and title.startswith("val"):
                 axes.axvline(best_step, color=GREY, linestyle=":", label="kept")
             if len(lines) > 1:
                 axes.legend(fontsize="x-small")
+
+
+def _ever_nonzero(lines: dict[str, list[tuple[int, float]]]) -> bool:
+    return any(value for points in lines.values() for _, value in points)

@@ -62,14 +62,11 @@ def training_window(
 ) -> Clips:
     """At most `max_clips` of the video, placed at random around one of the sample's moments."""
     length = min(len(clips), settings.max_clips or len(clips))
-    cropped = draw.random() < settings.crop
-    if length == len(clips) and not cropped:
+    if length == len(clips):
         return clips
     start, end = sample.windows[draw.integers(len(sample.windows))]
     first = min(max(int(clips.edges.searchsorted(start, "right")) - 1, 0), len(clips) - 1)
     stop = min(max(int(clips.edges.searchsorted(end)), first + 1), len(clips))
-    if cropped:
-        length = int(draw.integers(min(max(stop - first, length // 2), length), length + 1))
     low, high = np.clip(sorted((stop - length, first)), 0, len(clips) - length)
     offset = int(draw.integers(low, high + 1))
     return clips.part(offset, offset + length)

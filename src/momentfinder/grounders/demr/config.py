@@ -26,7 +26,6 @@ class VideoSettings(Settings):
     whitening: Share = 0.5  # how far their variances are evened out
     changes: bool = False  # add what differs between the seconds before a clip and those after it
     noise: NonNegativeFloat = 0.0  # slowly drifting, added in training; whitened components have a size of 1
-    crop: Share = 0.0  # the share of training samples that lose a random part of their background
 
 
 class ProjectionSettings(Settings):

@@ -1,0 +1,97 @@
+"""demr-small on Charades-CD's splits: accuracy over seeds, and what is left given the wrong video.
+
+python -m benchmarks.demr_small DATA/charades_clip --out DIR [--develop]
+"""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from scipy.stats import gaussian_kde
+from typer import Option
+
+from benchmarks.demr_sweep import print_table, run, trained
+from momentfinder.cli import options
+from momentfinder.files import write_text
+from momentfinder.metrics import accuracy, blind_ious, estimates, paired_difference, top_ious
+from momentfinder.pipeline.inputs import Inputs
+from momentfinder.pipeline.loading import load
+from momentfinder.training.recipe import read_recipe
+from momentfinder.training.samples import read_samples
+
+UNUSUAL_VIDEOS = 150
+MEASURES = ("R1@0.5", "R1@0.7", "mIoU")
+
+
+def hold_out_unusual(train, out):
+    """Split off every second one of the videos whose moments lie where few others do."""
+    rows = [json.loads(line) for line in train.read_text().splitlines()]
+    places = np.array([np.array(row["relevant_windows"][0]) / row["duration"] for row in rows]).T
+    densities = {}
+    for row, density in zip(rows, gaussian_kde(places).logpdf(places), strict=True):
+        densities.setdefault(row["vid"], []).append(density)
+    unusual = set(sorted(densities, key=lambda vid: np.mean(densities[vid]))[: 2 * UNUSUAL_VIDEOS : 2])
+    for name, held in (("usual", False), ("unusual", True)):
+        lines = (json.dumps(row) + "\n" for row in rows if (row["vid"] in unusual) == held)
+        write_text(out / f"{name}.jsonl", "".join(lines))
+    return out / "usual.jsonl", out / "unusual.jsonl"
+
+
+def with_other_features(samples):
+    """Each video takes the next one's features, stretched over its own duration."""
+    streams = list(dict.fromkeys(sample.footage.streams for sample in samples))
+    following = dict(zip(streams, streams[1:] + streams[:1], strict=True))
+    return [replace(s, footage=replace(s.footage, streams=following[s.footage.streams])) for s in samples]
+
+
+def answered(model, samples):
+    """Each measure [queries], and whether each query was found."""
+    answers = [model.answer(sample.footage, [sample.query], 1)[0] for sample in samples]
+    ious = top_ious([[answer.moments[0].span] for answer in answers], [sample.windows for sample in samples])
+    return accuracy(ious) | {"found, %": np.array([100.0 * answer.found for answer in answers])}
+
+
+def row(name, measures, videos):
+    shown = {key: measures[key] for key in (*MEASURES, "found, %") if key in measures}
+    return {"": name} | {key: f"{value:.1f}" for key, value in estimates(shown, videos).items()}
+
+
+def over_seeds(results):
+    return {name: np.mean([result[name] for result in results], axis=0) for name in results[0]}
+
+
+def main(
+    data: Path,
+    out: Annotated[Path, Option()],
+    seeds: int = 3,
+    develop: Annotated[bool, Option(help="Score unusual videos of train, not the test sets.")] = False,
+    assignments: options.Assignments = None,
+):
+    train, val, tests = data / "train.jsonl", data / "val.jsonl", sorted(data.glob("test_*.jsonl"))
+    if develop:
+        train, unusual = hold_out_unusual(train, out)
+        tests, out = [val, unusual], out / "develop"
+    inputs = Inputs(features=[data / "features"], clip_seconds=1)
+    recipes = [read_recipe("demr-small", options.overrides(assignments) | {"seed": s}) for s in range(seeds)]
+    runs = [trained(recipe, train, val, inputs, out) for recipe in recipes]
+    print("Runs:", ", ".join(f"{folder.name} ({cost:.1f} CPU minutes)" for folder, cost in runs), "\n")
+    models = [load(str(folder)) for folder, _ in runs]
+    stretching = [load(str(folder), overrides={"clip_seconds": None}) for folder, _ in runs]
+    for test in tests:
+        samples = read_samples(test, inputs)
+        swapped = with_other_features(read_samples(test, Inputs(features=inputs.features)))
+        videos = [sample.vid for sample in samples]
+        each = [answered(model, samples) for model in models]
+        right, wrong = over_seeds(each), over_seeds([answered(model, swapped) for model in stretching])
+        blind = accuracy(blind_ious([s.windows for s in samples], [s.duration for s in samples]))
+        named = {f"Seed {seed}": result for seed, result in enumerate(each)}
+        named |= {"Mean": right, "Mean, another video's features": wrong, "Blind": blind}
+        drops = {name: f"{paired_difference(right[name], wrong[name], videos):.1f}" for name in MEASURES}
+        print(f"{test.name}: {len(samples):,} queries, with 95% intervals by video\n")
+        print_table([*(row(name, result, videos) for name, result in named.items()), {"": "Drop"} | drops])
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,3 @@
+from tests.demr.conftest import no_curves, toy
+
+__all__ = ["no_curves", "toy"]

@@ -1,0 +1,179 @@
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+from filelock import FileLock
+from safetensors.torch import load_file
+
+from momentfinder.errors import MomentFinderError
+from momentfinder.grounders.demr import Demr
+from momentfinder.training import loop
+from momentfinder.training.checkpoint import read_checkpoint
+from momentfinder.training.log import read_log
+from tests.demr.toy import Toy
+
+EVERY_STEP = {"checkpoint_seconds": 0, "log_every": 2}
+
+
+class Killed(BaseException):
+    pass
+
+
+def assert_same_run(one, other):
+    for name in ("weights.safetensors", "momentfinder.json"):
+        assert (one / name).read_bytes() == (other / name).read_bytes()
+    logs = [[row | {"seconds": 0} for row in read_log(folder / "log.jsonl")] for folder in (one, other)]
+    assert logs[0] == logs[1]
+    assert sorted(os.listdir(one)) == sorted(os.listdir(other))
+
+
+@pytest.fixture(scope="module")
+def unbroken(toy, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unbroken")
+    toy.train(folder, EVERY_STEP)
+    return folder
+
+
+def test_a_run_leaves_a_model_and_its_record(unbroken):
+    files = ["curves.png", "log.jsonl", "momentfinder.json", "run.json", "weights.safetensors"]
+    assert sorted(os.listdir(unbroken)) == files
+    record, rows = json.loads((unbroken / "run.json").read_text()), read_log(unbroken / "log.jsonl")
+    assert (record["recipe"]["seed"], record["steps"]) == (0, 9)
+    assert record["versions"]["torch"] == torch.__version__
+    assert [(row["stage"], row["epoch"]) for row in rows if row["kind"] == "val"] == [
+        ("grounding", 1),
+        ("grounding", 2),
+    ]
+    assert all(("reconstruction" in row) == (row["stage"] == "reconstruction") for row in rows)
+    assert all(row["error_bins"] == sorted(row["error_bins"]) for row in rows if row["kind"] == "val")
+    assert len(json.loads((unbroken / "momentfinder.json").read_text())["trained_on"]) == 9
+
+
+def test_killed_at_every_write_in_turn_it_ends_as_an_unbroken_run(toy, unbroken, tmp_path, monkeypatch):
+    """Each sitting dies just before it replaces a file, having got one checkpoint further than the last."""
+    replace, writes, sittings = os.replace, [], 0
+
+    def dying(source, target):
+        if "checkpoint.safetensors" in writes:
+            raise Killed
+        writes.append(target.name)
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", dying)
+    while not (tmp_path / "curves.png").exists():
+        writes.clear()
+        sittings += 1
+        with contextlib.suppress(Killed):
+            toy.train(tmp_path, EVERY_STEP)
+    assert sittings == 10
+    assert_same_run(tmp_path, unbroken)
+
+
+def test_a_killed_process_resumes(toy, tmp_path, cli):
+    sets = ("grounding.epochs=12", "checkpoint_seconds=0")
+    command = [sys.executable, "-m", "momentfinder", *map(str, toy.command(tmp_path / "killed", *sets))]
+    log = tmp_path / "killed" / "log.jsonl"
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not (log.exists() and log.read_text().count("\n") > 3):
+            time.sleep(0.005)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL
+    assert "from step" in cli(*toy.command(tmp_path / "killed", *sets)).err
+    cli(*toy.command(tmp_path / "whole", *sets))
+    assert_same_run(tmp_path / "killed", tmp_path / "whole")
+
+
+def test_another_seed_gives_other_weights(toy, unbroken, tmp_path):
+    toy.train(tmp_path, EVERY_STEP | {"seed": 1})
+    assert (tmp_path / "weights.safetensors").read_bytes() != (unbroken / "weights.safetensors").read_bytes()
+
+
+def test_the_epoch_that_is_best_on_val_is_kept(toy, tmp_path, monkeypatch):
+    seen = []
+
+    def validate(grounder, samples, *_):
+        assert {sample.vid[:3] for sample in samples} == {"val"}
+        seen.append({name: value.clone() for name, value in grounder.state_dict().items()})
+        return {"mIoU": [10.0, 20.0, 30.0, 25.0][len(seen) - 1]}
+
+    monkeypatch.setattr(loop, "validate", validate)
+    assert toy.train(tmp_path, {"grounding.epochs": 3, "validate_first": True})["best"]["epoch"] == 2
+    torch.testing.assert_close(load_file(tmp_path / "weights.safetensors"), seen[2], atol=0, rtol=0)
+
+
+def test_budgets_end_a_stage(toy, tmp_path):
+    changes = {"reconstruction.max_minutes": 1e-9, "grounding.max_steps": 4, "val_queries": 0}
+    record = toy.train(tmp_path, changes)
+    assert (record["steps"], record["best"]) == (5, None)
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(toy, tmp_path, cli, monkeypatch):
+    forward, calls = Demr.forward, []
+
+    def spoilt(self, batch):
+        calls.append(losses := forward(self, batch))
+        return losses._replace(total=losses.total * torch.nan) if len(calls) == 8 else losses
+
+    monkeypatch.setattr(Demr, "forward", spoilt)
+    outcome = cli(*toy.command(tmp_path))
+    assert outcome.code == 2
+    assert "not finite at step 8" in outcome.err
+    kept = read_checkpoint(tmp_path / "checkpoint.safetensors")
+    assert kept.position.total_steps == 6
+    assert all(tensor.isfinite().all() for tensor in kept.weights.values())
+
+
+def test_a_finished_run_is_left_alone(toy, unbroken, cli):
+    before = {path: path.stat().st_mtime_ns for path in unbroken.iterdir()}
+    outcome = cli(*toy.command(unbroken, "log_every=2"))
+    assert (outcome.code, "finished" in outcome.err) == (0, True)
+    outcome = cli(*toy.command(unbroken, "log_every=2", "seed=3"))
+    assert (outcome.code, "a different run, with seed=0" in outcome.err) == (2, True)
+    assert before == {path: path.stat().st_mtime_ns for path in unbroken.iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda toy: (toy / "video" / "val2.npz").unlink(), "val2"),
+        (lambda toy: (toy / "video" / "val2.npz").write_bytes(b"PK"), "val2.npz is damaged"),
+        (lambda toy: (toy / "text" / "qid20.npz").unlink(), "qid20.npz"),
+        (lambda toy: (toy / "val.jsonl").write_text('{"qid": 0, "query": "a", "vid": "val0"}'), "no labels"),
+        (
+            lambda toy: (toy / "recipe.toml").write_text('extends = "demr-small"\nsed = 1'),
+            "sed: no such setting",
+        ),
+    ],
+)
+def test_bad_input_fails_before_anything_is_written(toy, tmp_path, cli, damage, message):
+    damage(shutil.copytree(toy.folder, tmp_path / "toy"))
+    outcome = cli(*Toy(tmp_path / "toy").command(tmp_path / "out"))
+    assert outcome.code == 2
+    assert message in outcome.err
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_folder_of_other_things_or_in_use_is_refused(toy, tmp_path):
+    with FileLock(tmp_path / ".lock"), pytest.raises(MomentFinderError, match="Another run"):
+        toy.train(tmp_path)
+    (tmp_path / "thesis.txt").write_text("mine")
+    with pytest.raises(MomentFinderError, match="not empty"):
+        toy.train(tmp_path)
+
+
+def test_tensorboard_gets_the_logs_values(toy, tmp_path, cli):
+    events = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
+    assert cli(*toy.command(tmp_path), "--log-to", "tensorboard").code == 0
+    logged = events.EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("train/loss")
+    rows = [row for row in read_log(tmp_path / "log.jsonl") if row["kind"] == "train"]
+    assert {event.step: event.value for event in logged} == pytest.approx(
+        {r["step"]: r["loss"] for r in rows}
+    )
+    assert "tensorboard or wandb" in cli(*toy.command(tmp_path), "--log-to", "paper").err
