@@ -102,7 +102,10 @@ def qwen_7b_config():
 def save_backbone(folder, config, device="cpu", dtype=torch.float32):
     torch.manual_seed(0)
     with torch.device(device):
-        transformers.AutoModelForImageTextToText.from_config(config, dtype=dtype).save_pretrained(folder)
+        model = transformers.AutoModelForImageTextToText.from_config(config, dtype=dtype)
+    model.lm_head.weight.data *= 4  # it stays frozen, and has to allow a confident answer
+    transformers.logging.disable_progress_bar()
+    model.save_pretrained(folder)
     small_tokenizer().save_pretrained(folder)
     return folder
 

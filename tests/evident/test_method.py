@@ -9,6 +9,7 @@ from torch.nn.functional import normalize
 from torch.testing import assert_close
 from transformers import AutoModelForImageTextToText
 
+from benchmarks.evident_speed import frame_by_frame, plain_loss
 from benchmarks.evident_tables import ABLATIONS
 from benchmarks.random_backbones import qwen_7b_config
 from momentfinder.errors import MomentFinderError
@@ -19,7 +20,7 @@ from momentfinder.grounders.evident.config import AdapterConfig
 from momentfinder.grounders.evident.model import Evident
 from momentfinder.grounders.evident.teacher import k_means
 from momentfinder.training.recipe import read_recipe
-from tests.evident.conftest import gradients, inputs_of
+from tests.evident.conftest import gradients
 
 TO_FOUR_LAYERS = {"0-6": 0, "0-14": "0-2", 10: 1}
 
@@ -71,15 +72,18 @@ def test_distillation_alone_trains_the_slots_of_the_chosen_layers(trainee, sampl
     assert second is None
 
 
-def test_the_answer_loss_is_the_mean_over_samples_of_the_loss_from_full_logits(trainee, samples):
-    model, alone = trainee(), []
-    for sample in samples:
-        batch, vision = inputs_of(model, [sample])
-        logits = model.model.logits(model.model(batch, vision).hidden)
-        alone.append(
-            model.backbone.model.loss_function(logits, batch.ids.masked_fill(~batch.answer, -100), 512)
-        )
-    assert_close(model(model.collate(samples, [])).logged["answer"], torch.stack(alone).mean())
+def test_the_loss_and_its_gradients_are_those_of_the_plain_way(trainee, samples):
+    plain = trainee(overrides={"cache": "off"}).train()
+    for layer in plain.model.decoder.layers[:2]:
+        layer.eb_adapter.reconstruct = frame_by_frame(layer.eb_adapter.reconstruct)
+    loss = plain_loss(plain, plain.collate(samples, []))
+    loss.backward()
+    model = trainee()
+    assert_close(model(model.collate(samples, [])).total, loss)
+    expected = {
+        name: parameter.grad for name, parameter in plain.named_parameters() if parameter.requires_grad
+    }
+    assert_close(gradients(model, samples), expected, atol=1e-4, rtol=1e-3)
 
 
 @pytest.mark.parametrize("slots", [2, 4, 5, 7])

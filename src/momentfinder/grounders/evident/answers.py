@@ -35,11 +35,11 @@ def read_answer(generated: Generated, tokenizer: Any, timeline: Timeline, clip: 
     return Grounding(clip.duration, moments, float(bool(moments)), bool(moments), warnings=warnings)
 
 
-def with_uncertainty(grounding: Grounding, proposals: Proposals, row: int, clip: Clip) -> Grounding:
+def with_uncertainty(grounding: Grounding, proposals: Proposals, clip: Clip) -> Grounding:
     """The same windows, ranked by the head and carrying its uncertainties."""
-    judged = [judge(moment.span, clip.duration, proposals, row) for moment in grounding.moments]
+    judged = [judge(moment.span, clip.duration, proposals) for moment in grounding.moments]
     judged.sort(key=lambda pair: -pair[0].score)
-    relevance = Relevance(np.array(clip.times), proposals.foreground[row].sigmoid().cpu().numpy())
+    relevance = Relevance(np.array(clip.times), proposals.foreground[0].sigmoid().cpu().numpy())
     moments, spreads = [moment for moment, _ in judged], [spread for _, spread in judged]
     return replace(grounding, moments=moments, spreads=spreads, relevance=relevance)
 

@@ -1,6 +1,6 @@
 """EVIDENT as a grounder: frames and queries in, windows out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import torch
@@ -15,7 +15,7 @@ from momentfinder.grounders.evident.batch import Batch, collate
 from momentfinder.grounders.evident.clips import Clip, Clips
 from momentfinder.grounders.evident.config import EvidentConfig
 from momentfinder.grounders.evident.decoding import generate
-from momentfinder.grounders.evident.head import UncertaintyHead, states_of
+from momentfinder.grounders.evident.head import States, UncertaintyHead, states_of
 from momentfinder.grounders.evident.model import Evident, Reading
 from momentfinder.grounders.evident.prompt import Prompt, PromptWriter
 from momentfinder.grounders.evident.timestamps import Timeline
@@ -50,26 +50,32 @@ class EvidentGrounder(nn.Module):
         """As `ground`, with all the frames spent on one window of the video."""
         return self.ground_clip(self.clips.read(video, window), queries, top)
 
-    @torch.no_grad()
     def ground_clip(self, clip: Clip, queries: Sequence[Query], top: int) -> list[Grounding]:
+        return [
+            in_video_time(self.judge(answer, states, clip), clip.start, top)
+            for answer, states in self.write_answers(clip, queries)
+        ]
+
+    @torch.no_grad()
+    def write_answers(self, clip: Clip, queries: Sequence[Query]) -> Iterator[tuple[Grounding, States]]:
+        """The language model's own answers, on the clip's clock, each with the states that a head reads."""
         vision, _ = self.clips.complete(clip, store=self.config.cache == "always")
         timeline, size = Timeline(self.config.timestamps, clip.duration), self.config.answer_batch
-        groundings = []
         for first in range(0, len(queries), size):
             batch = self._ask(clip, queries[first : first + size])
             repeated = vision.expand(len(batch.ids), *vision.shape)
             reading, generated = generate(
                 self.model, batch, repeated, self.prompts.stop_token, self.config.max_answer_tokens
             )
-            answers = [read_answer(tokens, self.prompts.tokenizer, timeline, clip) for tokens in generated]
-            if self.head:
-                centres = vision.new_tensor([clip.times] * len(answers), dtype=torch.float32) / clip.duration
-                proposals = self.head(states_of(batch, reading.hidden), centres)
-                answers = [
-                    with_uncertainty(answer, proposals, row, clip) for row, answer in enumerate(answers)
-                ]
-            groundings += [in_video_time(answer, clip.start, top) for answer in answers]
-        return groundings
+            for tokens, states in zip(generated, states_of(batch, reading.hidden), strict=True):
+                yield read_answer(tokens, self.prompts.tokenizer, timeline, clip), states
+
+    @torch.no_grad()
+    def judge(self, answer: Grounding, states: States, clip: Clip) -> Grounding:
+        if self.head is None:
+            return answer
+        centres = states.frames.new_tensor([clip.times]) / clip.duration
+        return with_uncertainty(answer, self.head([states], centres), clip)
 
     @torch.no_grad()
     def examine(self, clip: Clip, query: Query) -> tuple[Batch, Reading]:

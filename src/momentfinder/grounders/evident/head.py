@@ -57,7 +57,7 @@ class UncertaintyHead(nn.Module):
             for _ in range(2)
         )
         self.fusion = Fusion(config.fusion)
-        self.fusion.ignore_text_output()
+        self.fusion.read_only("video")
         self.moments, self.evidence = MomentHead(width), EvidentialHead(width)
         self.evidence.requires_grad_(config.evidential.objective != "none")
 
@@ -76,26 +76,31 @@ class UncertaintyHead(nn.Module):
             return Proposals(foreground, self.evidence(fused, spans))
 
     def losses(self, proposals: Proposals, foreground: Tensor, targets: Tensor) -> dict[str, Tensor]:
-        """DEMR's weighted terms, given which frames [B, T] are in a moment and their windows [B, T, 2]."""
-        belief, truth, weights = proposals.belief.select(foreground), targets[foreground], shares(foreground)
+        """DEMR's weighted terms, given which frames [B, T] are in a moment, and the nearest [B, T, 2].
+
+        The model can write a window anywhere, so background frames too learn how far off they are.
+        """
+        belief, everywhere = proposals.belief, torch.ones_like(foreground)
+        spans, truth, weights = belief.gamma[foreground], targets[foreground], shares(foreground)
+        belief = belief._replace(gamma=belief.gamma.where(foreground[..., None], belief.gamma.detach()))
         return {
-            "smooth_l1": L1_WEIGHT * (smooth_l1(belief.gamma, truth) * weights).sum(),
-            "iou": IOU_WEIGHT * (generalised_iou_loss(belief.gamma, truth) * weights).sum(),
+            "smooth_l1": L1_WEIGHT * (smooth_l1(spans, truth) * weights).sum(),
+            "iou": IOU_WEIGHT * (generalised_iou_loss(spans, truth) * weights).sum(),
             "foreground": FOREGROUND_WEIGHT * foreground_loss(proposals.foreground, foreground).mean(),
-            **evidential_losses(belief, truth, weights, self.config.evidential),
+            **evidential_losses(
+                belief.select(everywhere), targets[everywhere], shares(everywhere), self.config.evidential
+            ),
         }
 
 
-def judge(
-    window: Span, duration: float, proposals: Proposals, row: int
-) -> tuple[Moment, tuple[float, float]]:
+def judge(window: Span, duration: float, proposals: Proposals) -> tuple[Moment, tuple[float, float]]:
     """A generated window, in seconds, with the score and uncertainty of the frame that backs it most.
 
     The spread is how far off each boundary may be: the head's own doubt, and its distance from the window.
     """
-    belief = Belief(*(parameter[row].cpu() for parameter in proposals.belief))
+    belief = Belief(*(parameter[0].cpu() for parameter in proposals.belief))
     proposed = belief.gamma.clamp(0, 1).numpy() * duration
-    support = proposals.foreground[row].sigmoid().cpu().numpy() * np.maximum(iou(proposed, window), 1e-3)
+    support = proposals.foreground[0].sigmoid().cpu().numpy() * np.maximum(iou(proposed, window), 1e-3)
     frame = int(support.argmax())
     deviations = (belief.aleatoric.sqrt(), belief.epistemic.sqrt(), belief.spread)
     aleatoric, epistemic, doubt = (tuple((values[frame] * duration).tolist()) for values in deviations)

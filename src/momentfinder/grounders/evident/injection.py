@@ -1,6 +1,5 @@
 """Putting adapters beside a decoder's early layers, and LoRA inside the rest."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 import peft
@@ -15,12 +14,15 @@ ATTENTION_PROJECTIONS = ("q_proj", "k_proj", "v_proj", "o_proj")
 MLP_PROJECTIONS = ("gate_proj", "up_proj", "down_proj")
 
 
-@dataclass
 class Prefill:
-    """Travels through the decoder as a keyword argument, so that no layer keeps state between calls."""
+    """Travels through the decoder as a keyword argument, so that no layer keeps state between calls.
 
-    layout: Layout
-    traces: dict[int, Trace] = field(default_factory=dict)
+    It is no dataclass or tuple, which FSDP would copy on the way.
+    """
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.traces: dict[int, Trace] = {}
 
 
 class AdaptedLayer(nn.Module):

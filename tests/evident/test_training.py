@@ -1,0 +1,170 @@
+"""Through the commands, as a user would."""
+
+import json
+import subprocess
+import sys
+from itertools import permutations
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+from torch import distributed
+from torch.distributed.device_mesh import init_device_mesh
+from torch.distributed.fsdp import fully_shard
+from torch.testing import assert_close
+
+from benchmarks.evident_tables import flags
+from benchmarks.random_backbones import save_backbone, tiny_config
+from momentfinder.datasets import read_annotations
+from momentfinder.grounders.evident.prompt import INSTRUCTION
+from momentfinder.metrics import blind_ious
+from momentfinder.training.log import read_log
+from momentfinder.training.processes import Root, answering
+from momentfinder.video.writer import write_video
+from tests.evident.conftest import gradients
+
+COLOURS = {"red": (220, 40, 40), "green": (40, 200, 60), "blue": (50, 80, 230)}
+
+
+def draw_scenes(folder, name, videos, seed):
+    """Three balls, one after another, each for two seconds. Every order comes up equally often."""
+    chance, rows = np.random.default_rng(seed), []
+    across, down = np.meshgrid(np.arange(32), np.arange(32))
+    for number in range(videos):
+        order, pictures = list(permutations(COLOURS))[number % 6], []
+        for place, colour in enumerate(order):
+            x, y = chance.uniform(14, 18, 2)
+            ball = np.hypot(across - x, down - y) < chance.uniform(11, 14)
+            pictures += [
+                np.where(ball[..., None], COLOURS[colour], chance.integers(110, 140)).astype(np.uint8)
+            ] * 2
+            window = [2 * place, 2 * place + 2]
+            query = {"qid": len(rows), "query": colour, "vid": f"{name}{number}"}
+            rows.append(query | {"duration": 6, "relevant_windows": [window]})
+        write_video(folder / f"{name}{number}.mp4", pictures, fps=1)
+    (folder / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+@pytest.fixture(scope="module")
+def scenes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scenes")
+    for seed, (name, videos) in enumerate({"train": 24, "val": 2, "test": 12}.items()):
+        draw_scenes(folder, name, videos, seed)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def command(scenes, tiny_settings):
+    def arguments(out, settings, recipe="evident-small", train=scenes / "train.jsonl"):
+        shared = {"shortlist.use": "never", "max_answer_tokens": 10, "frames": 3, "frame_size": 16}
+        chosen = tiny_settings() | shared | {"val_queries": 0, "max_minutes": None} | settings
+        data = ("--train", train, "--val", scenes / "val.jsonl", "--videos", scenes)
+        return ["train", recipe, *map(str, data), "--out", str(out), *flags(chosen)]
+
+    return arguments
+
+
+def succeed(cli, *arguments):
+    outcome = cli(*arguments)
+    assert outcome.code == 0, outcome.err
+    return outcome
+
+
+def test_a_tiny_model_learns_to_ground_drawn_scenes_and_a_frozen_head_then_adds_uncertainty(
+    cli, command, scenes, tmp_path
+):
+    backbone = save_backbone(tmp_path / "backbone", tiny_config("qwen2_5_vl", width=64, layers=2))
+    shape = {
+        "backbone": str(backbone),
+        "adapter.layers": 0,
+        "lora.rank": 16,
+        "lora.alpha": 16,
+        "timestamps": "absolute",
+    }
+    plan = {"epochs": 30, "batch_size": 9, "learning_rate": 4e-3, "weight_decay": 0}
+    succeed(cli, *command(tmp_path / "model", shape | plan))
+    test, predictions = scenes / "test.jsonl", tmp_path / "predictions.jsonl"
+    succeed(cli, "predict", test, "--videos", scenes, "--model", tmp_path / "model", "--out", predictions)
+    scores, examples = (
+        json.loads(succeed(cli, "score", predictions, test, "--json").out),
+        read_annotations(test),
+    )
+    assert scores["mIoU"] > 100 * blind_ious(examples.truths, examples.durations).mean() + 30
+    assert json.loads((tmp_path / "model/concepts.json").read_text())["extracted"]["red"] == ["red", None]
+
+    start = {"start_from": str(tmp_path / "model"), "epochs": 20, "learning_rate": 1e-2, "batch_size": 24}
+    succeed(cli, *command(tmp_path / "head", start, "evident-head-frozen"))
+    before, after = (load_file(tmp_path / name / "weights.safetensors") for name in ("model", "head"))
+    assert_close({name: after[name] for name in before}, before, atol=0, rtol=0)
+    plain, judged = (
+        json.loads(
+            succeed(cli, "find", scenes / "test0.mp4", "green", "--model", tmp_path / name, "--json").out
+        )["moments"][0]
+        for name in ("model", "head")
+    )
+    assert (plain["start"], plain["end"]) == (judged["start"], judged["end"]) == (2, 4)
+    assert plain["aleatoric"] is plain["epistemic"] is None
+    assert judged["score"] > 0.5
+    assert min(*judged["aleatoric"], *judged["epistemic"]) > 0
+
+
+def test_two_processes_train_what_one_does(cli, command, tmp_path):
+    # Some biases cancel in a softmax, and Adam magnifies their rounding noise: hence the quantile.
+    plan = {"max_steps": 3, "batch_size": 4, "head.mode": "joint", "objective": "nll", "checkpointing": True}
+    plan |= {"val_queries": 3, "log_every": 1}
+    succeed(cli, *command(tmp_path / "one", plan | {"cache": "off"}))
+    launcher = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--standalone",
+        "--local-addr=127.0.0.1",
+        "--nproc-per-node=2",
+        "-m",
+        "momentfinder",
+    ]
+    finished = subprocess.run(
+        [*launcher, *command(tmp_path / "two", plan), "--device", "cpu"], capture_output=True, text=True
+    )
+    assert finished.returncode == 0, finished.stderr
+    one, two = (load_file(tmp_path / name / "weights.safetensors") for name in ("one", "two"))
+    assert torch.cat([(one[name] - two[name]).abs().flatten() for name in one]).quantile(0.95) < 1e-6
+    losses = [
+        [row["loss"] for row in read_log(tmp_path / name / "log.jsonl") if "loss" in row]
+        for name in ("one", "two")
+    ]
+    assert losses[0] == pytest.approx(losses[1], rel=1e-5)
+
+
+def test_the_authors_annotation_files_train_as_they_are(cli, command, tmp_path):
+    question = f"<video>\nThe video lasts 6.0 seconds.\nQuery: a red ball\n{INSTRUCTION}"
+    row = {
+        "id": 0,
+        "video": "train0.mp4",
+        "meta": {"duration": 6.0, "vid": "train0"},
+        "key_concepts": ["subject: toy", "object: floor"],
+        "conversations": [{"from": "human", "value": question}, {"from": "gpt", "value": "[[0.0, 2.0]]"}],
+    }
+    (tmp_path / "theirs.json").write_text(json.dumps([row]))
+    assert read_annotations(tmp_path / "theirs.json")[0].as_query().concepts == ("toy", "floor")
+    succeed(cli, *command(tmp_path / "model", {"epochs": 1}, train=tmp_path / "theirs.json"))
+    assert (tmp_path / "model/weights.safetensors").exists()
+
+
+def test_sharding_by_layer_changes_neither_gradients_nor_answers(trainee, samples):
+    whole, sharded = (trainee(overrides={"dtype": "bf16", "checkpointing": True}) for _ in range(2))
+    distributed.init_process_group("gloo", store=distributed.HashStore(), rank=0, world_size=1)
+    try:
+        root = Root(sharded)
+        units = [module for module in root.modules() if type(module).__name__ in root._no_split_modules]
+        for unit in (*reversed(units), root):
+            fully_shard(unit, mesh=init_device_mesh("cpu", (1,)))
+        root.train()(sharded.collate(samples, [])).total.backward()
+        found = {name: p.grad.full_tensor() for name, p in sharded.named_parameters() if p.requires_grad}
+        with answering(root):
+            answer = sharded.ground(samples[0].footage, [samples[0].query], 1)
+    finally:
+        distributed.destroy_process_group()
+    assert_close(found, gradients(whole, samples))
+    assert answer == whole.eval().ground(samples[0].footage, [samples[0].query], 1)
