@@ -40,8 +40,8 @@ def test_the_papers_model_has_about_25_million_weights():
 @pytest.mark.parametrize("changes", VARIANTS)
 def test_padding_changes_nothing(toy, changes):
     model = toy.model(changes).eval()
-    inputs, _ = batch_of(model, toy.samples()[:1])
-    longer = inputs._make(t if t is None else torch.cat([t, torch.zeros_like(t)], dim=1) for t in inputs)
+    inputs, *_ = batch_of(model, toy.samples()[:1])
+    longer = inputs._make(torch.cat([t, torch.zeros_like(t)], dim=1) for t in inputs)
     plain, padded = (model.network.locate(each, model.network.fuse(each)) for each in (inputs, longer))
     for one, other in zip((plain.logits, *plain.belief), (padded.logits, *padded.belief), strict=True):
         torch.testing.assert_close(one, other[:, : one.shape[1]])

@@ -61,7 +61,8 @@ class DecodingSettings(Settings):
 
 class Config(Settings):
     video: VideoSettings = VideoSettings()
-    text_encoder: str | None = "openai/clip-vit-base-patch32"  # None: the video encoder's sentence vector
+    text_encoder: str = "openai/clip-vit-base-patch32"  # "": the video encoder's sentence vector
+    guided: bool = False  # read the default grounder's relevance, and rescore its spans
     projection: ProjectionSettings = ProjectionSettings()
     fusion: FusionSettings = FusionSettings()
     match: bool = False  # fuse each clip's product with the query, and add its sum to the foreground score

@@ -21,13 +21,15 @@ from momentfinder.grounders.demr.clips import Clips
 from momentfinder.grounders.demr.config import Trained
 from momentfinder.grounders.demr.inspection import boundary_errors, evidence_by_error
 from momentfinder.grounders.demr.masking import Masker
-from momentfinder.grounders.demr.network import Network
+from momentfinder.grounders.demr.network import Located, Network
 from momentfinder.grounders.demr.proposals import Choice, Proposals, ranked
 from momentfinder.grounders.demr.texts import TextReader
 from momentfinder.grounders.demr.videos import Videos, whitening_map
 from momentfinder.grounders.demr.windows import propose
 from momentfinder.grounders.trainable import Losses, Sample, Trainable, by_footage
 from momentfinder.moments import Moment, Query, Relevance
+
+Batch = tuple[Inputs, Labels, Any]
 
 
 class Demr(Trainable):
@@ -74,11 +76,9 @@ class Demr(Trainable):
         if first and self.masker:
             self.texts.keep(self.masker.sentences)
 
-    def collate(
-        self, samples: Sequence[Sample], draws: Sequence[np.random.Generator]
-    ) -> tuple[Inputs, Labels]:
+    def collate(self, samples: Sequence[Sample], draws: Sequence[np.random.Generator]) -> Batch:
         settings, pairs = self.config.video, list(zip(samples, draws, strict=True))
-        windows = [training_window(self.videos.read(s.footage), s, settings, draw) for s, draw in pairs]
+        windows = [training_window(self.seen(sample), sample, settings, draw) for sample, draw in pairs]
         queries = self.texts.read([(sample.footage, sample.query) for sample in samples])
         hidden = [np.full(len(words.states), IGNORED) for words in queries]
         for row, (sample, draw) in enumerate(pairs if self.reconstructing else ()):
@@ -86,10 +86,11 @@ class Demr(Trainable):
                 queries[row] = words = self.texts.read_masked((sample.footage, sample.query), masked)
                 hidden[row] = np.full(len(words.states), IGNORED)
                 hidden[row][list(words.blanks)] = self.masker.answers(masked)[: len(words.blanks)]
-        return make_inputs(windows, queries, settings), make_labels(windows, samples, hidden, settings, draws)
+        labels = make_labels(windows, samples, hidden, settings, draws)
+        return make_inputs(windows, queries, settings), labels, self.extras(samples, windows)
 
-    def forward(self, batch: tuple[Inputs, Labels]) -> Losses:
-        (inputs, labels), config = batch, self.config
+    def forward(self, batch: Batch) -> Losses:
+        (inputs, labels, _), config = batch, self.config
         fused = self.network.fuse(inputs)
         terms = objective.saliency_terms(fused, inputs.clips, labels, config.losses)
         if self.reconstructing:
@@ -98,14 +99,19 @@ class Demr(Trainable):
         else:
             located = self.network.locate(inputs, fused)
             terms |= objective.moment_terms(located, inputs.clips, labels, config.losses)
-            terms |= objective.evidential_terms(located, inputs.clips, labels, config)
+            located, more = self.refine(located, batch)
+            terms |= more | objective.evidential_terms(located, inputs.clips, labels, config)
         return Losses(torch.stack(list(terms.values())).sum(), terms)
 
     def propose(self, footage: Footage, queries: Sequence[Query]) -> tuple[Clips, list[Proposals]]:
         """Every clip's raw answer to each query, for `ground` and for analyses."""
         clips = self.videos.read(footage)
-        words = self.texts.read([(footage, query) for query in queries])
-        return clips, propose(self.network, clips, words, self._window_length(footage))
+        return clips, self.propose_in(clips, footage, queries)
+
+    def propose_in(self, clips: Clips, footage: Footage, queries: Sequence[Query]) -> list[Proposals]:
+        whole = self.whole_videos or isinstance(footage, StoredFeatures)
+        length = self.config.video.max_clips or (None if whole else self.config.fitted.longest)
+        return propose(self.network, clips, self.texts.read([(footage, query) for query in queries]), length)
 
     def survey(self, samples: Sequence[Sample]) -> Iterator[tuple[Sample, Clips, Proposals]]:
         """`propose` for labelled samples, a video at a time."""
@@ -130,12 +136,19 @@ class Demr(Trainable):
     def settings(self) -> Trained:
         return self.config
 
+    # The three places at which `GuidedDemr` joins training.
+
+    def seen(self, sample: Sample) -> Clips:
+        return self.videos.read(sample.footage)
+
+    def extras(self, samples: Sequence[Sample], windows: Sequence[Clips]) -> Any:
+        return None
+
+    def refine(self, located: Located, batch: Batch) -> tuple[Located, objective.Terms]:
+        return located, {}
+
     def _fit(self, **facts: Any) -> None:
         self.config = self.config.model_copy(update={"fitted": self.config.fitted.model_copy(update=facts)})
-
-    def _window_length(self, footage: Footage) -> int | None:
-        whole = self.whole_videos or isinstance(footage, StoredFeatures)
-        return self.config.video.max_clips or (None if whole else self.config.fitted.longest)
 
     def _grounding(self, clips: Clips, proposals: Proposals, top: int) -> Grounding:
         duration, fit = clips.duration, self.config.fitted.presence
@@ -146,7 +159,7 @@ class Demr(Trainable):
             duration,
             [_moment(choice, proposals, evidential) for choice in chosen],
             *presence.judge(presence.signs(proposals), fit),
-            Relevance(clips.centres, (expit(proposals.logits) + (proposals.saliency + 1) / 2) / 2),
+            Relevance(clips.centres, expit(proposals.logits) + proposals.saliency),
             [_pair(proposals.spreads[choice.clip]) for choice in chosen] if evidential else None,
             (*clips.warnings, *unfitted),
         )

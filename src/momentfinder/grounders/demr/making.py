@@ -12,6 +12,7 @@ from momentfinder.grounders.base import StoredFeatures
 from momentfinder.grounders.demr.clips import ClipReader
 from momentfinder.grounders.demr.config import Config, Fitted, Trained
 from momentfinder.grounders.demr.grounder import Demr
+from momentfinder.grounders.demr.guided import GuidedDemr
 from momentfinder.grounders.demr.masking import Masker
 from momentfinder.grounders.demr.text_encoder import Sentence, TextEncoder
 from momentfinder.grounders.demr.texts import stored_words, text_folder
@@ -27,8 +28,10 @@ def build(config: Config, train: Sequence[Sample], device: torch.device) -> Demr
     footage = train[0].footage
     reader = ClipReader(config.video, str(device))
     if isinstance(footage, StoredFeatures):
-        if config.text_encoder is None:
-            raise MomentFinderError("This recipe reads queries with the video encoder, so it needs --videos.")
+        if config.guided or not config.text_encoder:
+            raise MomentFinderError(
+                "This recipe needs --videos. For --features, use demr-small or a paper's."
+            )
         video = {"clip_seconds": footage.clip_seconds or config.video.clip_seconds}
     else:
         video = {"encoder": reader.encoder.settings}
@@ -50,19 +53,23 @@ def build(config: Config, train: Sequence[Sample], device: torch.device) -> Demr
     changes = {"video": config.video.model_copy(update=video), "fitted": fitted}
     if config.text_encoder and (folder := Path(config.text_encoder).expanduser()).is_dir():
         changes["text_encoder"] = str(folder.resolve())
-    return Demr(Trained(**(dict(config) | changes)), device, masker)
+    return _kind(config)(Trained(**(dict(config) | changes)), device, masker)
 
 
 def load(folder: Path, card: ModelCard, device: str, overrides: Overrides) -> Demr:
     config = Trained.checked(card.config, str(folder / CARD_FILE)).changed(overrides)
-    model = Demr(config, pick_device(device))
+    model = _kind(config)(config, pick_device(device))
     model.restore(folder)
     return model.eval()
 
 
+def _kind(config: Config) -> type[Demr]:
+    return GuidedDemr if config.guided else Demr
+
+
 def _text_source(config: Config, train: Sequence[Sample], device: torch.device) -> tuple[int, bool]:
     """The width of the text features, and whether the text encoder can make them."""
-    name, folder = str(config.text_encoder), text_folder(train[0].footage)
+    name, folder = config.text_encoder, text_folder(train[0].footage)
     if folder is None:
         words = TextEncoder(name, str(device)).encode_cached([Sentence(train[0].query.text)])
         return words[0].states.shape[1], True

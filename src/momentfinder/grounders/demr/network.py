@@ -14,6 +14,7 @@ from momentfinder.grounders.demr.batches import Inputs
 from momentfinder.grounders.demr.config import Trained
 
 CHANGE_CLIPS = 2.0  # the reach of `changes`
+HINTS = 8  # the last features of a guided model's clips
 DRIFT_CLIPS = 3.0  # how long the training noise stays alike
 
 
@@ -35,7 +36,7 @@ class Network(nn.Module):
         super().__init__()
         self.config, width, fitted = config, config.fusion.width, config.fitted
         features = min(config.video.components or sum(fitted.streams), sum(fitted.streams))
-        features = features * (1 + config.video.changes) + 2 * config.fusion.positions
+        features = features * (1 + config.video.changes) + 2 * config.fusion.positions + HINTS * config.guided
         linear = config.projection.linear
         self.video = _projection(features, width, config.projection.video_dropout, linear)
         self.text = _projection(fitted.text_width, width, config.projection.text_dropout, linear)
@@ -65,12 +66,13 @@ class Network(nn.Module):
         return Located(logits, self.evidence(states, spans))
 
     def _clip_features(self, inputs: Inputs) -> Tensor:
-        settings, video, mask = self.config.video, inputs.video, inputs.clips
+        settings, mask = self.config.video, inputs.clips
+        video, hints = inputs.video.tensor_split([inputs.video.shape[-1] - HINTS * self.config.guided], -1)
         if settings.centre:
             video = video - video.sum(1, keepdim=True) / mask.sum(1)[:, None, None]
         if settings.noise and self.training:
             video = video + settings.noise * _drift(video)
-        parts = [video, _changes(video, mask)] if settings.changes else [video]
+        parts = [video, hints, _changes(video, mask)] if settings.changes else [video, hints]
         if self.config.fusion.positions:
             parts.append(torch.stack([inputs.starts, inputs.ends], dim=-1))
         return torch.cat(parts, dim=-1)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from momentfinder.grounders.demr.config import PresenceFit
 from momentfinder.grounders.demr.proposals import Proposals
 from momentfinder.grounders.trainable import Sample
 from momentfinder.moments import Floats
+from momentfinder.odds import fit_logistic
 
 MISS_RATE = 0.1
 BEST_CLIPS = 3
@@ -48,18 +48,9 @@ def mismatched(samples: Sequence[Sample]) -> list[Sample]:
 
 def fit_presence(present: Floats, absent: Floats) -> PresenceFit:
     """Logistic regression at even odds on [queries, signs], with no sign allowed to count against."""
-    both = np.vstack([present, absent])
-    mean, scale = both.mean(0), both.std(0) + 1e-6
-
-    def loss(theta: Floats) -> float:
-        yes, no = (((rows - mean) / scale) @ theta[1:] + theta[0] for rows in (present, absent))
-        penalty = theta[1:] @ theta[1:] / len(both)
-        return float(np.logaddexp(0, -yes).mean() + np.logaddexp(0, no).mean() + penalty)
-
-    bounds = [(-np.inf, np.inf)] + [(0.0, np.inf)] * len(mean)
-    theta = minimize(loss, np.zeros(len(bounds)), bounds=bounds).x
-    weights = theta[1:] / scale
-    bias = float(theta[0] - weights @ mean)
+    outcomes = np.repeat([1.0, 0.0], [len(present), len(absent)])
+    balance = len(outcomes) / 2 / np.where(outcomes, len(present), len(absent))
+    weights, bias = fit_logistic(np.vstack([present, absent]), outcomes, balance)
     # Just below the query at that rank, so that rounding cannot turn it into a miss.
-    threshold = np.quantile(expit(present @ weights + bias), MISS_RATE, method="lower") - 1e-5
-    return PresenceFit(weights=tuple(weights.tolist()), bias=bias, threshold=float(threshold))
+    threshold = np.quantile(expit(present @ np.array(weights) + bias), MISS_RATE, method="lower") - 1e-5
+    return PresenceFit(weights=tuple(weights), bias=bias, threshold=float(threshold))

@@ -68,7 +68,7 @@ class TextReader:
 
     @cached_property
     def _encoder(self) -> TextEncoder | None:
-        return None if self._name is None else TextEncoder(self._name, self._device)
+        return TextEncoder(self._name, self._device) if self._name else None
 
     def _encode(self, sentences: Sequence[Sentence], cached: bool = False) -> list[Words]:
         if self._encoder is None:

@@ -1,0 +1,134 @@
+"""DEMR on top of the default grounder: it reads that one's relevance, and rescores its spans."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from scipy.special import log_softmax
+
+from momentfinder.grounders.base import Footage
+from momentfinder.grounders.demr.batches import padded, time_unit
+from momentfinder.grounders.demr.clips import Clips, named
+from momentfinder.grounders.demr.config import Trained
+from momentfinder.grounders.demr.grounder import Demr
+from momentfinder.grounders.demr.masking import Masker
+from momentfinder.grounders.demr.network import Located
+from momentfinder.grounders.demr.objective import Terms
+from momentfinder.grounders.demr.proposals import Proposals
+from momentfinder.grounders.demr.rescoring import Candidates, Rescoring, best_for_each_clip, rescoring_loss
+from momentfinder.grounders.trainable import Sample, by_footage
+from momentfinder.matching.relevance import Matcher
+from momentfinder.matching.scenery import Scenery
+from momentfinder.matching.spans import FEWEST_SOUGHT, RIVALRY, WEIGHTS, find_matches
+from momentfinder.moments import Floats, Query
+from momentfinder.progress import progress
+
+OPTIONS = 16  # spans kept of each of the default grounder's moments
+
+
+class Guide(NamedTuple):
+    """What the default grounder makes of one query."""
+
+    hints: Floats  # [L, HINTS]; the first is its relevance
+    spans: Floats  # [K, 2]
+    log_odds: Floats
+    features: Floats
+
+
+def guide_from(relevance: Floats, scenery: Scenery) -> Guide:
+    matches = find_matches(relevance, scenery, FEWEST_SOUGHT)
+    events = log_softmax([RIVALRY * match.strength for match in matches])
+    options = [
+        (
+            match.options.spans[:OPTIONS],
+            np.maximum(event + np.log(match.chances[:OPTIONS] + 1e-12), -30),
+            np.column_stack([w * match.options.features[name][:OPTIONS] for name, w in WEIGHTS.items()]),
+        )
+        for match, event in zip(matches, events, strict=True)
+    ]
+    marks = 4 * np.column_stack([scenery.cut, scenery.change, scenery.novelty])
+    hints = np.column_stack([relevance, relevance - relevance.max(), marks[:-1], marks[1:]])
+    return Guide(hints.astype(np.float32), *map(np.concatenate, zip(*options, strict=True)))
+
+
+class GuidedDemr(Demr):
+    def __init__(self, config: Trained, device: torch.device, masker: Masker | None = None) -> None:
+        super().__init__(config, device, masker)
+        self.rescoring = Rescoring(len(WEIGHTS)).to(device)
+        self._kept: dict[tuple[Footage, str], Guide] = {}
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self.videos.reader.encoder)
+
+    def prepare(self, train: Sequence[Sample], val: Sequence[Sample]) -> None:
+        super().prepare(train, val)
+        grouped = by_footage([*train, *val])
+        with progress("Matching queries", len(grouped)) as advance:
+            for footage, samples in grouped.items():
+                texts = [sample.query.text for sample in samples]
+                guides = zip(texts, self._guides(footage, texts), strict=True)
+                self._kept |= {(footage, text): guide for text, guide in guides}
+                advance(1)
+
+    def begin(self, stage: str) -> None:
+        super().begin(stage)
+        self.rescoring.requires_grad_(not self.reconstructing)
+
+    def seen(self, sample: Sample) -> Clips:
+        return _hinted(super().seen(sample), self._kept[sample.footage, sample.query.text])
+
+    def extras(self, samples: Sequence[Sample], windows: Sequence[Clips]) -> Candidates:
+        guides = [self._kept[sample.footage, sample.query.text] for sample in samples]
+        spans = [
+            (guide.spans.clip(*clips.edges[[0, -1]]) - clips.edges[0]) / time_unit(clips, self.config.video)
+            for guide, clips in zip(guides, windows, strict=True)
+        ]
+        return Candidates(
+            padded(spans), padded([g.log_odds for g in guides]), padded([g.features for g in guides])
+        )
+
+    def refine(self, located: Located, batch: Any) -> tuple[Located, Terms]:
+        """The evidential head learns the error of the spans that will be reported."""
+        inputs, labels, candidates = batch
+        centres, own = (inputs.starts + inputs.ends) / 2, located.belief.gamma
+        log_chances = self.rescoring(candidates, centres, located.logits, own)
+        _, spans = best_for_each_clip(log_chances.detach(), candidates, centres, own.detach())
+        loss = rescoring_loss(log_chances, candidates, labels.spans, labels.foreground)
+        return located._replace(belief=located.belief._replace(gamma=spans)), {"rescoring": loss}
+
+    def propose(self, footage: Footage, queries: Sequence[Query]) -> tuple[Clips, list[Proposals]]:
+        clips = self.videos.read(footage)
+        guides = self._guides(footage, [query.text for query in queries])
+        return clips, [
+            self._rescored(self.propose_in(_hinted(clips, guide), footage, [query])[0], clips, guide)
+            for query, guide in zip(queries, guides, strict=True)
+        ]
+
+    def _rescored(self, proposals: Proposals, clips: Clips, guide: Guide) -> Proposals:
+        arrays = (*guide[1:], clips.centres, proposals.logits, proposals.spans)
+        *options, centres, logits, own = (torch.from_numpy(array)[None].double() for array in arrays)
+        weights = {
+            "weights": self.rescoring.weights.detach().cpu().double()
+        }  # hours need fp64, which MPS lacks
+        candidates = Candidates(*options)
+        log_chances = torch.func.functional_call(self.rescoring, weights, (candidates, centres, logits, own))
+        merits, spans = best_for_each_clip(log_chances, candidates, centres, own)
+        return proposals._replace(
+            logits=merits[0].logit().numpy(), saliency=guide.hints[:, 0], spans=spans[0].numpy()
+        )
+
+    def _guides(self, footage: Footage, texts: Sequence[str]) -> list[Guide]:
+        if all((footage, text) in self._kept for text in texts):
+            return [self._kept[footage, text] for text in texts]
+        track = self._matcher.encoder.track(named(footage))
+        scenery = Scenery.of(track)
+        curves = self._matcher.queries(texts) @ self._matcher.frames(track.vectors).T
+        return [guide_from(curve, scenery) for curve in curves]
+
+
+def _hinted(clips: Clips, guide: Guide) -> Clips:
+    return replace(clips, vectors=np.hstack([clips.vectors, guide.hints]))

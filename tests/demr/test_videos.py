@@ -1,0 +1,90 @@
+"""DEMR on raw videos, plain and guided by the default grounder."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+
+from momentfinder.encoders import Encoder
+from momentfinder.encoders.encoder import unit
+from momentfinder.grounders import demr, similarity
+from momentfinder.grounders.demr.rescoring import Candidates, Rescoring, best_for_each_clip, rescoring_loss
+from momentfinder.matching.relevance import Matcher
+from momentfinder.moments import iou
+from momentfinder.pipeline.inputs import Inputs
+from momentfinder.training.recipe import read_recipe
+from momentfinder.training.samples import read_samples
+from momentfinder.video.writer import write_video
+
+COLOURS = {"red": (220, 30, 30), "green": (30, 220, 30), "blue": (30, 30, 220), "dog": (120, 80, 30)}
+
+
+@pytest.fixture(scope="module")
+def footage(tmp_path_factory):
+    """Three shots a video, each of one colour. The last video is longer than the others."""
+    folder, draw = tmp_path_factory.mktemp("footage"), np.random.default_rng(0)
+    rows = {"train": ["video,query,start,end"], "val": ["video,query,start,end"]}
+    for number, split in enumerate(["train"] * 3 + ["val"] * 2):
+        names, lengths = np.roll(list(COLOURS), number)[:3], draw.integers(4, 7, 3) * (1 + 2 * (number == 4))
+        shots = np.repeat([COLOURS[name] for name in names], lengths, axis=0).astype(np.uint8)
+        write_video(folder / f"{number}.mp4", np.tile(shots[:, None, None], (1, 32, 32, 1)), 1)
+        for name, length, end in zip(names, lengths, lengths.cumsum(), strict=True):
+            rows[split].append(f"{number}.mp4,a {name} box,{end - length},{end}")
+    for split, lines in rows.items():
+        (folder / f"{split}.csv").write_text("\n".join(lines))
+    return folder
+
+
+@pytest.mark.parametrize("recipe", ["demr-small", "demr-finetune"])
+def test_train_and_then_find_on_ones_own_videos(footage, clip, cli, tmp_path, recipe):
+    sets = [f"encoder.name={clip}", "runtime=exact", "grounding.epochs=2", "max_clips=12"]
+    sets += [f"text_encoder={clip}"] * (recipe == "demr-small")
+    files = ["--train", footage / "train.csv", "--val", footage / "val.csv", "--out", tmp_path]
+    trained = cli("train", recipe, *files, "--videos", footage, *(f"--set={each}" for each in sets))
+    assert trained.code == 0, trained.err
+    answer = json.loads(cli("find", footage / "4.mp4", "a red box", "--model", tmp_path, "--json").out)
+    assert (answer["duration"] >= 36, answer["warnings"]) == (True, [])
+    scores = [moment["score"] for moment in answer["moments"]]
+    assert scores == sorted(scores, reverse=True)
+    for moment in answer["moments"]:
+        assert 0 <= moment["start"] < moment["end"] <= answer["duration"]
+        assert min(*moment["aleatoric"], *moment["epistemic"]) > 0
+
+
+def test_untrained_the_guided_model_answers_as_the_default_grounder(footage, clip, monkeypatch):
+    """A random encoder knows no colours, so each query is given the vector of its own shot."""
+    config = read_recipe("demr-finetune", {"encoder.name": clip, "runtime": "exact", "max_clips": 12}).model
+    samples = read_samples(footage / "val.csv", Inputs(footage))
+    samples = [sample for sample in samples if sample.vid == samples[-1].vid]
+    vectors = Encoder(config.video.encoder, "cpu").track(samples[0].footage).vectors
+    centred = unit(vectors - vectors.mean(0))
+    shots = {sample.query.text: centred[int(np.mean(sample.windows))] for sample in samples}
+    monkeypatch.setattr(Matcher, "frames", lambda self, vectors: 4 * centred)
+    monkeypatch.setattr(Matcher, "queries", lambda self, texts: np.array([shots[text] for text in texts]))
+    guided = demr.build(config, samples, torch.device("cpu"))
+    guided.prepare(samples, [])
+    default = similarity.SimilarityGrounder(similarity.Config(), Encoder(config.video.encoder, "cpu"))
+    for sample in samples:
+        ours, theirs = (
+            each.ground(sample.footage, [sample.query], 1)[0] for each in (guided.eval(), default)
+        )
+        assert ours.moments[0].span == theirs.moments[0].span
+        assert iou(ours.moments[0].span, sample.windows[0]) > 0.9
+
+
+def test_rescoring_learns_to_follow_the_network_against_the_prior():
+    spans = torch.tensor([[[0.0, 2], [2, 4], [0, 0]]])
+    candidates = Candidates(spans, torch.tensor([[0.0, -2, 0]]), torch.zeros(1, 3, 0))
+    centres, logits = torch.arange(5.0)[None] + 0.5, torch.tensor([[-1.0, -1, 1, 1, -1]])
+    own = spans[:, 1:2].expand(1, 5, 2) + 0.25
+    rescoring = Rescoring(0)
+    optimiser = torch.optim.Adam(rescoring.parameters(), 0.1)
+    firsts = []
+    for _ in range(8):
+        log_chances = rescoring(candidates, centres, logits, own)
+        merits, chosen = best_for_each_clip(log_chances.detach(), candidates, centres, own)
+        firsts.append(chosen[0, merits.argmax()].tolist())
+        rescoring_loss(log_chances, candidates, own - 0.25, logits > 0).backward()
+        optimiser.step()
+    assert (firsts[0], firsts[-1], chosen[0, 4].tolist()) == ([0, 2], [2, 4], [2.25, 4.25])
