@@ -1,6 +1,7 @@
 """Through the commands, as a user would."""
 
 import json
+import shutil
 import subprocess
 import sys
 from itertools import permutations
@@ -14,6 +15,7 @@ from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.fsdp import fully_shard
 from torch.testing import assert_close
 
+from benchmarks import evident_tables
 from benchmarks.evident_tables import flags
 from benchmarks.random_backbones import save_backbone, tiny_config
 from momentfinder.datasets import read_annotations
@@ -112,7 +114,7 @@ def test_a_tiny_model_learns_to_ground_drawn_scenes_and_a_frozen_head_then_adds_
 def test_two_processes_train_what_one_does(cli, command, tmp_path):
     # Some biases cancel in a softmax, and Adam magnifies their rounding noise: hence the quantile.
     plan = {"max_steps": 3, "batch_size": 4, "head.mode": "joint", "objective": "nll", "checkpointing": True}
-    plan |= {"val_queries": 3, "log_every": 1}
+    plan |= {"val_queries": 3, "log_every": 1, "workers": 1}
     succeed(cli, *command(tmp_path / "one", plan | {"cache": "off"}))
     launcher = [
         sys.executable,
@@ -168,3 +170,30 @@ def test_sharding_by_layer_changes_neither_gradients_nor_answers(trainee, sample
         distributed.destroy_process_group()
     assert_close(found, gradients(whole, samples))
     assert answer == whole.eval().ground(samples[0].footage, [samples[0].query], 1)
+
+
+def test_one_command_makes_table_1(cli, scenes, tiny_settings, tmp_path, monkeypatch):
+    didemo = {
+        "annotation_id": 1,
+        "description": "red",
+        "video": "train0.mp4",
+        "times": [[0, 0]],
+        "num_segments": 1,
+    }
+    texts = {
+        "charades": "train0 0.0 2.0##red\n",
+        "qvhighlights": (scenes / "train.jsonl").read_text().splitlines()[0],
+        "didemo": json.dumps([didemo]),
+    }
+    for name, file in (*evident_tables.TRAIN.items(), *evident_tables.TEST.items()):
+        (tmp_path / name / "videos").mkdir(parents=True, exist_ok=True)
+        shutil.copy(scenes / "train0.mp4", tmp_path / name / "videos")
+        (tmp_path / name / file).write_text(texts[name])
+    tiny = flags(tiny_settings() | {"frame_size": 8, "max_answer_tokens": 1, "workers": 0})
+    monkeypatch.setattr(evident_tables, "run", lambda launcher, *arguments: succeed(cli, *arguments).out)
+    monkeypatch.setattr(
+        sys, "argv", ["", "1", "--data", str(tmp_path), "--out", str(tmp_path / "runs"), *tiny]
+    )
+    evident_tables.main()
+    scores = [json.loads(path.read_text()) for path in (tmp_path / "runs").glob("*-on-*.json")]
+    assert [score["queries"] for score in scores] == [1] * 12

@@ -17,7 +17,7 @@ class Layout(NamedTuple):
 
     def frames_of(self, tokens: Tensor) -> Tensor:
         """The visual rows of [B, L, width], as [B, T, N, width]."""
-        return tokens.gather(1, self._rows(tokens)).unflatten(1, self.visual.shape[1:])
+        return tokens.gather(1, self._rows(tokens)).view(*self.visual.shape, -1)
 
     def with_frames(self, tokens: Tensor, frames: Tensor) -> Tensor:
         return tokens.scatter(1, self._rows(tokens), frames.flatten(1, 2).to(tokens.dtype))

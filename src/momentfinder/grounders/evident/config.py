@@ -32,7 +32,7 @@ class AdapterConfig(Settings):
     design: Literal["released", "printed", "self_attention", "after_vision", "off"] = "released"
     layers: Layers = tuple(range(11))
     bottleneck_dim: PositiveInt = 896
-    slots: int = Field(4, ge=2, le=64)
+    slots: int = Field(default=4, ge=2, le=64)
     iterations: PositiveInt = 3
     heads: PositiveInt = 1
     reconstruction: Literal["attention_reuse", "cross_attention"] = "attention_reuse"
@@ -52,23 +52,23 @@ class GateConfig(Settings):
 
 
 class DistillationConfig(Settings):
-    weight: float = Field(0.1, ge=0)  # lambda; 0 turns it off
+    weight: float = Field(default=0.1, ge=0)  # lambda; 0 turns it off
     layers: Layers | None = None  # every adapter layer
     teacher: str = "facebook/dinov2-large"
 
 
 class LoraConfig(Settings):
     rank: NonNegativeInt = 16  # 0 turns it off
-    alpha: float = Field(64, gt=0)
-    dropout: float = Field(0.05, ge=0, lt=1)
+    alpha: float = Field(default=64, gt=0)
+    dropout: float = Field(default=0.05, ge=0, lt=1)
 
 
 class HeadConfig(Settings):
     """DEMR's fusion and evidential heads on the backbone's states."""
 
     mode: Literal["off", "joint", "frozen"] = "off"  # frozen: nothing but the head is trained
-    weight: float = Field(0.1, gt=0)  # of its losses, beside the answer's
-    input_dropout: float = Field(0.2, ge=0, lt=1)
+    weight: float = Field(default=0.1, gt=0)  # of its losses, beside the answer's
+    input_dropout: float = Field(default=0.2, ge=0, lt=1)
     fusion: FusionSettings = FusionSettings()
     evidential: EvidentialSettings = EvidentialSettings()
 
@@ -78,16 +78,20 @@ class ShortlistConfig(Settings):
 
     use: Literal["always", "except_predict", "never"] = "except_predict"
     model: str = "default"
-    window_seconds: float = Field(150, ge=1)
+    window_seconds: float = Field(default=150, ge=1)
     windows: PositiveInt = 3
 
 
 class EvidentConfig(Settings):
     backbone: str = PAPER_BACKBONE
     start_from: str | None = None  # an EVIDENT model to go on training
-    frames: int = Field(20, ge=2, le=1024)
-    frame_size: PositiveInt | None = Field(None, le=2048)  # pixels a side; by default the backbone's own
-    first_seconds: float | None = Field(None, gt=0)  # see only a video's beginning, as DiDeMo's labels do
+    frames: int = Field(default=20, ge=2, le=1024)
+    frame_size: PositiveInt | None = Field(
+        default=None, le=2048
+    )  # pixels a side; by default the backbone's own
+    first_seconds: float | None = Field(
+        default=None, gt=0
+    )  # see only a video's beginning, as DiDeMo's labels do
     timestamps: TimeFormat = "relative"
     pad_duration: bool = False  # "150.00 seconds", as in the authors' QVHighlights files, or "150.0"
     max_answer_tokens: PositiveInt = 128

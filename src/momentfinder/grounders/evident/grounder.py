@@ -29,7 +29,8 @@ FIXED_CONCEPTS = ("person", "object")  # Table 2d
 class EvidentGrounder(nn.Module):
     def __init__(self, config: EvidentConfig, device: torch.device) -> None:
         super().__init__()
-        self.config, self.shortlist = config, config.shortlist  # the pipeline acts on the latter
+        self.config = config
+        self.shortlist = None if config.first_seconds else config.shortlist  # the pipeline acts on it
         extracts = config.gated_layers and config.gate.entities == "query"
         self.concepts = ConceptFinder(config.concepts, str(device)) if extracts else None
         self.backbone = load_backbone(config, device)
@@ -51,9 +52,14 @@ class EvidentGrounder(nn.Module):
         return self.ground_clip(self.clips.read(video, window), queries, top)
 
     def ground_clip(self, clip: Clip, queries: Sequence[Query], top: int) -> list[Grounding]:
+        try:
+            written = list(self.write_answers(clip, queries))
+        except torch.OutOfMemoryError as error:
+            raise MomentFinderError(
+                f"{self.backbone.device} ran out of memory. Try --set answer_batch=1, or fewer frames."
+            ) from error
         return [
-            in_video_time(self.judge(answer, states, clip), clip.start, top)
-            for answer, states in self.write_answers(clip, queries)
+            in_video_time(self.judge(answer, states, clip), clip.start, top) for answer, states in written
         ]
 
     @torch.no_grad()

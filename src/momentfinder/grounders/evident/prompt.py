@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.evident.backbones import Backbone
 from momentfinder.grounders.evident.config import EvidentConfig
 from momentfinder.grounders.evident.timestamps import Timeline
@@ -11,6 +12,7 @@ from momentfinder.language.concepts import Concepts
 from momentfinder.moments import Span
 
 INSTRUCTION = "Given the video and the query, find the relevant windows [start_time, end_time]."
+LINE_TOKENS = 16  # around a frame's placeholders, with some to spare for the query
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,13 @@ class PromptWriter:
         self.tokenizer, self.config, self.chat = tokenizer, config, backbone.chat
         self.placeholder = tokenizer.convert_ids_to_tokens(backbone.image_token)
         self.tokens_per_frame = backbone.grid**2
+        most = backbone.model.config.text_config.max_position_embeddings // (
+            self.tokens_per_frame + LINE_TOKENS
+        )
+        if config.frames > most:
+            raise MomentFinderError(
+                f"frames: {config.backbone} has room for at most {most} frames of this size."
+            )
         self.stop_token: int = self._ids(self.chat.terminator)[0]
 
     def write(

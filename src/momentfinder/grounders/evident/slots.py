@@ -1,5 +1,7 @@
 """Slot attention: a frame's tokens compete to be explained by a few slots."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -8,7 +10,7 @@ EPSILON = 1e-8
 
 def compete(queries: Tensor, keys: Tensor) -> Tensor:
     """Eqs. 2-3: A, each token's share of each slot. [..., K, d] and [..., N, d] give [..., K, N]."""
-    scores = queries @ keys.transpose(-1, -2) * queries.shape[-1] ** -0.5
+    scores = queries @ keys.transpose(-1, -2) / math.sqrt(queries.shape[-1])
     return scores.softmax(dim=-2) + EPSILON
 
 
@@ -48,7 +50,9 @@ class SlotAttention(nn.Module):
 
     def _update(self, slots: Tensor, means: Tensor) -> Tensor:
         slots = self.gru(means.flatten(0, 1), slots.flatten(0, 1)).view_as(slots)
-        return slots if self.mlp is None else slots + self.mlp(self.norm_pre_ff(slots))
+        if self.mlp:
+            slots = slots + self.mlp(self.norm_pre_ff(slots))
+        return slots
 
     def _by_head(self, rows: Tensor) -> Tensor:
-        return rows.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        return rows.view(*rows.shape[:2], self.heads, -1).transpose(1, 2)
