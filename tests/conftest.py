@@ -48,3 +48,15 @@ def cli(capsys):
         return Outcome(ended.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def colours(monkeypatch, tmp_path):
+    """The default model with the colour encoder, an empty cache and an empty library."""
+    from tests.stand_in import ColourEncoder
+
+    monkeypatch.setattr("momentfinder.grounders.similarity.Encoder", ColourEncoder)
+    monkeypatch.setattr(ColourEncoder, "frames_encoded", 0)
+    monkeypatch.setenv("MOMENTFINDER_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("MOMENTFINDER_LIBRARY", str(tmp_path / "library"))
+    return ColourEncoder

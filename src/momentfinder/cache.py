@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -59,21 +59,30 @@ def require_writable_cache() -> None:
         raise _unusable(error) from error
 
 
+def remembered(kind: str, key: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+    """An array that is quick enough to compute again where the cache cannot be written."""
+    path = entry_path(kind, key)
+    if (known := load_entry(path)) and "value" in known:
+        return known["value"]
+    value = compute()
+    with suppress(MomentFinderError):
+        save_entry(path, {"value": value})
+    return value
+
+
 def content_key(path: Path) -> str:
     """A digest of the file's bytes, remembered for as long as the file stays untouched."""
-    stat = path.stat()
-    identity = (os.fspath(path.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-    memo = entry_path("digests", key_of(*identity))
-    if known := load_entry(memo):
-        return str(known["digest"])
-    try:
+
+    def digest() -> NDArray[np.str_]:
         with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+            return np.array(hashlib.file_digest(file, "sha256").hexdigest()[:32])
+
+    try:
+        stat = path.stat()
+        identity = (os.fspath(path.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        return str(remembered("digests", key_of(*identity), digest))
     except OSError as error:
         raise VideoError(f"Cannot read {path}: {cause_of(error)}.") from error
-    with suppress(MomentFinderError):  # a read-only cache can still answer from what it holds
-        save_entry(memo, {"digest": np.array(digest)})
-    return digest
 
 
 def _unusable(error: BaseException) -> MomentFinderError:

@@ -1,6 +1,7 @@
 """The `momentfinder` program: its commands, and how it ends."""
 
 import gc
+import os
 import sys
 from collections.abc import Iterable
 from importlib import import_module
@@ -40,4 +41,10 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(2)
     except OSError as error:
         note(f"error: {error.filename or 'the system'}: {cause_of(error)}.")
+        sys.exit(2)
+    except Exception as error:  # Python would exit with 1, which here means "not found"
+        if os.environ.get("MOMENTFINDER_DEBUG"):
+            raise
+        note(f"error: unexpected {type(error).__name__}: {cause_of(error)}")
+        note("Set MOMENTFINDER_DEBUG=1 to see where it happened.")
         sys.exit(2)

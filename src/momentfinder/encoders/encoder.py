@@ -12,12 +12,13 @@ from momentfinder.cache import Arrays, content_key, entry_path, key_of, load_ent
 from momentfinder.encoders import fast
 from momentfinder.encoders.checkpoint import Checkpoint
 from momentfinder.encoders.sampling import Sample
+from momentfinder.encoders.thinning import thin
 from momentfinder.encoders.tokens import TokenIds, Tokenizer, tidy
 from momentfinder.encoders.track import Track, cached_track
 from momentfinder.errors import MomentFinderError
 from momentfinder.moments import Floats
 from momentfinder.settings import Settings
-from momentfinder.video.reader import Video
+from momentfinder.video.reader import Pixels, Video
 
 DEFAULT_ENCODER = "google/siglip2-base-patch16-224"
 SENTENCE_BATCH = 16
@@ -59,6 +60,9 @@ class Encoder:
         side = self.checkpoint.side
         return cached_track(video, entry, (side, side), self.settings.runtime == "fast", self._encode_samples)
 
+    def pictures(self, pictures: Pixels) -> Floats:
+        return unit(self._runtime.images(self.checkpoint.pixel_values(pictures)))
+
     def sentences(self, sentences: Sequence[str]) -> Floats:
         return np.stack([entry["vector"] for entry in self._sentence_entries(sentences)])
 
@@ -81,7 +85,10 @@ class Encoder:
 
     def _encode_samples(self, samples: list[Sample]) -> Floats:
         pictures = np.stack([sample.picture for sample in samples])
-        return unit(self._runtime.images(self.checkpoint.pixel_values(pictures)))
+        if self.settings.runtime == "exact":
+            return self.pictures(pictures)
+        kept, weights = thin(samples)
+        return unit(weights @ self.pictures(pictures[kept]))
 
     def _sentence_entries(self, sentences: Sequence[str]) -> list[Arrays]:
         # Both runtimes read text in fp32 and agree to rounding, so they share these entries.

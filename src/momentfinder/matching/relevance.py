@@ -5,20 +5,20 @@ everyday sentences measures both, so that 0 is an unrelated sentence and 1 is th
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from momentfinder.cache import entry_path, key_of, load_entry, save_entry
+from momentfinder.cache import key_of, remembered
 from momentfinder.encoders import Encoder
 from momentfinder.encoders.encoder import unit
-from momentfinder.errors import MomentFinderError
 from momentfinder.moments import Floats
+from momentfinder.video.reader import Pixels
 
 BANK_FILE = Path(__file__).with_name("everyday.txt")
 WHITENING = 100.0  # the bank's total variance, against 1 in each direction for everything else
+BLANK_SHARE = 0.6  # of a query's likeness to pictures of nothing, which says nothing of the video
 
 
 class Matcher:
@@ -33,7 +33,8 @@ class Matcher:
         return key_of(BANK_FILE.read_text(encoding="utf-8"), WHITENING, self.encoder.checkpoint.fingerprint)
 
     def queries(self, sentences: Sequence[str]) -> Floats:
-        return self._distinctive(self.encoder.sentences(sentences))
+        vectors = self._distinctive(self.encoder.sentences(sentences))
+        return vectors - BLANK_SHARE * np.outer(vectors @ self._blank, self._blank)
 
     def frames(self, vectors: Floats) -> Floats:
         spread = (vectors @ self._distinctive_bank.T).std(axis=1, keepdims=True)
@@ -59,10 +60,26 @@ class Matcher:
 
     @cached_property
     def _bank(self) -> Floats:
-        entry = entry_path("banks", self.fingerprint)
-        if known := load_entry(entry):
-            return known["vectors"]
-        vectors = self.encoder.sentences(BANK_FILE.read_text(encoding="utf-8").splitlines())
-        with suppress(MomentFinderError):
-            save_entry(entry, {"vectors": vectors})
-        return vectors
+        sentences = BANK_FILE.read_text(encoding="utf-8").splitlines()
+        return remembered("banks", self.fingerprint, lambda: self.encoder.sentences(sentences))
+
+    @cached_property
+    def _blank(self) -> Floats:
+        def encode() -> Floats:
+            return unit(self.encoder.pictures(_blotches(self.encoder.checkpoint.side)).mean(axis=0))
+
+        return remembered("blanks", self.encoder.fingerprint, encode)
+
+
+def _blotches(side: int) -> Pixels:
+    """Pictures of nothing, from a smooth wash to fine noise."""
+    from PIL import Image
+
+    generator = np.random.default_rng(0)
+    grids = (
+        generator.normal(120, 55, (cells, cells, 1)) + generator.normal(0, 18, (cells, cells, 3))
+        for cells in (2, 3, 4, 6, 10, 20, 60, 224)
+    )
+    return np.array(
+        [Image.fromarray(grid.clip(0, 255).astype(np.uint8)).resize((side, side)) for grid in grids]
+    )

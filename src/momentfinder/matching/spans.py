@@ -12,21 +12,21 @@ from momentfinder.odds import sigmoid
 
 # Log-odds for each unit of a span's features, from `python -m benchmarks.default_fit`.
 WEIGHTS = {
-    "mean": 0.2,
-    "vote": 1.1,
-    "excess": 0.8,
-    "gap": -0.5,
-    "step": 0.42,
-    "cut": 5.6,
-    "change": 1.4,
-    "novelty": 3.3,
-    "weaker_novelty": 8.9,
-    "inner_novelty": -4.0,
-    "usual_length": 1.7,
+    "mean": 0.61,
+    "vote": 0.42,
+    "excess": 0.73,
+    "gap": -0.39,
+    "step": 0.4,
+    "cut": 4.41,
+    "change": 3.34,
+    "novelty": 1.74,
+    "weaker_novelty": 9.69,
+    "inner_novelty": -4.35,
+    "usual_length": 1.62,
 }
 FEWEST_SOUGHT = 10  # so that asking for fewer moments does not change the best one
 SHORTLIST = 150  # spans; the rest carry next to no probability
-TAIL = 0.1  # the probability left beyond a spread
+TAIL = 0.05  # the probability left beyond a spread
 RIVALRY = 2.5  # log-odds that a moment is the event, for each unit of strength above its best rival
 
 
@@ -77,8 +77,8 @@ def find_matches(relevance: Floats, scenery: Scenery, top: int) -> list[Match]:
 
 
 def presence_of(relevance: Floats) -> float:
-    """The evidence that the event occurs at all: the mean of the few best seconds."""
-    return float(np.partition(relevance, -min(3, len(relevance)))[-3:].mean())
+    """The evidence that the event occurs at all: the mean of the two best seconds."""
+    return float(np.partition(relevance, -min(2, len(relevance)))[-2:].mean())
 
 
 def smoothed(relevance: Floats) -> Floats:

@@ -51,7 +51,10 @@ def cut_clip(video: Video, span: Span, target: Path, longest_side: int = 8192) -
         items: Iterator[Frame | av.AudioFrame] = merge(_shown(video, span), sounds, key=lambda i: i.time)
         for item in items:
             if isinstance(item, Frame):
-                film.show(video.picture(item, size), item.time, item.end)
+                picture = video.picture(item, size)
+                # A held still is repeated each second, since players stall on a frame that lasts longer.
+                for since, until in pairwise([*np.arange(item.time, item.end, 1.0).tolist(), item.end]):
+                    film.show(picture, since, until)
             else:
                 output.mux(track.encode(item))
         film.finish()

@@ -11,7 +11,7 @@ from momentfinder.grounders.folder import CARD_FILE, ModelCard
 from momentfinder.matching.relevance import Matcher
 from momentfinder.matching.scenery import Scenery
 from momentfinder.matching.spans import Match, find_matches, presence_of
-from momentfinder.moments import Floats, Moment, Query, Relevance
+from momentfinder.moments import Moment, Query, Relevance
 from momentfinder.odds import sigmoid
 from momentfinder.settings import Overrides, Settings
 
@@ -20,7 +20,7 @@ DEFAULT_FOLDER = Path(__file__).parent / "default"
 
 class Config(Settings):
     encoder: EncoderSettings = EncoderSettings()
-    threshold: float = 3.0  # the relevance from which an event counts as found, without a calibration
+    threshold: float = 2.0  # the relevance from which an event counts as found, without a calibration
 
 
 class SimilarityGrounder:

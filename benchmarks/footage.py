@@ -1,0 +1,62 @@
+"""The labelled sets that the benchmarks share, and the simplest way to answer them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from momentfinder.datasets import read_annotations
+from momentfinder.pipeline.inputs import Inputs
+from momentfinder.video.reader import Video
+from momentfinder.video.writer import write_video
+
+
+def labelled_set(data, name):
+    path = data / name / "queries.jsonl" if name == "charades_sample" else data / "spliced" / f"{name}.jsonl"
+    return read_annotations(path), Inputs(path.with_name("videos"))
+
+
+def absent_set(data, name):
+    return read_annotations(data / "spliced" / f"{name}_absent.jsonl")
+
+
+def join_videos(paths, target, size, fps):
+    """Play the videos one after another into `target`, and return when each starts."""
+    starts = [0.0]
+
+    def pictures():
+        for video in map(Video, paths):
+            scan = video.scan()
+            shown = np.searchsorted(scan.times, (np.arange(round(scan.duration * fps)) + 0.5) / fps) - 1
+            for frame, repeats in zip(video.frames(), np.bincount(shown), strict=False):
+                yield from [video.picture(frame, size)] * repeats
+            starts.append(starts[-1] + len(shown) / fps)
+
+    write_video(target, pictures(), fps)
+    return starts
+
+
+def moved_into(examples, vid, starts, duration):
+    """The examples as they lie in a joined video. `starts` maps their own videos to times in it."""
+    return [
+        replace(
+            example,
+            qid=number,
+            vid=vid,
+            duration=duration,
+            windows=tuple(
+                (start + starts[example.vid], end + starts[example.vid]) for start, end in example.windows
+            ),
+        )
+        for number, example in enumerate(examples)
+    ]
+
+
+def simple_method(similarity):
+    """The span of 3 s to 60% of the video whose mean similarity stands out most from the rest."""
+    count, sums = len(similarity), np.append(0, np.cumsum(similarity))
+    start, end = np.triu_indices(count + 1, 3)
+    start, end = (bound[end - start <= max(0.6 * count, 3)] for bound in (start, end))
+    inside, length = sums[end] - sums[start], end - start
+    contrast = inside / length - (sums[-1] - inside) / (count - length)
+    best = (contrast * np.sqrt(length * (count - length) / count)).argmax()
+    return float(start[best]), float(end[best])

@@ -1,0 +1,38 @@
+"""Which seconds the fast path need not encode, judged by their pixels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from momentfinder.encoders.sampling import WEAKEST_CUT, Sample
+from momentfinder.moments import Floats
+
+STILL = 0.05  # the most that any cell of a sketch may change, out of 1, in a repeat of the same picture
+CALM = 0.1  # the mean change over two seconds under which the second between them is implied
+
+
+def thin(samples: Sequence[Sample]) -> tuple[list[int], Floats]:
+    """The samples to encode, and the [sample, encoded] weights that give every sample's vector from theirs."""
+    kept = [0]
+    weights = np.zeros((len(samples), len(samples)), np.float32)
+    weights[0, 0] = 1
+    implied = False
+    for index in range(1, len(samples)):
+        if implied:  # the previous sample leans on this one
+            implied = False
+        elif np.abs(samples[index].sketch - samples[kept[-1]].sketch).max() < STILL:
+            weights[index, kept[-1]] = 1
+            continue
+        elif index + 1 < len(samples) and _is_implied(*samples[index - 1 : index + 2]):
+            weights[index, [kept[-1], index + 1]], implied = 0.5, True
+            continue
+        weights[index, index] = 1
+        kept.append(index)
+    return kept, weights[:, kept]
+
+
+def _is_implied(before: Sample, sample: Sample, after: Sample) -> bool:
+    """Within one calm shot, and no further from its neighbours than they are from each other."""
+    across = np.abs(after.sketch - before.sketch).mean()
+    aside = np.abs(sample.sketch - (before.sketch + after.sketch) / 2).mean()
+    return bool(max(sample.cut, after.cut) < WEAKEST_CUT and aside <= across < CALM)

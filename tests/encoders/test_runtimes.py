@@ -1,0 +1,133 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from momentfinder.encoders import Encoder, EncoderSettings, conversion, fast
+from momentfinder.encoders.checkpoint import Checkpoint
+from momentfinder.encoders.encoder import DEFAULT_ENCODER, unit
+from momentfinder.encoders.exact import ExactRuntime
+from momentfinder.encoders.tokens import Tokenizer, tidy
+from momentfinder.errors import MomentFinderError
+from momentfinder.video import drawn
+from tests.stand_in import colour_video
+from tests.tiny import tiny_encoder
+
+SENTENCES = ["a red ball", "the dog", "a b c d e f g h i j k l m n o p q r s"]
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    return str(tiny_encoder(tmp_path_factory.mktemp("siglip")))
+
+
+@pytest.mark.parametrize("kind", ["siglip", "siglip2", "clip"])
+def test_the_fast_runtime_agrees_with_the_exact_one(kind, tmp_path):
+    checkpoint = Checkpoint(str(tiny_encoder(tmp_path, kind)))
+    side = checkpoint.side
+    scenes = [drawn.picture(scene, 0.5)[-side:, :side] for scene, _ in drawn.STORY]
+    pixels, (ids, cut) = checkpoint.pixel_values(np.array(scenes)), Tokenizer(checkpoint)(SENTENCES)
+    exact, quick = ExactRuntime(checkpoint, "cpu"), fast.FastRuntime(checkpoint)
+    cosines = unit(quick.images(pixels)) @ unit(exact.images(pixels)).T
+    assert cosines.diagonal().min() > 0.99
+    assert cosines.argmax(axis=1).tolist() == [0, 1, 2, 3]
+    np.testing.assert_allclose(quick.texts(ids), exact.texts(ids), atol=1e-4)
+    assert cut == [False, False, True]
+
+
+def test_a_conversion_survives_interruption_and_damage(tiny, tmp_path, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setenv("MOMENTFINDER_CACHE", str(tmp_path))
+    pixels = np.ones((1, 3, 32, 32), np.float32)
+    with monkeypatch.context() as patch:
+        patch.setattr(conversion, "_quantise", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            fast.FastRuntime(Checkpoint(tiny)).images(pixels)
+    assert not list(tmp_path.rglob("*.onnx"))
+    first = fast.FastRuntime(Checkpoint(tiny)).images(pixels)
+    next(tmp_path.rglob(fast.IMAGE_FILE)).write_bytes(b"damaged")
+    np.testing.assert_array_equal(fast.FastRuntime(Checkpoint(tiny)).images(pixels), first)
+
+
+def test_without_onnx_runtime_the_exact_path_is_used(monkeypatch):
+    assert Encoder(EncoderSettings(), "cpu").settings.runtime == "fast"
+    monkeypatch.setattr(fast, "is_installed", lambda: False)
+    assert Encoder(EncoderSettings(), "cpu").settings.runtime == "exact"
+
+
+def test_a_long_query_is_cut_with_a_warning(tiny):
+    encoder = Encoder(EncoderSettings(name=tiny, runtime="exact"))
+    assert [bool(encoder.query_warnings(sentence)) for sentence in SENTENCES] == [False, False, True]
+
+
+def test_another_encoder_replaces_the_default_and_drops_its_calibration(tiny, cli, tmp_path):
+    video = colour_video(tmp_path / "a.mp4", ("red", 3), ("blue", 3))
+    outcome = cli("find", video, "a red ball", "--json", "--exact", "--set", f"encoder={tiny}")
+    assert outcome.code in (0, 1)
+    assert '"level": null' in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"config.json": '{"model_type": "bert"}'}, "not a CLIP or SigLIP"),
+        ({"config.json": '{"model_type": "clip"}', "pytorch_model.bin": ""}, "no safetensors"),
+        ({"config.json": "{"}, "Cannot read"),
+    ],
+)
+def test_a_folder_that_is_no_encoder(files, cause, tmp_path):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    with pytest.raises(MomentFinderError, match=cause):
+        Checkpoint(str(tmp_path))
+
+
+@pytest.mark.gpu
+def test_a_gpu_gives_the_same_vectors(tiny):
+    import torch
+
+    if not torch.cuda.is_available():
+        pytest.skip("no CUDA device")
+    pixels = np.random.default_rng(0).standard_normal((2, 3, 32, 32), np.float32)
+    on_gpu, on_cpu = (ExactRuntime(Checkpoint(tiny), device).images(pixels) for device in ("cuda", "cpu"))
+    np.testing.assert_allclose(on_gpu, on_cpu, atol=1e-2)
+    assert Encoder(EncoderSettings(name=tiny)).settings.runtime == "exact"
+
+
+@pytest.mark.real_model
+def test_siglip2_gets_the_tokens_that_it_was_trained_on():
+    from transformers import AutoTokenizer
+
+    checkpoint = Checkpoint(DEFAULT_ENCODER)
+    sentences = ["A Dog  jumps", "café, 3.50 € & 犬 🎬", "it's <b>bold</b>", "word " * 99]
+    reference = AutoTokenizer.from_pretrained(checkpoint.folder)
+    expected = reference(list(map(tidy, sentences)), padding="max_length", max_length=64, truncation=True)
+    assert Tokenizer(checkpoint)(sentences)[0].tolist() == expected["input_ids"]
+
+
+OFFLINE_FIND = """
+import sys
+def refuse(event, _):
+    assert not event.startswith(("socket.connect", "socket.getaddrinfo")), event
+sys.addaudithook(refuse)
+import momentfinder
+answer = momentfinder.find(sys.argv[1], "a snowman", device="cpu")
+print(answer.found, answer.moments[0].span, {"torch", "transformers", "huggingface_hub"} & set(sys.modules))
+"""
+
+
+@pytest.mark.real_model
+def test_the_demo_and_then_a_query_with_neither_network_nor_torch(cli):
+    outcome = cli("demo", "--device", "cpu")
+    present, absent = outcome.out.split("\n\n")[1:3]
+    assert outcome.code == 0
+    assert ": found" in present
+    assert present.splitlines()[2].split()[1:3] == ["0:00:11.5", "0:00:18.5"]
+    assert ": not found" in absent
+    video = os.path.join(os.environ["MOMENTFINDER_CACHE"], "demo", "demo.mp4")
+    printed = subprocess.check_output([sys.executable, "-c", OFFLINE_FIND, video], text=True)
+    assert printed.strip() == "True (18.5, 24.0) set()"

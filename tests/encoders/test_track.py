@@ -1,0 +1,123 @@
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import numpy as np
+import pytest
+
+from momentfinder.encoders import EncoderSettings
+from momentfinder.encoders.track import PIECE_SECONDS
+from momentfinder.errors import MomentFinderError
+from momentfinder.files import cache_folder
+from momentfinder.video.writer import write_video
+from tests.stand_in import ColourEncoder, colour_video
+from tests.video import awkward
+
+STORY = ("red", 31.75), ("green", 32.5), ("blue", 5.75), ("red", 30)
+
+
+@pytest.fixture
+def video(tmp_path):
+    return colour_video(tmp_path / "story.mp4", *STORY)
+
+
+def assert_same(one, other):
+    for name in ("vectors", "edges", "cuts"):
+        np.testing.assert_array_equal(getattr(one, name), getattr(other, name))
+
+
+def test_cells_last_a_second_and_snap_to_cuts(colours, video):
+    track = colours().track(video)
+    expected = np.arange(101.0)
+    expected[[32, 64]] = 31.75, 64.25
+    np.testing.assert_array_equal(track.edges, expected)
+    assert np.flatnonzero(track.cuts > 0.1).tolist() == [32, 64, 70]
+
+
+@pytest.mark.parametrize(
+    "seconds", [0.5, 1, 1.5, 1.75, PIECE_SECONDS, PIECE_SECONDS + 0.5, PIECE_SECONDS + 0.75]
+)
+@pytest.mark.parametrize("runtime", ["exact", "fast"])
+def test_any_length_is_covered(seconds, runtime, colours, tmp_path):
+    track = colours(EncoderSettings(runtime=runtime)).track(
+        colour_video(tmp_path / "a.mp4", ("red", seconds))
+    )
+    assert (track.edges[0], track.duration) == (0, seconds)
+    assert len(track.vectors) == len(track.edges) - 1
+    assert np.diff(track.edges).min() > 0
+
+
+@pytest.mark.parametrize("name", ["plain.mp4", "held-stills.mkv", "joined.ts", "variable-rate.mp4"])
+def test_the_fast_path_keeps_the_boundaries(name, colours, tmp_path):
+    track = colours(EncoderSettings(runtime="fast")).track(awkward.WAYS[name](tmp_path / name))
+    assert track.edges[track.cuts > 0.1] == pytest.approx([2, 5], abs=0.17)
+
+
+def test_the_cache_follows_content_encoder_and_runtime(colours, video):
+    first = colours().track(video)
+    assert_same(colours().track(video.rename(video.with_name("moved.mp4"))), first)
+    assert colours.frames_encoded == 100
+    for settings in (EncoderSettings(name="a/b", runtime="exact"), EncoderSettings(runtime="fast")):
+        before = colours.frames_encoded
+        colours(settings).track(video.with_name("moved.mp4"))
+        assert colours.frames_encoded > before
+    assert colours().track(colour_video(video.with_name("moved.mp4"), ("red", 3))).duration == 3
+
+
+@pytest.mark.parametrize("pieces_done", [1, 2, 3])
+def test_an_interrupted_run_goes_on(pieces_done, colours, video, monkeypatch, tmp_path):
+    class Interrupted(colours):
+        def images(self, pictures):
+            if colours.frames_encoded == pieces_done * PIECE_SECONDS:
+                raise KeyboardInterrupt
+            return super().images(pictures)
+
+    with pytest.raises(KeyboardInterrupt):
+        Interrupted().track(video)
+    resumed = colours().track(video)
+    assert colours.frames_encoded == 100
+    assert len(list(cache_folder().glob("tracks/*/*"))) == 1
+    monkeypatch.setenv("MOMENTFINDER_CACHE", str(tmp_path / "other"))
+    assert_same(resumed, colours().track(video))
+
+
+@pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-99], lambda b: b[:5000] + b"xx" + b[5002:]])
+def test_a_damaged_entry_is_rebuilt(damage, colours, video):
+    first = colours().track(video)
+    for entry in cache_folder().rglob("*.npz"):
+        entry.write_bytes(damage(entry.read_bytes()))
+    assert_same(colours().track(video), first)
+    assert colours.frames_encoded == 200
+
+
+def test_two_processes_share_the_cache(colours, video):
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        one, other = pool.map(ColourEncoder().track, [video, video])
+    assert_same(one, other)
+    assert_same(colours().track(video), one)
+    assert colours.frames_encoded == 0
+
+
+def test_a_full_disk_is_named_and_leaves_nothing(colours, video, monkeypatch):
+    def fill(path, **_):
+        path.write_bytes(b"half")
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(np, "savez", fill)
+    with pytest.raises(MomentFinderError, match=r"cache.*No space left.*MOMENTFINDER_CACHE"):
+        colours().track(video)
+    assert not [path for path in cache_folder().rglob("*") if path.is_file()]
+
+
+def test_stills_are_encoded_once_but_a_small_brief_event_is_seen(colours, tmp_path):
+    pictures = np.full((120, 96, 96, 3), 128, np.uint8)
+    pictures[40:44, 10:18, 10:18] = 255
+    write_video(tmp_path / "still.mp4", pictures, 4)
+    seen = []
+
+    class Watching(colours):
+        def images(self, pictures):
+            seen.extend(picture.max() > 160 for picture in pictures)
+            return super().images(pictures)
+
+    assert len(Watching(EncoderSettings(runtime="fast")).track(tmp_path / "still.mp4").vectors) == 30
+    assert seen == [False, True, False]

@@ -1,0 +1,155 @@
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from momentfinder import Library, Model, Moment, MomentFinderError
+from momentfinder.files import cache_folder
+from momentfinder.grounders.base import Grounding
+from momentfinder.library.store import Store, library_folder
+from tests.stand_in import colour_video
+
+
+@pytest.fixture
+def folder(colours, tmp_path):
+    colour_video(tmp_path / "films" / "one.mp4", ("grey", 10), ("red", 8), ("grey", 10))
+    colour_video(tmp_path / "films" / "trip" / "it's; two.MOV", ("blue", 7), ("grey", 70), ("blue", 6))
+    (tmp_path / "films" / "notes.txt").write_text("not a video")
+    return tmp_path / "films"
+
+
+def counts(report):
+    return {what: len(paths) for what, paths in vars(report).items() if paths}
+
+
+def best(query):
+    hit = Library().search(query).hits[0]
+    return hit.video.name, hit.moment.span
+
+
+def test_index_and_search_from_the_terminal(cli, folder, tmp_path):
+    (folder / "broken.mp4").write_text("junk")
+    indexed = cli("index", folder)
+    assert (indexed.code, indexed.out.splitlines()[0]) == (0, "Files: 2 added, 1 unreadable.")
+    assert "broken.mp4" in indexed.err
+    found = cli("search", "blue", "--json", "--top", 2, "--clips", tmp_path / "clips")
+    rows = [json.loads(line) for line in found.out.splitlines()]
+    assert found.code == 0
+    assert sorted((row["start"], row["end"]) for row in rows) == [(0, 7), (77, 83)]
+    assert rows[0]["video"] == str(folder / "trip" / "it's; two.MOV")
+    assert len(list((tmp_path / "clips").iterdir())) == 2
+    absent = cli("search", "green")
+    assert absent.code == 1
+    assert "closest guesses" in absent.out
+
+
+def test_nothing_to_index_or_search_is_an_error(cli, colours, tmp_path):
+    assert "no such folder" in cli("index", tmp_path / "missing").err
+    assert "no readable video" in cli("index", tmp_path).err
+    assert "library is empty" in cli("search", "red").err
+
+
+def test_only_changes_cost_anything(folder, colours):
+    Library().index(folder)
+    encoded = colours.frames_encoded
+    shutil.rmtree(cache_folder())
+    assert counts(Library().index(folder)) == {"unchanged": 2}
+    (folder / "one.mp4").rename(folder / "trip" / "moved.mp4")
+    assert counts(Library().index(folder)) == {"recognised": 1, "unchanged": 1, "dropped": 1}
+    assert best("red") == ("moved.mp4", (10, 18))
+    assert colours.frames_encoded == encoded
+
+    colour_video(folder / "trip" / "moved.mp4", ("grey", 5), ("yellow", 6))
+    (folder / "trip" / "it's; two.MOV").unlink()
+    assert counts(Library().index(folder)) == {"added": 1, "dropped": 1}
+    assert list(Library().durations().values()) == [11]
+
+
+def test_a_copy_is_listed_once(folder):
+    shutil.copy(folder / "one.mp4", folder / "copy.mp4")
+    Library().index(folder)
+    assert [hit.moment.span for hit in Library().search("red").hits].count((10, 18)) == 1
+
+
+@pytest.mark.parametrize("leaves", ["nothing", "an empty folder", "a dead link", "an empty mount point"])
+def test_an_unplugged_drive_loses_nothing(leaves, folder, tmp_path):
+    Library().index(folder)
+    drive = folder if leaves in ("nothing", "an empty folder") else folder / "trip"
+    drive.rename(tmp_path / "away")
+    if leaves == "a dead link":
+        drive.symlink_to(tmp_path / "nowhere")
+    elif leaves != "nothing":
+        drive.mkdir()
+    if leaves == "an empty mount point":
+        store = Store(library_folder())
+        store.add(replace(store.files()[1], mount=drive))
+    report = Library().index(folder)
+    results = Library().search("blue")
+    assert report.offline
+    assert not report.dropped
+    assert (results.found, results.hits[0].available) == (True, False)
+    assert "unplugged" in results.warnings[0]
+    assert len(Library().forget(folder)) == 2
+    assert not Library().durations()
+
+
+def test_an_interrupted_index_keeps_its_work_and_can_be_searched_meanwhile(folder, colours, monkeypatch):
+    reader, images, seen = Library(settings={"runtime": "exact"}), colours.images, []
+
+    def interrupting(self, pictures):
+        if colours.frames_encoded == 28 + 32 and not seen:
+            seen.append(reader.search("red").found)
+            raise KeyboardInterrupt
+        return images(self, pictures)
+
+    monkeypatch.setattr(colours, "images", interrupting)
+    with pytest.raises(KeyboardInterrupt):
+        Library(settings={"runtime": "exact"}).index(folder)
+    assert (seen, reader.search("blue").found) == ([True], False)
+    Library().index(folder)
+    assert colours.frames_encoded == 28 + 83
+    assert reader.search("blue").found
+
+
+def test_vectors_of_two_paths_are_never_mixed(cli, folder):
+    cli("index", folder / "trip")
+    outcome = cli("index", folder, "--exact")
+    assert outcome.code == 2
+    assert "fast path" in outcome.err
+
+
+def test_a_library_outlives_a_change_of_the_sentence_bank(folder, monkeypatch):
+    Library().index(folder)
+    monkeypatch.setattr("momentfinder.matching.relevance.WHITENING", 10.0)
+    assert best("red") == ("one.mp4", (10, 18))
+
+
+@pytest.mark.parametrize(
+    ("statement", "cause"),
+    [
+        ("PRAGMA user_version = 2", "newer"),
+        ("PRAGMA application_id = 1", "not a momentfinder library"),
+        ("UPDATE footage SET arrays = x'00'", "damaged"),
+    ],
+)
+def test_a_library_that_cannot_be_read_says_why(statement, cause, folder):
+    Library().index(folder)
+    with closing(sqlite3.connect(Store(library_folder()).path)) as database, database:
+        database.execute(statement)
+    with pytest.raises(MomentFinderError, match=cause):
+        Library().search("red")
+
+
+def test_a_trained_model_moves_boundaries_but_not_the_ranking(folder):
+    class Trained:
+        def ground(self, footage, queries, top):
+            return [Grounding(28, [Moment(25, 28, 0.9), Moment(11, 17, 0.5, aleatoric=(1, 2))], 1, True)]
+
+    Library().index(folder)
+    plain = Library().search("red", top=1).hits[0].moment
+    refined = Library().search("red", top=1, model=Model("trained", Trained()))
+    assert refined.hits[0].moment == Moment(11, 17, plain.score, aleatoric=(1, 2))
+    assert refined.level is None

@@ -1,0 +1,70 @@
+import json
+
+import pytest
+
+import momentfinder
+from momentfinder.datasets import read_annotations
+from momentfinder.pipeline.calibrate import paired_with_other_videos
+
+
+def test_the_out_folder_is_a_calibrated_model(cli, labelled, tmp_path):
+    outcome = cli("calibrate", *labelled, "--level", 0.8, "--out", tmp_path / "m")
+    assert outcome.code == 0
+    assert "16 present and 16 absent queries on 8 videos" in outcome.out
+    assert "held out" in outcome.out
+    model = momentfinder.load(tmp_path / "m")
+    green, blue = (model.find(labelled[2] / "v0.mp4", colour) for colour in ("green", "blue"))
+    assert (green.level, green.found, blue.found) == (0.8, True, False)
+    assert green.moments[0].start_range == (4, 4)
+    assert green.presence > 0.9 > 0.1 > blue.presence
+
+
+def test_pairs_avoid_videos_that_hold_the_event(labelled):
+    examples = read_annotations(labelled[0])
+    pairs = paired_with_other_videos(examples)
+    assert len(pairs) == len(examples)
+    assert not {(e.vid, e.query) for e in pairs} & {(e.vid, e.query) for e in examples}
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--level", 0.99], "at least 99"),
+        (["--miss-rate", 0.01], "at least 99"),
+        (["--level", 90], "between 0"),
+    ],
+)
+def test_too_few_labels_say_how_many_are_needed(flags, cause, cli, labelled, colours, tmp_path):
+    outcome = cli("calibrate", *labelled, *flags, "--out", tmp_path / "m")
+    assert (outcome.code, colours.frames_encoded) == (2, 0)
+    assert cause in outcome.err
+
+
+def test_a_used_folder_is_refused(cli, labelled):
+    assert "not empty" in cli("calibrate", *labelled, "--out", labelled[2]).err
+
+
+def test_videos_that_the_model_was_trained_on_draw_a_warning(cli, labelled, tmp_path):
+    card = {"format_version": 1, "grounder": "similarity", "config": {}, "trained_on": ["v3.mp4", "other"]}
+    (tmp_path / "trained").mkdir()
+    (tmp_path / "trained" / "momentfinder.json").write_text(json.dumps(card))
+    outcome = cli("calibrate", *labelled, "--model", tmp_path / "trained", "--out", tmp_path / "m")
+    assert "trained on 1 of these videos, such as v3" in outcome.err
+
+
+def test_settings_are_kept_and_changing_them_drops_the_calibration(cli, labelled, tmp_path):
+    cli("calibrate", *labelled, "--set", "threshold=2", "--out", tmp_path / "m")
+    assert momentfinder.load(tmp_path / "m").grounder.config.threshold == 2
+    levels = [
+        momentfinder.load(tmp_path / "m", settings=settings).find(labelled[2] / "v0.mp4", "red").level
+        for settings in ({"threshold": 2}, {"runtime": "exact"}, {"threshold": 3})
+    ]
+    assert levels == [0.9, 0.9, None]
+
+
+@pytest.mark.parametrize("file", ["momentfinder.json", "calibration.json"])
+def test_a_newer_format_is_refused(file, cli, labelled, tmp_path):
+    cli("calibrate", *labelled, "--out", tmp_path / "m")
+    (tmp_path / "m" / file).write_text('{"format_version": 2}')
+    with pytest.raises(momentfinder.MomentFinderError, match="newer momentfinder"):
+        momentfinder.load(tmp_path / "m")

@@ -1,0 +1,80 @@
+"""A cheap encoder that knows only colours, and videos made of them."""
+
+import zlib
+from functools import cached_property
+from types import SimpleNamespace
+
+import numpy as np
+
+from momentfinder.encoders import Encoder, EncoderSettings
+from momentfinder.encoders.encoder import unit
+from momentfinder.video.writer import write_video
+
+WIDTH = 768
+COLOURS = {
+    "grey": (128, 128, 128),
+    "red": (230, 20, 20),
+    "green": (20, 200, 20),
+    "blue": (20, 20, 230),
+    "yellow": (230, 230, 20),
+    "white": (250, 250, 250),
+}
+PALETTE = np.array(list(COLOURS.values()))
+
+
+def colour_video(path, *story, fps=4):
+    """`story` is (colour, seconds) pairs."""
+    shades = (COLOURS[colour] for colour, seconds in story for _ in range(round(seconds * fps)))
+    write_video(path, (np.full((32, 48, 3), shade, np.uint8) for shade in shades), fps)
+    return path
+
+
+def colour_of(picture):
+    return list(COLOURS)[np.abs(PALETTE - picture.mean(axis=(0, 1))).sum(axis=1).argmin()]
+
+
+def direction(text):
+    return unit(np.random.default_rng(zlib.crc32(text.encode())).standard_normal(WIDTH, np.float32))
+
+
+class ColourEncoder(Encoder):
+    """Everything but the network is the real thing: reading, sampling, thinning and the cache."""
+
+    frames_encoded = 0
+
+    def __init__(self, settings=None, device="cpu"):
+        super().__init__(settings or EncoderSettings(runtime="exact"), device)
+
+    @cached_property
+    def checkpoint(self):
+        return SimpleNamespace(fingerprint=f"colours {self.settings.name}", side=16, pixel_values=np.asarray)
+
+    @property
+    def _runtime(self):
+        return self
+
+    def images(self, pictures):
+        ColourEncoder.frames_encoded += len(pictures)
+        colours = map(colour_of, pictures)
+        return np.array(
+            [direction(c) + 2 * direction(f"look of {c}") + 3 * direction("any") for c in colours]
+        )
+
+    def pictures(self, pictures):
+        if pictures.std(axis=(1, 2)).min() > 10 and len(pictures) == 8:  # the matcher's pictures of nothing
+            return direction("any")[None]
+        return super().pictures(pictures)
+
+    def sentences(self, sentences):
+        return np.array([direction(next((w for w in s.split() if w in COLOURS), s)) for s in sentences])
+
+    def query_warnings(self, sentence):
+        return []
+
+
+if __name__ == "__main__":  # the program itself, with this encoder
+    from momentfinder.cli.app import main
+    from momentfinder.grounders import similarity
+
+    similarity.Encoder = ColourEncoder
+    main()
