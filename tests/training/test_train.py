@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 import time
+from importlib.machinery import ModuleSpec
+from unittest.mock import MagicMock
 
 import pytest
 import torch
@@ -177,3 +179,15 @@ def test_tensorboard_gets_the_logs_values(toy, tmp_path, cli):
         {r["step"]: r["loss"] for r in rows}
     )
     assert "tensorboard or wandb" in cli(*toy.command(tmp_path), "--log-to", "paper").err
+
+
+def test_wandb_gets_the_recipe_and_the_logs_values(toy, tmp_path, cli, monkeypatch):
+    wandb = MagicMock(__spec__=ModuleSpec("wandb", None))
+    monkeypatch.setitem(sys.modules, "wandb", wandb)
+    assert cli(*toy.command(tmp_path), "--log-to", "wandb").code == 0
+    assert wandb.init.call_args.kwargs["config"]["grounder"] == "demr"
+    last = wandb.init.return_value.log.call_args
+    assert (last.args[0]["val/mIoU"], last.kwargs["step"]) == (
+        read_log(tmp_path / "log.jsonl")[-1]["mIoU"],
+        9,
+    )

@@ -19,7 +19,7 @@ class FusionSettings(Settings):
     width: PositiveInt = 512
     heads: PositiveInt = 8
     feed_forward: PositiveInt = 512
-    dropout: float = Field(0.1, ge=0, lt=1)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
     positions: bool = True  # whether a clip is told where in the video it lies
 
     @model_validator(mode="after")

@@ -30,7 +30,8 @@ class MomentHead(nn.Module):
         super().__init__()
         self.foreground = Convolutions(width, 1, dilations)
         self.offsets = Convolutions(width, 2, dilations)
-        nn.init.constant_(self.offsets.last.bias, -2.0)  # moments are mostly much shorter than their video
+        # Moments are mostly much shorter than their video.
+        self.offsets.last.bias = nn.Parameter(torch.full([2], -2.0))
 
     def forward(self, states: Tensor, mask: Tensor, centres: Tensor) -> tuple[Tensor, Tensor]:
         """Foreground logits [B, L], and spans [B, L, 2] on the time scale of `centres` [B, L]."""

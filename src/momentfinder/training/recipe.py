@@ -26,7 +26,7 @@ class Stage(Settings):
     learning_rate: PositiveFloat
     schedule: Literal["constant", "step", "cosine"] = "constant"
     schedule_epochs: PositiveInt | None = None  # what the schedule spans, if more than is run
-    warmup: float = Field(0.0, ge=0, le=1)  # of the schedule
+    warmup: float = Field(default=0.0, ge=0, le=1)  # of the schedule
     drop_at: Share = 0.5  # where the step schedule falls to a tenth
     max_steps: PositiveInt | None = None
     max_minutes: PositiveFloat | None = None  # of steps; validation is not counted
@@ -56,7 +56,7 @@ class Training(Settings):
 
 class Recipe(Settings, Generic[Config]):
     grounder: str
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     model: Config
     training: Training = Training()
     stages: dict[str, Stage]
@@ -104,7 +104,7 @@ def _values(name: str, beside: Path, children: tuple[Path, ...]) -> dict[str, An
         raise MomentFinderError(f"{path} is not valid TOML: {error}.") from error
     if (parent := values.pop("extends", None)) is None:
         return values
-    return _merged(_values(str(parent), path.parent, (*children, path.resolve())), values)
+    return dict(_merged(_values(str(parent), path.parent, (*children, path.resolve())), values))
 
 
 def _merged(below: Any, above: Any) -> Any:

@@ -96,7 +96,7 @@ class RunFolder:
 
 
 def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in values.items():
         flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
     return flat
@@ -108,7 +108,7 @@ def _digest(samples: Sequence[Sample]) -> dict[str, Any]:
     kind = None
     if isinstance(footage, StoredFeatures):
         streams = [stream.resolve().parent.name for stream in footage.streams]
-        kind = [streams, footage.text_folder is None, footage.clip_seconds]
+        kind = [streams, footage.text_folder is None, float(footage.clip_seconds or 0)]
     labels = [(s.vid, s.query.text, s.query.concepts, s.windows, s.ratings) for s in samples]
     return {"queries": len(samples), "digest": key_of(labels, kind)}
 

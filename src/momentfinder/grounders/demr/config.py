@@ -19,7 +19,7 @@ class VideoSettings(Settings):
 
     encoder: EncoderSettings = EncoderSettings()  # for --videos
     clip_seconds: PositiveFloat | None = None  # for --features; by default the rows share out the duration
-    max_clips: int | None = Field(None, ge=4)  # a longer video is seen through overlapping windows
+    max_clips: int | None = Field(default=None, ge=4)  # a longer video is seen through overlapping windows
     time_unit: PositiveFloat | None = None  # seconds that an offset of 1 stands for; by default the duration
     centre: bool = False  # subtract the mean clip
     components: PositiveInt | None = None  # keep so many principal components
@@ -32,8 +32,8 @@ class ProjectionSettings(Settings):
     """From features to the model's width."""
 
     linear: bool = False  # one linear map, in place of two with norms and a ReLU
-    video_dropout: float = Field(0.5, ge=0, lt=1)
-    text_dropout: float = Field(0.5, ge=0, lt=1)
+    video_dropout: float = Field(default=0.5, ge=0, lt=1)
+    text_dropout: float = Field(default=0.5, ge=0, lt=1)
 
 
 class MaskingSettings(Settings):

@@ -47,17 +47,14 @@ class Demr(Trainable):
         if components := config.video.components:
             width = sum(config.fitted.streams)
             self.register_buffer("whitening", torch.zeros(width, min(components, width)))
-            self.register_load_state_dict_post_hook(lambda model, _: model.use_whitening())
-
-    def use_whitening(self) -> None:
-        self.videos.whiten_with(self.whitening.cpu().numpy().copy())
+            self.register_load_state_dict_post_hook(_use_whitening)  # type: ignore[no-untyped-call]
 
     def prepare(self, train: Sequence[Sample], val: Sequence[Sample]) -> None:
         footages, self.whole_videos = list(by_footage(train)), True
         if self.config.video.components:
             matrix = whitening_map(self.videos.each_raw(footages), self.config.video)
             self.whitening.copy_(torch.from_numpy(matrix))
-            self.use_whitening()
+            _use_whitening(self)
         lengths = self.videos.keep([*train, *val])
         self._fit(longest=max(lengths[footage] for footage in footages))
         self.texts.keep_plain([(sample.footage, sample.query) for sample in (*train, *val)])
@@ -163,6 +160,11 @@ class Demr(Trainable):
             [_pair(proposals.spreads[choice.clip]) for choice in chosen] if evidential else None,
             (*clips.warnings, *unfitted),
         )
+
+
+def _use_whitening(model: Demr, *_: Any) -> None:
+    """The buffer is what is saved. Videos are whitened on the CPU, once, with a copy of it."""
+    model.videos.whiten_with(model.whitening.cpu().numpy().copy())
 
 
 def _moment(choice: Choice, proposals: Proposals, evidential: bool) -> Moment:

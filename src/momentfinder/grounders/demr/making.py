@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -27,6 +28,7 @@ from momentfinder.settings import Overrides
 def build(config: Config, train: Sequence[Sample], device: torch.device) -> Demr:
     footage = train[0].footage
     reader = ClipReader(config.video, str(device))
+    video: dict[str, Any]
     if isinstance(footage, StoredFeatures):
         if config.guided or not config.text_encoder:
             raise MomentFinderError(
@@ -50,7 +52,7 @@ def build(config: Config, train: Sequence[Sample], device: torch.device) -> Demr
         noun_finder=finder,
         vocabulary=tuple(masker.vocabulary),
     )
-    changes = {"video": config.video.model_copy(update=video), "fitted": fitted}
+    changes: dict[str, Any] = {"video": config.video.model_copy(update=video), "fitted": fitted}
     if config.text_encoder and (folder := Path(config.text_encoder).expanduser()).is_dir():
         changes["text_encoder"] = str(folder.resolve())
     return _kind(config)(Trained(**(dict(config) | changes)), device, masker)

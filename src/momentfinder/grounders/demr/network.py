@@ -54,7 +54,8 @@ class Network(nn.Module):
         saliency = product.sum(-1)
         if self.match is not None:
             video = self.match(torch.cat([product, saliency[..., None]], dim=-1) * product.shape[-1])
-        return Fused(*self.fusion(video, inputs.clips, text, inputs.words), clips, query, saliency)
+        video, text = self.fusion(video, inputs.clips, text, inputs.words)
+        return Fused(video, text, clips, query, saliency)
 
     def locate(self, inputs: Inputs, fused: Fused) -> Located:
         logits, spans = self.moments(fused.video, inputs.clips, (inputs.starts + inputs.ends) / 2)

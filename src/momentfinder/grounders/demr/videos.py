@@ -36,7 +36,8 @@ class Videos:
 
     def keep(self, samples: Sequence[Sample]) -> dict[Footage, int]:
         """Read each video now, so that a bad one fails before training. Returns their lengths in clips."""
-        grouped, lengths, doubts = by_footage(samples), {}, []
+        grouped, lengths = by_footage(samples), {}
+        doubts: list[str] = []
         for footage in _with_progress(list(grouped)):
             clips = self.read(footage)
             if self._kept_bytes + clips.vectors.nbytes <= KEPT_BYTES:
