@@ -19,7 +19,7 @@ def absent_set(data, name):
     return read_annotations(data / "spliced" / f"{name}_absent.jsonl")
 
 
-def join_videos(paths, target, size, fps):
+def join_videos(target, paths, size, fps):
     """Play the videos one after another into `target`, and return when each starts."""
     starts = [0.0]
 

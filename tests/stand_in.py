@@ -54,16 +54,14 @@ class ColourEncoder(Encoder):
         return self
 
     def images(self, pictures):
-        ColourEncoder.frames_encoded += len(pictures)
         colours = map(colour_of, pictures)
         return np.array(
             [direction(c) + 2 * direction(f"look of {c}") + 3 * direction("any") for c in colours]
         )
 
-    def pictures(self, pictures):
-        if pictures.std(axis=(1, 2)).min() > 10 and len(pictures) == 8:  # the matcher's pictures of nothing
-            return direction("any")[None]
-        return super().pictures(pictures)
+    def _encode_samples(self, samples):
+        ColourEncoder.frames_encoded += len(samples)
+        return super()._encode_samples(samples)
 
     def sentences(self, sentences):
         return np.array([direction(next((w for w in s.split() if w in COLOURS), s)) for s in sentences])

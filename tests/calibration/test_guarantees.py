@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import log_ndtr
 
-from momentfinder.calibration.presence import PresenceRule, _log_normal_cdf
+from momentfinder.calibration.presence import INDEPENDENCE, PresenceRule, _log_normal_cdf
 from momentfinder.calibration.ranges import RangeRule, labels_needed
 from momentfinder.calibration.rules import ScoreRule
 from momentfinder.metrics import trust
@@ -56,7 +56,7 @@ def videos(generator, count, pieces):
     occurs = np.arange(count) % 2.0
     evidence = generator.normal(size=(count, pieces))
     evidence[:, 0] += 2.5 * occurs
-    return sigmoid(evidence.max(axis=1)), np.full(count, 40.0 * pieces), occurs
+    return sigmoid(evidence.max(axis=1)), np.full(count, 40 * pieces ** (1 / INDEPENDENCE)), occurs
 
 
 @pytest.mark.parametrize("pieces", [1, 10, 90])

@@ -66,10 +66,10 @@ def test_the_cache_follows_content_encoder_and_runtime(colours, video):
 @pytest.mark.parametrize("pieces_done", [1, 2, 3])
 def test_an_interrupted_run_goes_on(pieces_done, colours, video, monkeypatch, tmp_path):
     class Interrupted(colours):
-        def images(self, pictures):
+        def _encode_samples(self, samples):
             if colours.frames_encoded == pieces_done * PIECE_SECONDS:
                 raise KeyboardInterrupt
-            return super().images(pictures)
+            return super()._encode_samples(samples)
 
     with pytest.raises(KeyboardInterrupt):
         Interrupted().track(video)

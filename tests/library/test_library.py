@@ -97,15 +97,15 @@ def test_an_unplugged_drive_loses_nothing(leaves, folder, tmp_path):
 
 
 def test_an_interrupted_index_keeps_its_work_and_can_be_searched_meanwhile(folder, colours, monkeypatch):
-    reader, images, seen = Library(settings={"runtime": "exact"}), colours.images, []
+    reader, encode, seen = Library(settings={"runtime": "exact"}), colours._encode_samples, []
 
-    def interrupting(self, pictures):
+    def interrupting(self, samples):
         if colours.frames_encoded == 28 + 32 and not seen:
             seen.append(reader.search("red").found)
             raise KeyboardInterrupt
-        return images(self, pictures)
+        return encode(self, samples)
 
-    monkeypatch.setattr(colours, "images", interrupting)
+    monkeypatch.setattr(colours, "_encode_samples", interrupting)
     with pytest.raises(KeyboardInterrupt):
         Library(settings={"runtime": "exact"}).index(folder)
     assert (seen, reader.search("blue").found) == ([True], False)

@@ -1,6 +1,6 @@
 """Whether the event occurs at all, allowing for the chances of a false match that a long video offers.
 
-A video `k` times the usual length is taken as `k` usual ones, whose best match is what the grounder
+A long video is taken as `k` videos of the usual length, whose best match is what the grounder
 reports. If the event occurs it is in one of them, so its evidence has the distribution function
 P * A^(k-1), against A^k if not; P and A are those of present and absent events at the usual length.
 """
@@ -14,6 +14,10 @@ from momentfinder.calibration.ranges import conformal_quantile
 from momentfinder.moments import Floats
 from momentfinder.odds import fit_logistic, logit, sigmoid
 from momentfinder.settings import Settings
+
+# Stretches of footage are not independent chances, so `k` grows as this power of the length. It keeps
+# misses at the stated share when up to sixty training videos are joined.
+INDEPENDENCE = 0.7
 
 
 class PresenceRule(Settings):
@@ -61,7 +65,7 @@ class PresenceRule(Settings):
         return log_present + self._extra_videos(seconds) * log_absent
 
     def _extra_videos(self, seconds: float) -> float:
-        return max(seconds / self.usual_seconds - 1, 0.0)
+        return math.pow(max(seconds / self.usual_seconds, 1.0), INDEPENDENCE) - 1
 
     def _log_shares_below(self, raw: float) -> tuple[float, float]:
         evidence = float(logit(raw))

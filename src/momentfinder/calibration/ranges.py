@@ -11,7 +11,7 @@ import numpy as np
 from momentfinder.moments import Floats
 from momentfinder.settings import Settings
 
-FLOOR_SHARE = 0.1  # of the mean spread; without a floor, one overconfident miss would widen every range
+FLOOR_SHARE = 0.2  # of the mean spread; without a floor, one overconfident miss would widen every range
 OUTWARD = np.array([-1, 1, -1, 1])
 
 

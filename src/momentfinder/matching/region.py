@@ -38,8 +38,10 @@ def candidates(
     first, last = max(core[0] - SURROUND, free[0]), min(core[1] + SURROUND, free[1])
     inside, edges = relevance[first:last], scenery.edges[first : last + 1]
     marks = {name: _with_ends(scenery, name, first, last) for name in ("cut", "change", "novelty")}
-    padded = relevance[np.clip(np.arange(first - 1, last + 1), 0, len(relevance) - 1)]
-    step = np.diff(padded)
+    before, after = (
+        relevance[cell] if 0 <= cell < len(relevance) else threshold for cell in (first - 1, last)
+    )
+    step = np.diff(inside, prepend=before, append=after)
 
     merit = sum(mark / (mark.max() + 1e-9) for mark in (*marks.values(), np.abs(step)))
     kept = np.argsort(-np.asarray(merit), kind="stable")[:MOST_EDGES]

@@ -137,7 +137,7 @@ class Video:
         with open_container(self.path) as container:
             stream = film_stream(container, self.path)
             stream.thread_type = "AUTO"
-            if thinned and self.seekable and _is_steady_and_fast(stream):
+            if thinned and _is_steady_and_fast(stream):
                 stream.codec_context.skip_frame = "NONREF"
             if seek:
                 try:
@@ -192,4 +192,5 @@ def _quarter_turns(frame: av.VideoFrame) -> int:
 def _is_steady_and_fast(stream: av.VideoStream) -> bool:
     """Whether every frame is brief. At a variable rate, a dropped one might have been on show for minutes."""
     average, base = stream.average_rate, stream.base_rate
-    return bool(average and base and average >= 20 and abs(average / base - 1) < 0.01)
+    counted = stream.container.format.name.startswith("mov") and stream.frames  # others state a nominal rate
+    return bool(counted and average and base and average >= 20 and abs(average / base - 1) < 0.01)
