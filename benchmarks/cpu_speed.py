@@ -66,7 +66,8 @@ def find(work, video, fresh=True):
 
 def compare(case, plain_seconds, seconds, plain, ours):
     print(
-        f"{case}: {plain_seconds / seconds:.1f} times faster ({seconds:.2f} s against {plain_seconds:.1f} s); "
+        f"{case}: {plain_seconds / seconds:.1f} times faster "
+        f"({seconds:.2f} s against {plain_seconds:.1f} s); "
         f"peak memory {ours.megabytes:.0f} MB against {plain.megabytes:.0f} MB"
     )
 
@@ -91,9 +92,8 @@ def still(work):
     scaled = plain.seconds + 9 * json.loads(plain.output)["video_seconds"]  # its start-up counts once
     compare("10 minutes of still footage", scaled, ours.seconds, plain, ours)
     answer = json.loads(ours.output)
-    print(
-        f"  found: {answer['found']}, at {answer['moments'][0]['start']}-{answer['moments'][0]['end']} for {EVENT}"
-    )
+    best = answer["moments"][0]
+    print(f"  found: {answer['found']}, at {best['start']}-{best['end']} for {EVENT}")
 
 
 def clocked(work):

@@ -59,7 +59,7 @@ class Relevance:
     values: Floats
 
     def at(self, times: ArrayLike) -> Floats:
-        return np.interp(np.asarray(times, dtype=float), self.times, self.values)
+        return np.asarray(np.interp(np.asarray(times, dtype=float), self.times, self.values))
 
 
 @dataclass(frozen=True)

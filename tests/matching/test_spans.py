@@ -37,6 +37,11 @@ def test_repeats_are_separate_moments(events, cuts):
     assert iou(sorted(match.span for match in matches), events).min() > 0.7
 
 
+def test_clear_repeats_do_not_doubt_each_other():
+    matches = find_matches(*planted(100, [(10, 20), (40, 50), (70, 80)], height=5), 4)
+    assert [match.score > 0.9 for match in matches] == [True, True, True, False]
+
+
 def test_no_place_is_favoured():
     relevance, scenery = planted(40, [(5, 14)], cuts=False, height=0.3)
     mirrored = Scenery(scenery.edges, scenery.cut[::-1], scenery.change[::-1], scenery.novelty[::-1])

@@ -36,7 +36,7 @@ class RangeRule(Settings):
         errors = (OUTWARD * (truths - spans).repeat(2, axis=1) / (spreads + floor)).max(axis=1)
         return cls(floor=floor, multiplier=conformal_quantile(errors, level))
 
-    def bounds(self, spans: Floats, spreads: Floats, duration: float | Floats) -> Floats:
+    def bounds(self, spans: Floats, spreads: Floats, duration: float) -> Floats:
         """[moment, 4]: start low and high, end low and high."""
         reach = self.multiplier * (spreads + self.floor)
-        return np.clip(spans.repeat(2, axis=1) + OUTWARD * reach, 0, np.reshape(duration, (-1, 1)))
+        return np.asarray(spans.repeat(2, axis=1) + OUTWARD * reach).clip(0, duration)

@@ -71,8 +71,8 @@ class Calibration(Settings):
         if (count := len(right.ious)) < (needed := labels_needed(level)):
             labels = np.ceil(needed * trials.occurs.sum() / max(count, 1))
             raise MomentFinderError(
-                f"A level of {level:g} needs {needed} queries on which the model finds the right event, and it "
-                f"found {count}. Label at least {labels:.0f} in all, or lower --level."
+                f"A level of {level:g} needs {needed} queries on which the model finds the right event, "
+                f"and it found {count}. Label at least {labels:.0f} in all, or lower --level."
             )
         return cls(
             level=level,

@@ -15,7 +15,9 @@ def answer_text(answer: Answer) -> str:
 def verdict(query: str, found: bool, presence: float, level: float | None, has_guesses: bool) -> str:
     sureness = f"presence {presence:.2f}" if level is None else f"{percent(presence)} likely to occur"
     guesses = " The closest guesses:" if has_guesses and not found else ""
-    return printable(f'"{query}": {"found" if found else "not found"} ({sureness}).{guesses}')
+    doubt = ", but it may be a chance match" if level and presence < 0.5 else ""
+    outcome = f"found{doubt}" if found else "not found"
+    return printable(f'"{query}": {outcome} ({sureness}).{guesses}')
 
 
 def moment_rows(moments: Sequence[Moment], level: float | None) -> list[list[str]]:

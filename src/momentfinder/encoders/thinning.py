@@ -12,7 +12,7 @@ CALM = 0.1  # the mean change over two seconds under which the second between th
 
 
 def thin(samples: Sequence[Sample]) -> tuple[list[int], Floats]:
-    """The samples to encode, and the [sample, encoded] weights that give every sample's vector from theirs."""
+    """The samples to encode, and [sample, encoded] weights that give all vectors from theirs."""
     kept = [0]
     weights = np.zeros((len(samples), len(samples)), np.float32)
     weights[0, 0] = 1

@@ -1,7 +1,8 @@
 """Sentences to token ids, as these encoders were trained: lower case, padded on the right, no mask."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,22 +22,8 @@ def tidy(sentence: str) -> str:
 class Tokenizer:
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._length = checkpoint.text_length
-        pieces = checkpoint.folder / "tokenizer.model"
-        gemma = str(checkpoint.json("tokenizer_config.json").get("tokenizer_class")).startswith("Gemma")
         try:
-            if gemma and pieces.exists():  # loads in a fiftieth of the time that transformers takes
-                from sentencepiece import SentencePieceProcessor
-
-                quick: Any = SentencePieceProcessor(model_file=str(pieces))
-                self._encode, self._padding = lambda text: quick.encode(text, add_eos=True), quick.pad_id()
-            else:
-                from transformers import AutoTokenizer
-
-                usual: Any = AutoTokenizer.from_pretrained(checkpoint.folder)
-                self._encode, self._padding = (
-                    lambda text: usual.encode(text, verbose=False),
-                    usual.pad_token_id,
-                )
+            self._encode, self._padding = _load(checkpoint)
         except Exception as error:
             raise MomentFinderError(
                 f"Cannot load {checkpoint.name}'s tokenizer: {cause_of(error)}."
@@ -52,3 +39,18 @@ class Tokenizer:
             row[: len(kept)] = kept
             cut.append(len(words) >= self._length)
         return ids, cut
+
+
+def _load(checkpoint: Checkpoint) -> tuple[Callable[[str], list[int]], int]:
+    """The function from text to ids, and the padding's id."""
+    pieces = checkpoint.folder / "tokenizer.model"
+    gemma = str(checkpoint.json("tokenizer_config.json").get("tokenizer_class")).startswith("Gemma")
+    if gemma and pieces.exists():  # SigLIP 2's, which this way loads without transformers
+        from sentencepiece import SentencePieceProcessor
+
+        quick: Any = SentencePieceProcessor(model_file=str(pieces))
+        return partial(quick.encode, add_eos=True), quick.pad_id()
+    from transformers import AutoTokenizer
+
+    usual: Any = AutoTokenizer.from_pretrained(checkpoint.folder)
+    return partial(usual.encode, verbose=False), usual.pad_token_id

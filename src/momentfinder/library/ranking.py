@@ -28,7 +28,7 @@ class Shelf:
         self._starts = np.cumsum([0, *(len(reel.frames) for reel in reels)])
 
     def rank(self, query: Floats, top: int) -> Ranking:
-        """Peaks are settled from the highest down, so few videos need more than their product with `query`."""
+        """Peaks are settled from the highest down, so most videos cost only their product with `query`."""
         relevance = np.empty(self._starts[-1], np.float32)
         curves = np.split(relevance, self._starts[1:-1])
         query = query.astype(np.float32)

@@ -28,6 +28,7 @@ FEWEST_SOUGHT = 10  # so that asking for fewer moments does not change the best 
 SHORTLIST = 150  # spans; the rest carry next to no probability
 TAIL = 0.05  # the probability left beyond a spread
 RIVALRY = 2.5  # log-odds that a moment is the event, for each unit of strength above its best rival
+REPEAT_STRENGTH = 3.5  # a rival above this is taken for a repeat of the event, not for an alternative
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +115,7 @@ def _settle(options: Candidates) -> tuple[Match, list[int]]:
 def against_rivals(ranked: list[Match]) -> list[Match]:
     """Score each against its one strongest rival, so that many repeats do not dilute each other."""
     best, second = [*(match.strength for match in ranked), -np.inf][:2]
-    leads = [best - second, *(match.strength - best for match in ranked[1:])]
-    scores = np.minimum.accumulate(sigmoid(RIVALRY * np.array(leads)) * [match.score for match in ranked])
+    rivals = np.minimum([second] + [best] * (len(ranked) - 1), REPEAT_STRENGTH)
+    leads = [match.strength for match in ranked] - rivals
+    scores = np.minimum.accumulate(sigmoid(RIVALRY * leads) * [match.score for match in ranked])
     return [replace(match, score=score) for match, score in zip(ranked, scores.tolist(), strict=True)]

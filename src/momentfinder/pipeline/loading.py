@@ -17,13 +17,8 @@ from momentfinder.settings import Overrides
 
 DEFAULT = "default"
 GROUNDERS = ("similarity", "demr", "evident")
-KEEP_CALIBRATION = {
-    "runtime",
-    "seed",
-    "batch_size",
-    "answer_batch",
-    "cache",
-}  # change how it runs, not what it says
+# These settings change how a model runs, not what it says.
+KEEP_CALIBRATION = {"runtime", "seed", "batch_size", "answer_batch", "cache"}
 
 
 def load(
@@ -70,27 +65,23 @@ def settings_with(calibration: Calibration | None, overrides: Overrides) -> Over
 
 
 def _load_grounder(name: str, folder: Path, device: str, overrides: Overrides) -> Grounder:
-    grounder: Grounder
     if (folder / CARD_FILE).exists():
         card = read_card(folder)
         if card.grounder not in GROUNDERS:
             raise MomentFinderError(f"{name} is a {card.grounder!r} model, which this version does not know.")
         whole = folder if name == DEFAULT else fetch_folder(name)
-        grounder = import_module(f"momentfinder.grounders.{card.grounder}").load(
-            whole, card, device, overrides
-        )
-    elif (calibration := read_calibration(folder)) and calibration.base not in (None, name):
+        package = import_module(f"momentfinder.grounders.{card.grounder}")
+        return cast(Grounder, package.load(whole, card, device, overrides))
+    if (calibration := read_calibration(folder)) and calibration.base not in (None, name):
         base = str(calibration.base)
         return _load_grounder(base, model_folder(base), device, overrides)
-    elif any((folder / file).exists() for file in ("config.json", "evident_config.json")):
-        grounder = import_module("momentfinder.grounders.evident").load_foreign(name, device, overrides)
-    else:
-        inside = sorted(path.parent.name for path in folder.glob("*/evident_config.json"))
-        way_out = (
-            f"Add a subfolder: {', '.join(inside)}." if inside else "Name the --out of a finished `train`."
-        )
-        raise MomentFinderError(f"{name} is not a model: it has no {CARD_FILE} or config.json. {way_out}")
-    return grounder
+    if any((folder / file).exists() for file in ("config.json", "evident_config.json")):
+        from momentfinder.grounders.evident import load_foreign
+
+        return load_foreign(name, device, overrides)
+    inside = sorted(path.parent.name for path in folder.glob("*/evident_config.json"))
+    way_out = f"Add a subfolder: {', '.join(inside)}." if inside else "Name the --out of a finished `train`."
+    raise MomentFinderError(f"{name} is not a model: it has no {CARD_FILE} or config.json. {way_out}")
 
 
 def _load_scout(name: str, device: str, overrides: Overrides) -> Model:

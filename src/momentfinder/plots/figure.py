@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+from cycler import cycler
 from matplotlib.figure import Figure
 
 from momentfinder.errors import MomentFinderError
@@ -20,7 +21,7 @@ STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlelocation": "left",
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=[BLUE, ORANGE, GREEN, "#9333ea", "#0891b2", GREY]),
+    "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, "#9333ea", "#0891b2", GREY]),
     "legend.frameon": False,
 }
 

@@ -50,7 +50,9 @@ def _draw_strip(axes: Axes, video: Video, duration: float) -> None:
 def _draw_answer(axes: Axes, answer: Answer) -> None:
     query = textwrap.fill(printable(answer.query), 110, max_lines=2, placeholder=" ...")
     verdict = "found" if answer.found else "not found"
-    axes.set_title(f'"{query}": {verdict} (presence {answer.presence:.2f})', fontweight="bold")
+    axes.set_title(
+        f'"{query}": {verdict} (presence {min(max(answer.presence, 0.01), 0.99):.2f})', fontweight="bold"
+    )
     axes.set_ylabel("relevance")
     if answer.relevance:
         axes.plot(answer.relevance.times, answer.relevance.values, color=BLUE, linewidth=1.4)

@@ -48,7 +48,7 @@ def cut_clip(video: Video, span: Span, target: Path, longest_side: int = 8192) -
         if opening is not None:
             track = output.add_stream("aac", SAMPLE_RATE, layout="stereo")
             sounds = chain([opening], sounds)
-        items: Iterator[Frame | av.AudioFrame] = merge(_shown(video, span), sounds, key=lambda i: i.time)
+        items: Iterator[Frame | av.AudioFrame] = merge(_shown(video, span), sounds, key=lambda i: i.time or 0)
         for item in items:
             if isinstance(item, Frame):
                 picture = video.picture(item, size)

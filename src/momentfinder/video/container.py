@@ -65,7 +65,7 @@ def seeks_exactly(container: InputContainer) -> bool:
 
 
 def clock_may_jump(container: InputContainer) -> bool:
-    return bool(container.format.flags & Flags.ts_discont.value)
+    return Flags.ts_discont in Flags(container.format.flags)
 
 
 def stated_end(container: InputContainer, stream: av.VideoStream) -> float | None:

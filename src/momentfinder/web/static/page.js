@@ -39,7 +39,8 @@ function resultItem(moment, answer) {
 
 function showAnswer(answer) {
   const likely = answer.level ? `${percent(answer.presence)} likely to be in your videos. ` : "";
-  if (answer.found) setState("found", "Found.", `${likely}Choose a moment to play it.`, answer.warnings);
+  const headline = answer.level && answer.presence < 0.5 ? "Found, but it may be a chance match." : "Found.";
+  if (answer.found) setState("found", headline, `${likely}Choose a moment to play it.`, answer.warnings);
   else setState("not-found", "Nothing matches.", "These are only the closest guesses.", answer.warnings);
   results.replaceChildren(...answer.moments.map((moment) => resultItem(moment, answer)));
   if (answer.moments.length) choose(results.querySelector("button"), answer.moments[0], answer, false);
