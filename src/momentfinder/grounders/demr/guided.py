@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from scipy.special import log_softmax
 
 from momentfinder.grounders.base import Footage
 from momentfinder.grounders.demr.batches import padded, time_unit
@@ -20,13 +19,15 @@ from momentfinder.grounders.demr.objective import Terms
 from momentfinder.grounders.demr.proposals import Proposals
 from momentfinder.grounders.demr.rescoring import Candidates, Rescoring, best_for_each_clip, rescoring_loss
 from momentfinder.grounders.trainable import Sample, by_footage
+from momentfinder.matching.region import USUAL_SECONDS
 from momentfinder.matching.relevance import Matcher
 from momentfinder.matching.scenery import Scenery
-from momentfinder.matching.spans import FEWEST_SOUGHT, RIVALRY, WEIGHTS, find_matches
+from momentfinder.matching.spans import FEWEST_SOUGHT, WEIGHTS, Match, find_matches
 from momentfinder.moments import Floats, Query
 from momentfinder.progress import progress
 
 OPTIONS = 16  # spans kept of each of the default grounder's moments
+DECISIVENESS = 10.0  # log-odds for a unit of strength: the default grounder just takes the strongest
 
 
 class Guide(NamedTuple):
@@ -40,24 +41,30 @@ class Guide(NamedTuple):
 
 def guide_from(relevance: Floats, scenery: Scenery) -> Guide:
     matches = find_matches(relevance, scenery, FEWEST_SOUGHT)
-    events = log_softmax([RIVALRY * match.strength for match in matches])
-    options = [
-        (
-            match.options.spans[:OPTIONS],
-            np.maximum(event + np.log(match.chances[:OPTIONS] + 1e-12), -30),
-            np.column_stack([w * match.options.features[name][:OPTIONS] for name, w in WEIGHTS.items()]),
-        )
-        for match, event in zip(matches, events, strict=True)
-    ]
+    options = [_options(match, matches[0], relevance) for match in matches]
     marks = 4 * np.column_stack([scenery.cut, scenery.change, scenery.novelty])
     hints = np.column_stack([relevance, relevance - relevance.max(), marks[:-1], marks[1:]])
     return Guide(hints.astype(np.float32), *map(np.concatenate, zip(*options, strict=True)))
 
 
+def _options(match: Match, best: Match, relevance: Floats) -> tuple[Floats, Floats, Floats]:
+    """A moment's likeliest spans, their log-odds, and their features.
+
+    The features are the terms of the default grounder's log-odds, then each span's length and its peak.
+    """
+    options = match.options.select(np.arange(len(match.chances))[:OPTIONS])
+    lag = np.full(len(options.spans), max(DECISIVENESS * (match.strength - best.strength), -30))
+    terms = [weight * options.features[name] for name, weight in WEIGHTS.items()]
+    lengths = np.log(np.diff(options.spans)[:, 0] / USUAL_SECONDS)
+    peaks = np.array([relevance[first:stop].max() for first, stop in options.cells]) - relevance.max()
+    features = np.column_stack([lag, *terms, 2 * lengths, 2 * lengths**2, 2 * peaks])
+    return options.spans, lag + np.log(match.chances[:OPTIONS] + 1e-12), features
+
+
 class GuidedDemr(Demr):
     def __init__(self, config: Trained, device: torch.device, masker: Masker | None = None) -> None:
         super().__init__(config, device, masker)
-        self.rescoring = Rescoring(len(WEIGHTS)).to(device)
+        self.rescoring = Rescoring(len(WEIGHTS) + 4).to(device)
         self._kept: dict[tuple[Footage, str], Guide] = {}
 
     @cached_property

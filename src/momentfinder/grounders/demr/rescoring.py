@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from momentfinder.fusion.moment_head import generalised_iou_loss
 
+GAIN = 3.0  # these few weights have further to go than the network's, at the same learning rate
 TOLERANCE = 0.1  # of IoU: a candidate this far below the best one counts 1/e as much
 UNCOVERED = 1e-6  # the expected IoU given to a clip that no candidate holds
 
@@ -34,7 +35,7 @@ class Rescoring(nn.Module):
         score = (shares * logits[:, None]).sum(-1)
         agreement = (shares * _iou(candidates.spans[:, :, None], spans[:, None])).sum(-1)
         opinions = torch.stack([candidates.log_odds, score, 10 * agreement], dim=-1)
-        correction = (torch.cat([opinions, candidates.features], dim=-1) * self.weights).sum(-1)
+        correction = GAIN * (torch.cat([opinions, candidates.features], dim=-1) * self.weights).sum(-1)
         return (candidates.log_odds + correction).masked_fill(~inside.any(-1), -1e4).log_softmax(-1)
 
 

@@ -31,7 +31,7 @@ class Videos:
     def read(self, footage: Footage) -> Clips:
         if footage in self._kept:
             return self._kept[footage]
-        clips = self._raw(footage)
+        clips = self.raw(footage)
         return clips if self._whitening is None else replace(clips, vectors=clips.vectors @ self._whitening)
 
     def keep(self, samples: Sequence[Sample]) -> dict[Footage, int]:
@@ -51,9 +51,9 @@ class Videos:
         return lengths
 
     def each_raw(self, footages: Sequence[Footage]) -> Iterator[Floats]:
-        return (self._raw(footage).vectors for footage in _with_progress(footages))
+        return (self.raw(footage).vectors for footage in _with_progress(footages))
 
-    def _raw(self, footage: Footage) -> Clips:
+    def raw(self, footage: Footage) -> Clips:
         fitted = self._fitted
         if fitted.stored_video and not isinstance(footage, StoredFeatures):
             raise MomentFinderError(
