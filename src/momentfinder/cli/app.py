@@ -13,7 +13,7 @@ from momentfinder.progress import note
 
 HELP = "Give it a video and a sentence: it says when that happens, how sure it is, or that it does not."
 # Each is a function in the module of the same name.
-COMMANDS = ("demo", "find", "index", "search", "serve", "predict", "score", "train", "calibrate")
+COMMANDS = ("demo", "find", "index", "search", "serve", "predict", "score", "train", "calibrate", "diagnose")
 
 
 def build_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from momentfinder.encoders import Encoder, EncoderSettings
+from momentfinder.encoders import Encoder, EncoderSettings, Track
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.base import Footage, Grounding, StoredFeatures
 from momentfinder.grounders.folder import CARD_FILE, ModelCard
@@ -28,11 +28,13 @@ class SimilarityGrounder:
         self.config = config
         self.matcher = Matcher(encoder)
 
-    def ground(self, footage: Footage, queries: Sequence[Query], top: int) -> list[Grounding]:
+    def track(self, footage: Footage) -> Track:
         if isinstance(footage, StoredFeatures):
             raise MomentFinderError("The default model reads videos. Pass --videos, or a DEMR --model.")
-        encoder = self.matcher.encoder
-        track = encoder.track(footage)
+        return self.matcher.encoder.track(footage)
+
+    def ground(self, footage: Footage, queries: Sequence[Query], top: int) -> list[Grounding]:
+        track, encoder = self.track(footage), self.matcher.encoder
         scenery = Scenery.of(track)
         curves = (
             self.matcher.queries([query.text for query in queries]) @ self.matcher.frames(track.vectors).T

@@ -1,0 +1,53 @@
+"""`momentfinder diagnose`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from momentfinder.cli import options
+from momentfinder.diagnostics.analyses import ANALYSES
+from momentfinder.errors import MomentFinderError
+from momentfinder.progress import note, printable
+
+
+def diagnose(
+    analysis: Annotated[str, Argument(help=f"all, or one of: {', '.join(ANALYSES)}.")],
+    annotations: options.Annotations,
+    out: Annotated[Path, Option(help="Folder for ANALYSIS.json and ANALYSIS.png; `all` adds report.html.")],
+    videos: options.Videos = None,
+    features: options.Features = None,
+    text_features: options.TextFeatures = None,
+    clip_seconds: options.ClipSeconds = None,
+    model: options.ModelName = "default",
+    source: Annotated[Path | None, Option(help="The annotations that the model was trained on.")] = None,
+    source_videos: Annotated[Path | None, Option(help="The source's videos, if not in --videos.")] = None,
+    source_features: Annotated[
+        list[Path] | None, Option(help="The source's features, if not in --features; repeatable.")
+    ] = None,
+    ood: Annotated[Path | None, Option(help="For temporal-bias: a test set with other timing.")] = None,
+    limit: Annotated[
+        int | None, Option(min=1, help="Use a seeded sample of so many queries, and of the source's videos.")
+    ] = None,
+    overwrite: options.Overwrite = False,
+    exact: options.Exact = False,
+    device: options.Device = "auto",
+    assignments: options.Assignments = None,
+) -> None:
+    """Find out why a model fails on your footage, and whether its uncertainty means anything."""
+    from momentfinder.diagnostics import run
+    from momentfinder.diagnostics.case import Case
+    from momentfinder.pipeline.inputs import Inputs
+
+    overrides = options.overrides(assignments, exact)
+    if not isinstance(seed := overrides.pop("seed", 0), int) or seed < 0:
+        raise MomentFinderError(f"--set seed={seed}: give a whole number, from 0 up.")
+    inputs = source_inputs = None
+    if videos or features or text_features or clip_seconds is not None:
+        inputs = Inputs(videos, features, text_features, clip_seconds)
+    if source_videos or source_features:
+        source_inputs = Inputs(source_videos, source_features, None, clip_seconds)
+    case = Case(annotations, inputs, model, source, source_inputs, ood, limit, seed, device, overrides)
+    for sentence in run.diagnose(analysis, case, out, overwrite):
+        print(printable(sentence), flush=True)
+    note(f"See {out / (run.REPORT_FILE if analysis == run.ALL else f'{analysis}.png')}")

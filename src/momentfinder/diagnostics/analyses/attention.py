@@ -1,0 +1,103 @@
+"""Word-to-patch similarity, and attention on the true frames (EVIDENT's Figures 2a and 2c)."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from matplotlib.figure import Figure, SubFigure
+
+from momentfinder.datasets import Example
+from momentfinder.diagnostics.answers import Mask, inside
+from momentfinder.diagnostics.case import Case
+from momentfinder.diagnostics.charts import bars, caption, legend_below, one_a_video, picture
+from momentfinder.diagnostics.finding import Finding, Unsuited
+from momentfinder.diagnostics.probes.decoder import Look, look, middle_layers, untuned
+from momentfinder.diagnostics.probes.evident import EvidentProbe
+from momentfinder.diagnostics.statistics import shown, verdict
+from momentfinder.grounders.base import Footage
+from momentfinder.language.concepts import by_rules
+from momentfinder.metrics import estimates, paired_difference
+from momentfinder.moments import Floats
+from momentfinder.plots.figure import GREY
+
+QUERIES_DRAWN = 3
+
+
+class Looked(NamedTuple):
+    example: Example
+    footage: Footage
+    word: str
+    true: Mask  # of the frames
+    looks: dict[str, Look]  # untuned, and tuned if the model is
+
+
+def focus(attention: Floats, true: Mask) -> float:
+    """Figure 2c: attention on a true frame relative to that on any frame. 1 is no preference."""
+    return float(attention[true].mean() / attention.mean())
+
+
+def analyse(case: Case) -> Finding:
+    probe = cast(EvidentProbe, case.probe)
+    grounder = probe.grounder
+    is_tuned = any(name.startswith("model.") for name in grounder.added)
+
+    def read(footage: Footage, group: list[Example]) -> Iterator[Looked]:
+        clip = probe.clip(footage)
+        for example in group:
+            true, query = inside(np.array(clip.times), example), example.as_query()
+            if true.any() and not true.all():
+                subject, thing = example.concepts or by_rules(example.query)
+                word = thing or subject or example.query
+                with untuned(grounder.model):
+                    looks = {"untuned": look(grounder, clip, query, word)}
+                if is_tuned:
+                    looks["tuned"] = look(grounder, clip, query, word)
+                yield Looked(example, footage, word, true, looks)
+
+    if not (results := case.over_videos("Reading the attention", case.labelled, read)):
+        raise Unsuited(
+            "No query has frames both in and outside its true moment. Try --set frames=N with more."
+        )
+    videos = [looked.example.vid for looked in results]
+    ratios = {name: [focus(r.looks[name].attention, r.true) for r in results] for name in results[0].looks}
+    figures, layers = estimates(ratios, videos), middle_layers(len(grounder.model.decoder.layers))
+    numbers: dict[str, Any] = {"layers": list(layers), "focus": figures}
+    summary = (
+        f"On {len(results):,} queries, the untuned model gives a true frame "
+        f"{shown(figures['untuned'], '.2f')} times the attention of an average one."
+    )
+    if is_tuned:
+        numbers["gain"] = gain = paired_difference(ratios["tuned"], ratios["untuned"], videos)
+        claim = verdict(
+            gain, "moved attention toward", "moved attention away from", "did not clearly move it to"
+        )
+        summary += f" Tuning {claim} the true frames: the ratio changed by {shown(gain, '+.2f')}."
+    drawn = one_a_video(results, videos, QUERIES_DRAWN)
+
+    def draw(canvas: Figure) -> None:
+        maps, chart = canvas.subfigures(1, 2, width_ratios=[2.2, 1])
+        for part, looked in zip(maps.subfigures(len(drawn), squeeze=False).flat, drawn, strict=True):
+            _draw_maps(part, looked, probe)
+        axes = chart.subplots()
+        bars(axes, list(figures), list(figures.values()), color=["C1", "C0"], width=0.6)
+        axes.axhline(1, color=GREY, linestyle=":", label="no preference")
+        axes.set(title=f"Attention in layers {layers[0]}-{layers[-1]}", xlim=(-0.7, len(figures) - 0.3))
+        axes.set_ylabel("On a true frame, relative to any frame")
+        legend_below(axes, drop=0.05)
+
+    return Finding(summary, numbers, draw, (10, max(2.4 * len(drawn), 3.6)))
+
+
+def _draw_maps(part: SubFigure, looked: Looked, probe: EvidentProbe) -> None:
+    """The middle one of the true frames, and how like the word each of its patches is."""
+    frame, side = np.flatnonzero(looked.true)[looked.true.sum() // 2], probe.grounder.backbone.grid
+    pixels = probe.pictures(looked.footage)[frame]
+    plain, *panels = part.subplots(1, 1 + len(looked.looks))
+    part.suptitle(caption(looked.example.query, 75), fontsize=10)
+    picture(plain, pixels)
+    plain.set_xlabel("a true frame")
+    for axes, (name, seen) in zip(panels, looked.looks.items(), strict=True):
+        picture(axes, pixels.mean(axis=-1), cmap="gray", vmin=0, vmax=255)
+        heat = picture(axes, seen.similarity[frame].reshape(side, side), cmap="inferno", alpha=0.65)
+        part.colorbar(heat, ax=axes, shrink=0.8).ax.tick_params(labelsize="x-small")
+        axes.set_xlabel(f'{name}: cosine to "{caption(looked.word, 14)}"', fontsize="small")

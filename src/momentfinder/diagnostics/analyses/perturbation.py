@@ -1,0 +1,82 @@
+"""What noise on part of a video costs (EVIDENT's Figure 3c)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from momentfinder.datasets import Example
+from momentfinder.diagnostics.answers import Answers, Mask, inside
+from momentfinder.diagnostics.case import Case
+from momentfinder.diagnostics.charts import accuracy_bars, bars
+from momentfinder.diagnostics.finding import Finding, Unsuited
+from momentfinder.diagnostics.probes.base import noised
+from momentfinder.diagnostics.statistics import group_accuracy, shown, verdict
+from momentfinder.grounders.base import Footage, Grounding
+from momentfinder.metrics import Estimate, accuracy, paired_difference
+from momentfinder.plots.figure import GREY
+
+NOISE = 4.0  # times the features' own size, which leaves little of them
+PLACES = {"none": "no noise", "true": "true interval", "random": "random interval", "rest": "all the rest"}
+COLOURS = (GREY, "C1", "C0", "C2")
+
+
+def random_interval(true: Mask, draw: np.random.Generator) -> Mask:
+    """As many rows as are true, but outside them, and in one piece wherever there is room."""
+    outside, count = np.flatnonzero(~true), int(true.sum())
+    runs = np.lib.stride_tricks.sliding_window_view(outside, count)
+    unbroken = runs[runs[:, -1] - runs[:, 0] < count]
+    return np.isin(np.arange(len(true)), draw.choice(unbroken if len(unbroken) else runs))
+
+
+def analyse(case: Case) -> Finding:
+    probe, clean = case.probe, case.answers.by_qid
+
+    def perturb(footage: Footage, group: list[Example]) -> Iterator[tuple[Example, list[Grounding]]]:
+        seen = probe.see(footage)
+        for example in group:
+            true, draw = inside(seen.times, example), case.draw(example)
+            if 0 < true.sum() <= (~true).sum():
+                noisy, groundings = noised(seen.vectors, NOISE, draw), [clean[example.qid]]
+                for rows in (true, random_interval(true, draw), ~true):
+                    vectors = seen.vectors.copy()
+                    vectors[rows] = noisy[rows]
+                    groundings += probe.ground_from(vectors, footage, [example.as_query()])
+                yield example, groundings
+
+    if not (results := case.over_videos("Adding noise", case.answers.examples, perturb)):
+        raise Unsuited("No true moment both holds a frame and leaves as many outside it. Use more queries.")
+    runs = {place: Answers.of((e, each[n]) for e, each in results) for n, place in enumerate(PLACES)}
+    groups = {place: group_accuracy(answers) for place, answers in runs.items()}
+    drops = {place: _drop(runs["none"], runs[place]) for place in list(PLACES)[1:]}
+    excess = _drop(runs["random"], runs["true"])
+    claim = verdict(
+        excess["mIoU"],
+        "relies on the true moment's frames",
+        "suffers more from noise away from the true moment",
+        "shows no clear reliance on the true moment's frames",
+    )
+    summary = (
+        f"The model {claim}: on {len(results):,} queries, noise there costs {shown(drops['true']['mIoU'])} "
+        f"mIoU, on a random interval {shown(drops['random']['mIoU'])}, and on all the rest "
+        f"{shown(drops['rest']['mIoU'])}."
+    )
+    numbers = {"noise": NOISE, "accuracy": groups, "drop": drops, "true_minus_random": excess}
+
+    def draw(canvas: Figure) -> None:
+        levels, *losses = canvas.subplots(1, 3, width_ratios=[5, 2, 2])
+        accuracy_bars(
+            levels, {PLACES[p]: group for p, group in groups.items()}, "Accuracy under noise", COLOURS
+        )
+        losses[1].sharey(losses[0])
+        for axes, measure in zip(losses, ("R1@0.7", "mIoU"), strict=True):
+            bars(axes, list(drops), [drop[measure] for drop in drops.values()], color=COLOURS[1:])
+            axes.axhline(0, color="black", linewidth=0.8)
+            axes.set(title=f"Drop in {measure}", xlabel="Where the noise is", ylabel="Points, paired")
+
+    return Finding(summary, numbers | {"left_out": len(clean) - len(results)}, draw)
+
+
+def _drop(before: Answers, after: Answers) -> dict[str, Estimate]:
+    higher, lower = accuracy(before.ious), accuracy(after.ious)
+    return {name: paired_difference(higher[name], lower[name], before.videos) for name in higher}

@@ -1,0 +1,134 @@
+"""What the slots attend to, beside DINOv2's clusters (EVIDENT's Figures 5 and 10 to 12)."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+import torch
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure, SubFigure
+from torch import Tensor
+
+from momentfinder.datasets import Example
+from momentfinder.diagnostics.case import Case
+from momentfinder.diagnostics.charts import caption, picture, spread_out
+from momentfinder.diagnostics.finding import Finding, Unsuited
+from momentfinder.diagnostics.probes.evident import EvidentProbe
+from momentfinder.diagnostics.statistics import shown, verdict
+from momentfinder.grounders.base import Footage
+from momentfinder.grounders.evident import distillation
+from momentfinder.grounders.evident.grounder import video_file
+from momentfinder.grounders.evident.model import BEFORE_DECODER
+from momentfinder.grounders.evident.trainee import slot_attention
+from momentfinder.metrics import estimate, paired_difference
+from momentfinder.moments import Floats
+from momentfinder.plots.figure import GREY
+
+VIDEOS_DRAWN = 2
+COLOURS = ("#2563eb", "#f97316", "#22c55e", "#e11d9e", "#facc15", "#06b6d4", "#7c3aed", "#78350f")
+TITLES = {
+    "entropy": "Entropy of a slot",
+    "similarity": "Cosine between slots",
+    "agreement": "Agreement with DINOv2",
+}
+
+
+class Bound(NamedTuple):
+    vid: str
+    footage: Footage
+    times: list[float]
+    measures: dict[str, Floats]  # each by layer
+    masks: Floats  # [2, T, N]: each token's strongest slot in the last layer, and its cluster's slot
+
+
+def measure(attention: Tensor, clusters: Tensor, draw: np.random.Generator) -> dict[str, Floats]:
+    """Of Â [layers, T, K, N] and clusters [T, K, N]. Chance is the agreement once the tokens are shuffled."""
+    shuffled = clusters[..., draw.permutation(clusters.shape[-1])]
+    measures = {
+        "entropy": [distillation.slot_entropy(layer) for layer in attention],
+        "similarity": [distillation.slot_similarity(layer) for layer in attention],
+        "agreement": [distillation.agreement(layer, clusters) for layer in attention],
+        "chance_agreement": [distillation.agreement(layer, shuffled) for layer in attention],
+    }
+    return {name: torch.stack(values).cpu().numpy() for name, values in measures.items()}
+
+
+def masks_of(attention: Tensor, clusters: Tensor) -> Floats:
+    """Clusters have no order, so each takes the number of the slot that it is matched to."""
+    slot_of_cluster = distillation.match(distillation.pair_costs(attention, clusters)).argsort(dim=-1)
+    matched = slot_of_cluster.gather(-1, clusters.argmax(dim=-2))
+    return torch.stack([attention.argmax(dim=-2), matched]).cpu().numpy()
+
+
+def analyse(case: Case) -> Finding:
+    probe = cast(EvidentProbe, case.probe)
+    grounder, config = probe.grounder, probe.grounder.config
+    if not config.has_slots:
+        raise Unsuited(f"{case.model} has no slots. Pass a --model trained with an evident recipe.")
+    grounder.clips.add_teacher()
+
+    def read(footage: Footage, group: list[Example]) -> Iterator[Bound]:
+        clip = grounder.clips.read(video_file(footage), taught=True)
+        vision, labels = grounder.clips.complete(clip, store=config.cache == "always", taught=True)
+        assert labels is not None
+        traces = grounder.examine(clip._replace(vision=vision), group[0].as_query())[1].traces
+        attention, clusters = (
+            slot_attention(traces)[:, 0],
+            distillation.cluster_maps(labels, config.adapter.slots),
+        )
+        measures = measure(attention, clusters, case.draw(group[0]))
+        yield Bound(group[0].vid, footage, clip.times, measures, masks_of(attention[-1], clusters))
+
+    results = case.over_videos("Reading the slots", case.queries, read)
+    videos, layers = [bound.vid for bound in results], config.adapter_layers or (BEFORE_DECODER,)
+    tables = {name: np.array([bound.measures[name] for bound in results]) for name in results[0].measures}
+    means = {name: estimate(table.mean(axis=1), videos) for name, table in tables.items()}
+    lead = paired_difference(
+        tables["agreement"].mean(axis=1), tables["chance_agreement"].mean(axis=1), videos
+    )
+    uniform = float(np.log(grounder.backbone.grid**2))
+    summary = (
+        f"The slots {verdict(lead, 'follow', 'avoid', 'do not clearly follow')} DINOv2's clusters: in "
+        f"{len(videos):,} videos they agree on {shown(means['agreement'], '.0%')} of the tokens, against "
+        f"{means['chance_agreement'].value:.0%} by chance. Their entropy is {means['entropy'].value:.2f} and "
+        f"their cosine {means['similarity'].value:.2f}; collapsed slots would give {uniform:.2f} and 1."
+    )
+    by_layer = {name: table.mean(axis=0) for name, table in tables.items()}
+    numbers: dict[str, Any] = {**means, "above_chance": lead, "layers": layers, "by_layer": by_layer}
+    drawn = results[:VIDEOS_DRAWN]
+
+    def draw(canvas: Figure) -> None:
+        *parts, curves = canvas.subfigures(len(drawn) + 1, height_ratios=[*[4] * len(drawn), 2.6])
+        for part, bound in zip(parts, drawn, strict=True):
+            _draw_masks(part, bound, probe)
+        marks = {"entropy": uniform, "similarity": 1.0, "agreement": means["chance_agreement"].value}
+        for axes, (name, mark) in zip(curves.subplots(1, 3), marks.items(), strict=True):
+            axes.plot(layers, by_layer[name], "o-")
+            axes.axhline(
+                mark, color=GREY, linestyle=":", label="chance" if name == "agreement" else "collapsed"
+            )
+            axes.set(
+                title=TITLES[name], xlabel="Layer", xticks=[layers[i] for i in spread_out(len(layers), 12)]
+            )
+            axes.set_ylim(0, 1.05 * max(mark, 1))
+            axes.legend(fontsize="small", loc="lower right")
+
+    return Finding(summary, numbers, draw, (10, 4 * len(drawn) + 2.9))
+
+
+def _draw_masks(part: SubFigure, bound: Bound, probe: EvidentProbe) -> None:
+    frames, side, slots = (
+        probe.pictures(bound.footage),
+        probe.grounder.backbone.grid,
+        probe.grounder.config.adapter.slots,
+    )
+    chosen, palette = spread_out(len(frames)), ListedColormap(np.resize(COLOURS, slots).tolist())
+    panels = part.subplots(3, len(chosen), squeeze=False)
+    for column, frame in zip(panels.T, chosen, strict=True):
+        column[0].set_title(f"{bound.times[frame]:.1f} s", fontsize="small", loc="center")
+        picture(column[0], frames[frame])
+        for axes, mask in zip(column[1:], bound.masks[:, frame], strict=True):
+            picture(axes, frames[frame].mean(axis=-1), cmap="gray", vmin=0, vmax=255)
+            picture(axes, mask.reshape(side, side), cmap=palette, vmin=-0.5, vmax=slots - 0.5, alpha=0.5)
+    for axes, label in zip(panels[:, 0], (caption(bound.vid, 16), "last slots", "DINOv2"), strict=True):
+        axes.set_ylabel(label, fontsize="small")

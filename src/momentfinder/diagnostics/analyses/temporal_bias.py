@@ -1,0 +1,123 @@
+"""Where labels lie in their videos, and how the model fares elsewhere (DEMR's Figure 8 and Table 5)."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter
+
+from momentfinder.datasets import Example
+from momentfinder.diagnostics.answers import Answers, Mask, axis_label, in_words
+from momentfinder.diagnostics.case import Case, with_moments
+from momentfinder.diagnostics.charts import accuracy_bars
+from momentfinder.diagnostics.finding import Finding, Unsuited
+from momentfinder.diagnostics.statistics import correlation, gap, group_accuracy, shown, verdict
+from momentfinder.grounders.base import Footage
+from momentfinder.moments import Floats
+from momentfinder.pipeline.inputs import Inputs
+from momentfinder.video.reader import Video
+
+CELLS = 20  # along each of start and end
+RARE_SHARE = 0.2
+
+
+def cells_of(shares: Floats, cells: int = CELLS) -> tuple[NDArray[np.intp], ...]:
+    """Spans in shares of their videos, [n, 2], as indices into a [start, end] grid."""
+    return tuple((np.nan_to_num(shares) * cells).astype(int).clip(0, cells - 1).T)
+
+
+def label_density(shares: Floats) -> Floats:
+    """[start, end]: the smoothed percentage of labels in each cell."""
+    counts, possible = np.zeros((CELLS, CELLS)), np.triu(np.ones((CELLS, CELLS)))
+    np.add.at(counts, cells_of(shares), 1)
+    smooth = possible * gaussian_filter(counts, 1) / np.maximum(gaussian_filter(possible, 1), 1e-9)
+    return np.asarray(100 * smooth / smooth.sum())
+
+
+def analyse(case: Case) -> Finding:
+    origin = case.source or case.annotations
+    labels = _label_shares(case, with_moments(case.source_queries, origin) if case.source else case.labelled)
+    density = label_density(labels)
+    possible = np.sort(density[np.triu_indices(CELLS)])[::-1]
+    crowding = float(possible[: len(possible) // 10].sum())
+    summary = f"The busiest tenth of all possible spans holds {crowding:.0f}% of the labels in {origin.name}."
+    numbers: dict[str, Any] = {"labels": len(labels), "busiest_tenth": crowding, "density": density}
+
+    def draw_labels(axes: Axes) -> None:
+        _draw_map(axes, density, f"{len(labels):,} true moments", "% of labels, smoothed", "Blues")
+
+    if case.inputs is None:
+        return Finding(summary, numbers, lambda canvas: draw_labels(canvas.subplots()), (6, 4.6))
+
+    answers, rare = _with_rare(case, density)
+    groups = {"iid": group_accuracy(answers, ~rare), "ood": group_accuracy(answers, rare)}
+    lead, doubt = gap(answers, ~rare, rare), answers.main_doubt
+    guesses = answers.spans / np.array(answers.durations)[:, None]
+    awareness = correlation(answers.doubt(doubt), -density[cells_of(guesses)], answers.videos)
+    numbers |= {"accuracy": groups, "gap": lead, "measure": doubt, "uncertainty_with_rarity": awareness}
+    summary += (
+        f" The model is {verdict(lead['mIoU'], 'worse', 'better', 'not clearly worse')} on "
+        f"{case.ood.name if case.ood else 'the rarest fifth'}: iid minus ood is {shown(lead['mIoU'])} mIoU, "
+        f"against {groups['iid']['blind']['mIoU'] - groups['ood']['blind']['mIoU']:.1f} for the blind guess. "
+        f"Its {in_words(doubt)} is {verdict(awareness, 'higher', 'lower', 'not clearly higher')} where "
+        f"labels are rare (Spearman's correlation {shown(awareness, '.2f')})."
+    )
+
+    def draw(canvas: Figure) -> None:
+        true, unsure, accuracy = canvas.subplots(1, 3)
+        draw_labels(true)
+        medians = _median_map(guesses, answers.doubt(doubt))
+        _draw_map(unsure, medians, "The model's top moments", f"Median of {axis_label(doubt)}", "viridis")
+        accuracy_bars(accuracy, groups, "Usual (iid) and rare (ood) timing")
+
+    return Finding(summary, numbers, draw, (13, 4.2))
+
+
+def _with_rare(case: Case, density: Floats) -> tuple[Answers, Mask]:
+    """The answers, and which are out of distribution: those of --ood, or else the most rarely timed."""
+    answers = case.answers
+    if case.ood:
+        both = answers + case.answer(case.ood_queries)
+        return both, np.arange(len(both.examples)) >= len(answers.examples)
+    pairs = zip(answers.examples, answers.durations, strict=True)
+    usual = [density[cells_of(np.divide(e.windows or (), duration))].max() for e, duration in pairs]
+    return answers, np.argsort(np.argsort(usual, kind="stable")) < RARE_SHARE * len(usual)
+
+
+def _label_shares(case: Case, examples: Sequence[Example]) -> Floats:
+    inputs: Inputs | None = (case.source and case.source_inputs) or case.inputs
+    durations = {example.vid: example.duration for example in examples if example.duration}
+
+    def measure(footage: Footage, group: list[Example]) -> list[tuple[str, float]]:
+        if not isinstance(footage, Path):
+            return [(group[0].vid, case.probe.see(footage).duration)]
+        video = Video(footage)
+        return [(group[0].vid, video.stated_duration or video.scan().duration)]
+
+    if unknown := [example for example in examples if example.vid not in durations]:
+        if inputs is None:
+            raise Unsuited(f"{case.source or case.annotations} gives no durations. Pass --videos DIR.")
+        durations |= case.over_videos("Measuring videos", unknown, measure, inputs)
+    return np.vstack([np.divide(e.windows or (), durations[e.vid]) for e in examples if e.vid in durations])
+
+
+def _median_map(shares: Floats, values: Floats, cells: int = CELLS // 2) -> Floats:
+    known = ~np.isnan(values)
+    flat, medians = (
+        np.ravel_multi_index(cells_of(shares[known], cells), (cells, cells)),
+        np.full(cells**2, np.nan),
+    )
+    for cell in np.unique(flat):
+        medians[cell] = np.median(values[known][flat == cell])
+    return medians.reshape(cells, cells)
+
+
+def _draw_map(axes: Axes, grid: Floats, title: str, scale: str, colours: str) -> None:
+    possible = np.where(np.triu(np.ones_like(grid)), grid, np.nan)
+    image = axes.imshow(possible.T, origin="lower", extent=(0, 1, 0, 1), cmap=colours, aspect="auto")
+    axes.figure.colorbar(image, ax=axes, label=scale)
+    axes.set(title=title, xlabel="Start, as a share of the video", ylabel="End")

@@ -1,0 +1,123 @@
+"""Accuracy by how much a video looks like the source (EVIDENT's Appendices B.2 and B.3)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from momentfinder.datasets import Example
+from momentfinder.diagnostics.analyses.concept_gap import common_lemmas, equal_subsets, is_seen
+from momentfinder.diagnostics.answers import Mask
+from momentfinder.diagnostics.case import Case
+from momentfinder.diagnostics.charts import accuracy_bars, legend_below
+from momentfinder.diagnostics.finding import Finding, Unsuited
+from momentfinder.diagnostics.statistics import correlation, gap, group_accuracy, pearson, shown, verdict
+from momentfinder.encoders.encoder import unit
+from momentfinder.errors import MomentFinderError
+from momentfinder.grounders.base import Footage
+from momentfinder.moments import Floats
+from momentfinder.pipeline.inputs import Inputs
+from momentfinder.plots.figure import GREY
+
+QUINTILES = ("Q1", "Q2", "Q3", "Q4", "Q5")  # from the closest to the farthest
+
+
+def descriptors(case: Case, examples: Sequence[Example], inputs: Inputs | None = None) -> dict[str, Floats]:
+    """Each video's visual features, averaged over space and time."""
+    probe = case.probe
+
+    def describe(footage: Footage, group: list[Example]) -> list[tuple[str, Floats]]:
+        vectors = probe.see(footage).vectors
+        return [(group[0].vid, vectors.reshape(-1, vectors.shape[-1]).mean(axis=0))]
+
+    return dict(case.over_videos("Describing videos", examples, describe, inputs))
+
+
+def quintiles_of(similarity: Floats) -> NDArray[np.intp]:
+    ranks = np.argsort(np.argsort(-similarity, kind="stable"))
+    return ranks * len(QUINTILES) // len(ranks)
+
+
+def analyse(case: Case) -> Finding:
+    vocabulary = common_lemmas(case.source_queries)
+    own = descriptors(case, case.labelled)
+    if len(own) < len(QUINTILES):
+        raise Unsuited(f"Quintiles need at least 5 videos, and {case.annotations} has {len(own)} to use.")
+    source = _source_descriptors(case)
+    centroid = unit(source.mean(axis=0))
+    within, similarity = unit(source) @ centroid, unit(np.array(list(own.values()))) @ centroid
+
+    answers, quintile, place = case.answers, quintiles_of(similarity), {vid: n for n, vid in enumerate(own)}
+    rows = [place[vid] for vid in answers.videos]
+    members = {name: quintile[rows] == number for number, name in enumerate(QUINTILES)}
+    groups = {name: group_accuracy(answers, chosen) for name, chosen in members.items()}
+    lead = gap(answers, members["Q1"], members["Q5"])
+
+    subsets = equal_subsets(is_seen(answers.examples, vocabulary), case.draw())
+    indicator = np.select(list(subsets.values()), [1, 0], np.nan)
+    overlap = correlation(indicator, similarity[rows], answers.videos, pearson)
+    table = {name: [int((chosen & q).sum()) for q in members.values()] for name, chosen in subsets.items()}
+
+    claim = verdict(lead["mIoU"], "costs accuracy", "does better", "makes no clear difference")
+    summary = (
+        f"Unfamiliar footage {claim}: of {len(own):,} videos, the fifth closest to the source minus the "
+        f"farthest is {shown(lead['mIoU'])} mIoU. The correlation of seen words with familiar footage is "
+        f"{shown(overlap, '.2f')}."
+    )
+    numbers: dict[str, Any] = {"accuracy": groups, "gap": lead, "cross_table": table, "correlation": overlap}
+    numbers["source_similarity"] = {"mean": within.mean(), "sd": within.std(), "videos": len(within)}
+    numbers["similarity"] = dict(zip(own, similarity, strict=True))
+
+    def draw(canvas: Figure) -> None:
+        (spread, accuracy), (lanes, crossed) = canvas.subplots(2, 2, height_ratios=[3, 2])
+        _draw_similarity(spread, within, similarity, quintile)
+        shades = list(colormaps["Blues"](np.linspace(0.9, 0.35, len(QUINTILES))))
+        accuracy_bars(accuracy, groups, "Accuracy, from the closest (Q1) to the farthest", shades)
+        _draw_lanes(lanes, similarity[rows], subsets, case.draw())
+        lanes.set_title(f"Words against footage: r = {shown(overlap, '.2f')}")
+        _draw_table(crossed, table)
+
+    return Finding(summary, numbers, draw, (10, 7))
+
+
+def _source_descriptors(case: Case) -> Floats:
+    one_each = list({example.vid: example for example in case.source_queries}.values())
+    try:
+        return np.array(list(descriptors(case, case.sampled(one_each), case.source_inputs).values()))
+    except MomentFinderError as error:
+        raise Unsuited(f"--source: {error} Pass --source-videos or --source-features.") from error
+
+
+def _draw_similarity(axes: Axes, source: Floats, own: Floats, quintile: NDArray[np.intp]) -> None:
+    edges = np.histogram_bin_edges(np.append(source, own).astype(float).round(6), bins=24).tolist()
+    for name, values, colour in (("source", source, GREY), ("these", own, "C0")):
+        shares, label = np.full(len(values), 100 / len(values)), f"{name} ({len(values):,} videos)"
+        axes.hist(
+            values.clip(edges[0], edges[-1]), edges, weights=shares, alpha=0.6, color=colour, label=label
+        )
+    borders = [own[quintile == number].min() for number in range(len(QUINTILES) - 1)]
+    axes.vlines(borders, *axes.get_ylim(), color="black", linestyle=":", linewidth=1, label="quintiles")
+    axes.set(title="Likeness to the source", xlabel="Cosine to the source's centroid", ylabel="% of videos")
+    legend_below(axes)
+
+
+def _draw_lanes(axes: Axes, similarity: Floats, subsets: dict[str, Mask], draw: np.random.Generator) -> None:
+    for lane, chosen in enumerate(subsets.values()):
+        axes.scatter(similarity[chosen], lane + draw.uniform(-0.25, 0.25, chosen.sum()), s=10, alpha=0.5)
+        if chosen.any():
+            axes.plot(similarity[chosen].mean(), lane, "D", color="black")
+    axes.set(yticks=[0, 1], yticklabels=list(subsets), ylim=(1.5, -0.5))
+    axes.set_xlabel("Cosine to the source's centroid; diamonds are means")
+
+
+def _draw_table(axes: Axes, table: dict[str, list[int]]) -> None:
+    counts = np.array(list(table.values()))
+    axes.imshow(counts, cmap="Blues", vmin=0, vmax=2 * counts.max() + 1, aspect="auto")
+    for (row, column), count in np.ndenumerate(counts):
+        axes.text(column, row, f"{count:,}", ha="center", va="center")
+    axes.set(title="Queries of the equal subsets", xticks=range(len(QUINTILES)), xticklabels=QUINTILES)
+    axes.set(yticks=[0, 1], yticklabels=list(table), frame_on=False)

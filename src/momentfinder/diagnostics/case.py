@@ -1,0 +1,118 @@
+"""One model and one file of queries, with what several analyses share."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from momentfinder.datasets import Example, read_annotations
+from momentfinder.diagnostics.answers import Answers
+from momentfinder.diagnostics.finding import Unsuited
+from momentfinder.diagnostics.probes import Probe, probe_of
+from momentfinder.errors import MomentFinderError, VideoError
+from momentfinder.grounders.base import Footage, Grounding
+from momentfinder.pipeline.inputs import Inputs
+from momentfinder.pipeline.loading import DEFAULT, load
+from momentfinder.pipeline.predict import by_video
+from momentfinder.progress import progress, warn
+from momentfinder.settings import Overrides
+
+Item = TypeVar("Item")
+
+
+@dataclass
+class Case:
+    annotations: Path
+    inputs: Inputs | None = None
+    model: str = DEFAULT
+    source: Path | None = None  # the labels that the model was trained on
+    source_inputs: Inputs | None = None  # by default, `inputs`
+    ood: Path | None = None  # a test set with other timing
+    limit: int | None = None
+    seed: int = 0
+    device: str = "auto"
+    overrides: Overrides = field(default_factory=dict)
+    unusable: dict[str, str] = field(default_factory=dict, init=False)  # why, for each video left out
+
+    @cached_property
+    def queries(self) -> list[Example]:
+        return self.sampled(read_annotations(self.annotations))
+
+    @cached_property
+    def labelled(self) -> list[Example]:
+        return with_moments(self.queries, self.annotations)
+
+    @cached_property
+    def source_queries(self) -> Sequence[Example]:
+        if self.source is None:
+            raise Unsuited("It compares with the training data. Pass those annotations as --source.")
+        return read_annotations(self.source)
+
+    @cached_property
+    def ood_queries(self) -> list[Example]:
+        return with_moments(self.sampled(read_annotations(self.ood)), self.ood) if self.ood else []
+
+    @cached_property
+    def probe(self) -> Probe:
+        if self.inputs is None:
+            raise Unsuited("It runs the model. Pass --videos DIR or --features DIR.")
+        model = load(self.model, self.device, self.overrides, calibrated=False, whole_videos=True)
+        return probe_of(model.grounder)
+
+    @cached_property
+    def answers(self) -> Answers:
+        return self.answer(self.labelled)
+
+    def answer(self, examples: Sequence[Example]) -> Answers:
+        probe = self.probe
+
+        def ground(footage: Footage, group: list[Example]) -> Iterable[tuple[Example, Grounding]]:
+            return zip(group, probe.ground(footage, [e.as_query() for e in group]), strict=True)
+
+        return Answers.of(self.over_videos("Answering", examples, ground))
+
+    def over_videos(
+        self,
+        label: str,
+        examples: Sequence[Example],
+        work: Callable[[Footage, list[Example]], Iterable[Item]],
+        inputs: Inputs | None = None,
+    ) -> list[Item]:
+        """All that `work` gives for each video and its queries. An unusable video is left out."""
+        inputs, groups = inputs or self.inputs, by_video(examples)
+        assert inputs
+        results: list[Item] = []
+        failures: dict[str, str] = {}
+        with progress(label, len(examples)) as advance:
+            for group in groups:
+                try:
+                    results += list(work(inputs.footage(group[0]), group))
+                except VideoError as error:
+                    failures[group[0].vid] = str(error)
+                advance(len(group))
+        first = next(iter(failures.values()), "")
+        if len(failures) == len(groups):
+            raise MomentFinderError(f"None of the {len(groups):,} videos can be used. {first}")
+        if failures.keys() - self.unusable.keys():
+            warn(f"Left out {len(failures):,} of {len(groups):,} videos. The first: {first}")
+        self.unusable |= failures
+        return results
+
+    def sampled(self, items: Sequence[Item]) -> list[Item]:
+        """At most `limit` of them, in their order."""
+        return [items[index] for index in sorted(self.draw().permutation(len(items))[: self.limit])]
+
+    def draw(self, example: Example | None = None) -> np.random.Generator:
+        """Chance that starts afresh at each call, so that an analysis is the same alone and in `all`."""
+        return np.random.default_rng(
+            [self.seed, *(str(example.qid).encode(errors="replace") if example else ())]
+        )
+
+
+def with_moments(examples: Sequence[Example], origin: Path) -> list[Example]:
+    if not (kept := [example for example in examples if example.windows]):
+        raise Unsuited(f"It needs true moments, and {origin} gives none. Use a labelled split.")
+    return kept

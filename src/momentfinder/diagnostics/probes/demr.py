@@ -1,0 +1,38 @@
+"""DEMR sees one vector a clip, from stored features or from the default encoder."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from momentfinder.diagnostics.probes.base import Probe, Seen, hooked, swapped
+from momentfinder.grounders.base import Footage, Grounding, StoredFeatures
+from momentfinder.grounders.demr.grounder import Demr
+from momentfinder.grounders.demr.text_encoder import Words
+from momentfinder.moments import Floats, Query
+
+
+class DemrProbe(Probe):
+    grounder: Demr
+
+    def see(self, footage: Footage) -> Seen:
+        clips = self.grounder.videos.raw(footage)
+        return Seen(clips.vectors, clips.centres, clips.duration)
+
+    def ground_from(self, vectors: Floats, footage: Footage, queries: Sequence[Query]) -> list[Grounding]:
+        reader = self.grounder.videos.reader
+        # A guided model also takes its hints from the encoder's track.
+        source = (reader, "read") if isinstance(footage, StoredFeatures) else (reader.encoder, "track")
+        with hooked(*source, lambda read: replace(read, vectors=vectors)):
+            return self.ground(footage, queries)
+
+    def ground_garbled(
+        self, footage: Footage, query: Query, other: Query, share: float, draw: np.random.Generator
+    ) -> Grounding:
+        """Stored text features have no words to swap, so their rows are."""
+        if not self.grounder.config.fitted.stored_text:
+            return super().ground_garbled(footage, query, other, share, draw)
+        own, foreign = self.grounder.texts.read([(footage, query), (footage, other)])
+        garbled = Words(np.array(swapped(list(own.states), list(foreign.states), share, draw)))
+        with hooked(self.grounder.texts, "read", lambda _: [garbled]):
+            return self.ground(footage, [query])[0]
