@@ -28,7 +28,7 @@ def load(
     calibrated: bool = True,
     whole_videos: bool = False,
 ) -> Model:
-    """`whole_videos` is for `predict`, where the papers' models, if uncalibrated, have no shortlist."""
+    """`whole_videos` is for `predict`, where the papers' models have no windows and no shortlist."""
     overrides = overrides or {}
     folder = model_folder(name)
     calibration = read_calibration(folder)
@@ -38,8 +38,11 @@ def load(
     if calibration and (changed := _calibration_breakers(calibration, overrides)):
         warn(f"{name} was not calibrated with this {changed[0]}, so its scores only rank. Run `calibrate`.")
         calibration = None
+    whole_videos = whole_videos and not calibration  # a calibration holds only for the way it was measured
+    if whole_videos and hasattr(grounder, "whole_videos"):
+        grounder.whole_videos = True
     if shortlist := getattr(grounder, "shortlist", None):
-        wanted = ("always",) if whole_videos and not calibration else ("always", "except_predict")
+        wanted = ("always",) if whole_videos else ("always", "except_predict")
         if shortlist.use in wanted:
             scout = _load_scout(shortlist.model, device, overrides)
             grounder = Shortlisted(cast(Placer, grounder), scout, shortlist.window_seconds, shortlist.windows)
