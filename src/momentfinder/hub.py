@@ -57,10 +57,13 @@ def _download(name: str, patterns: list[str], needs: str) -> Path:
 
     with suppress(OSError, ValueError):
         folder = Path(snapshot_download(name, allow_patterns=patterns, local_files_only=True))
-        if any(fnmatch(path.relative_to(folder).as_posix(), needs) for path in folder.rglob("*")):
+        if _holds(folder, needs):
             return folder
     try:
-        return Path(snapshot_download(name, allow_patterns=patterns))
+        folder = Path(snapshot_download(name, allow_patterns=patterns))
+        if needs == "*.safetensors" and not _holds(folder, needs) and (revision := _conversion_of(name)):
+            return Path(snapshot_download(name, allow_patterns=patterns, revision=revision))
+        return folder
     except Exception as error:  # the client's own, its HTTP library's, and the disk's
         origin = error.__cause__ or error
         status = getattr(getattr(origin, "response", None), "status_code", None)
@@ -77,3 +80,17 @@ def _download(name: str, patterns: list[str], needs: str) -> Path:
             f"Cannot download {name}: huggingface.co cannot be reached. "
             "Connect to the network for this first run, or name a folder that holds the model."
         ) from error
+
+
+def _holds(folder: Path, pattern: str) -> bool:
+    return any(fnmatch(path.relative_to(folder).as_posix(), pattern) for path in folder.rglob("*"))
+
+
+def _conversion_of(name: str) -> str | None:
+    """Older repositories hold only pickles, but the hub's own bot offers safetensors in a pull request."""
+    from huggingface_hub import get_repo_discussions
+
+    with suppress(OSError):
+        for offer in get_repo_discussions(name, author="SFconvertbot", discussion_type="pull_request"):
+            return offer.git_reference
+    return None

@@ -12,6 +12,7 @@ Span = tuple[float, float]
 Floats = NDArray[np.floating[Any]]
 
 MAX_QUERY_CHARACTERS = 2000
+MAX_VIDEO_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)

@@ -47,3 +47,13 @@ def test_the_hub_is_asked_again_only_if_files_vanish(monkeypatch, tmp_path):
     (tmp_path / "part" / "model.safetensors").unlink()
     with pytest.raises(MomentFinderError, match="cannot be reached"):
         fetch_folder("other/model:part")
+
+
+def test_a_repository_of_pickles_is_read_from_the_hubs_conversion(monkeypatch, tmp_path):
+    def snapshot_download(name, revision="main", **_):
+        return tmp_path / revision
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
+    offers = [SimpleNamespace(git_reference="refs/pr/7")]
+    monkeypatch.setattr("huggingface_hub.get_repo_discussions", lambda *_, **__: offers)
+    assert fetch("old/model") == tmp_path / "refs/pr/7"

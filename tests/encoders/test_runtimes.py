@@ -66,7 +66,9 @@ def test_a_long_query_is_cut_with_a_warning(tiny):
 
 def test_another_encoder_replaces_the_default_and_drops_its_calibration(tiny, cli, tmp_path):
     video = colour_video(tmp_path / "a.mp4", ("red", 3), ("blue", 3))
-    outcome = cli("find", video, "a red ball", "--json", "--exact", "--set", f"encoder={tiny}")
+    asked = "find", video, "a red ball", "--json", "--exact"
+    outcome, by_model = cli(*asked, "--set", f"encoder={tiny}"), cli(*asked, "--model", tiny)
+    assert by_model.out.partition('"found"')[2] == outcome.out.partition('"found"')[2]
     assert outcome.code in (0, 1)
     assert '"level": null' in outcome.out
 

@@ -103,7 +103,7 @@ def test_an_unusable_file_is_named_with_its_cause(make, cause, tmp_path):
         Video(tmp_path / "bad.mp4")
 
 
-@pytest.mark.parametrize(("limit", "cause"), [("MAX_SECONDS", "24 hours"), ("MAX_PIXELS", "8K")])
+@pytest.mark.parametrize(("limit", "cause"), [("MAX_VIDEO_SECONDS", "24 hours"), ("MAX_PIXELS", "8K")])
 def test_limits(limit, cause, tmp_path, monkeypatch):
     monkeypatch.setattr(reader, limit, 5)
     with pytest.raises(VideoError, match=cause):

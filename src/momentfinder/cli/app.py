@@ -1,6 +1,7 @@
 """The `momentfinder` program: its commands, and how it ends."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Iterable
@@ -34,6 +35,8 @@ def main(arguments: list[str] | None = None) -> None:
     # For a quick start: build only the command asked for, and collect garbage less often while data loads.
     asked = [name for name in arguments[:1] if name in COMMANDS]
     gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a query may hold what the terminal's encoding lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app(asked or COMMANDS)(arguments, prog_name="momentfinder")
     except MomentFinderError as error:

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from momentfinder.errors import MomentFinderError
-from momentfinder.moments import Query, Span
+from momentfinder.moments import MAX_VIDEO_SECONDS, Query, Span
 
-MAX_VIDEO_SECONDS = 24 * 3600
 CLIP_SECONDS = 2  # QVHighlights rates clips of this length
 CHUNK_SECONDS = 5  # DiDeMo's annotators choose among chunks of this length
 

@@ -32,17 +32,21 @@ FAMILIES = {
 }
 
 
+def family_of(folder: Path) -> Family | None:
+    return FAMILIES.get(str(_read_json(folder / "config.json").get("model_type")))
+
+
 class Checkpoint:
     def __init__(self, name: str) -> None:
         self.name = name
-        self.kind = _read_json(fetch(name, ["config.json"], "config.json") / "config.json").get("model_type")
-        if self.kind not in FAMILIES:
+        family = family_of(fetch(name, ["config.json"], "config.json"))
+        if family is None:
             raise MomentFinderError(f"{name} is not a CLIP or SigLIP model, so it cannot be the encoder.")
         self.folder = fetch(name)
         self._weights = sorted(self.folder.glob("*.safetensors"))
         if not self._weights:
             raise MomentFinderError(f"{name} has no safetensors weights. Pickled ones are never loaded.")
-        family, config = FAMILIES[self.kind], self.json("config.json")
+        config = self.json("config.json")
         self.side: int = config.get("vision_config", {}).get("image_size", family.side)
         self.text_length: int = config.get("text_config", {}).get(
             "max_position_embeddings", family.text_length

@@ -1,6 +1,6 @@
 """Frames and sentences to vectors in one space. A model loads only when the cache cannot answer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,7 @@ from momentfinder.encoders.tokens import TokenIds, Tokenizer, tidy
 from momentfinder.encoders.track import Track, cached_track
 from momentfinder.errors import MomentFinderError
 from momentfinder.moments import Floats
+from momentfinder.progress import progress
 from momentfinder.settings import Settings
 from momentfinder.video.reader import Pixels, Video
 
@@ -95,14 +96,20 @@ class Encoder:
         paths = {s: entry_path("sentences", key_of(tidy(s), self.checkpoint.fingerprint)) for s in sentences}
         known = {sentence: entry for sentence, path in paths.items() if (entry := load_entry(path))}
         missing = [sentence for sentence in paths if sentence not in known]
-        for first in range(0, len(missing), SENTENCE_BATCH):
-            batch = missing[first : first + SENTENCE_BATCH]
-            ids, cuts = self._tokenizer(batch)
-            for sentence, vector, cut in zip(batch, unit(self._runtime.texts(ids)), cuts, strict=True):
-                known[sentence] = {"vector": vector, "cut": np.array(cut)}
-                with suppress(MomentFinderError):
-                    save_entry(paths[sentence], known[sentence])
+        for sentence, entry in self._read(missing) if missing else ():
+            known[sentence] = entry
+            with suppress(MomentFinderError):
+                save_entry(paths[sentence], entry)
         return [known[sentence] for sentence in sentences]
+
+    def _read(self, sentences: list[str]) -> Iterator[tuple[str, Arrays]]:
+        with progress("Reading sentences", len(sentences)) as advance:
+            for first in range(0, len(sentences), SENTENCE_BATCH):
+                batch = sentences[first : first + SENTENCE_BATCH]
+                ids, cuts = self._tokenizer(batch)
+                for sentence, vector, cut in zip(batch, unit(self._runtime.texts(ids)), cuts, strict=True):
+                    yield sentence, {"vector": vector, "cut": np.array(cut)}
+                advance(len(batch))
 
 
 def unit(vectors: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
+from threading import Event
 
 import numpy as np
 
@@ -33,7 +34,9 @@ class Piece:
     duration: float | None  # of the video, on its last piece
 
 
-def sample_pieces(video: Video, size: Size, first: int, length: int, thinned: bool) -> Generator[Piece]:
+def sample_pieces(
+    video: Video, size: Size, first: int, length: int, thinned: bool, stop: Event | None = None
+) -> Generator[Piece]:
     """Pieces of `length` seconds from second `first`, the same whether or not reading began there."""
     sampler = _Sampler(video, size, max(first - 1, 0))
     samples: list[Sample] = []
@@ -51,6 +54,8 @@ def sample_pieces(video: Video, size: Size, first: int, length: int, thinned: bo
     with closing(video.frames(sampler.due if first else 0, thinned=thinned)) as frames:
         shown = next(frames)
         for frame in frames:
+            if stop and stop.is_set():
+                return
             yield from sample_until(frame.time, shown)
             shown = frame
             sampler.probe(frame)

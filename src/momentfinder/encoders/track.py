@@ -4,8 +4,10 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 
@@ -52,7 +54,7 @@ def _build(
     pieces = list(_stored_pieces(entry))
     done = len(pieces) * PIECE_SECONDS
     duration = None
-    remaining = _read_ahead(sample_pieces(video, size, done, PIECE_SECONDS, thinned))
+    remaining = _read_ahead(partial(sample_pieces, video, size, done, PIECE_SECONDS, thinned))
     left = video.rough_duration and max(video.rough_duration - done, 1)
     with progress(f"Watching {video.path.name}", left) as advance, closing(remaining):
         for piece in remaining:
@@ -84,10 +86,14 @@ def _stored_pieces(entry: Path) -> Iterator[Arrays]:
         yield piece
 
 
-def _read_ahead(pieces: Generator[Piece]) -> Generator[Piece]:
+def _read_ahead(read: Callable[[Event], Generator[Piece]]) -> Generator[Piece]:
     """Decode the next piece while the caller encodes this one."""
-    with closing(pieces), ThreadPoolExecutor(1) as decoder:
-        coming = decoder.submit(next, pieces, None)
-        while (piece := coming.result()) is not None:
+    stop = Event()
+    with closing(read(stop)) as pieces, ThreadPoolExecutor(1) as decoder:
+        try:
             coming = decoder.submit(next, pieces, None)
-            yield piece
+            while (piece := coming.result()) is not None:
+                coming = decoder.submit(next, pieces, None)
+                yield piece
+        finally:
+            stop.set()  # or Ctrl-C would wait for the whole piece

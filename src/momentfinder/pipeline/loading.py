@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import cast
 
 from momentfinder.calibration.rules import CALIBRATION_FILE, FORMAT_VERSION, Calibration
+from momentfinder.encoders.checkpoint import family_of
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders import similarity
 from momentfinder.grounders.base import Grounder
@@ -78,6 +79,8 @@ def _load_grounder(name: str, folder: Path, device: str, overrides: Overrides) -
     if (calibration := read_calibration(folder)) and calibration.base not in (None, name):
         base = str(calibration.base)
         return _load_grounder(base, model_folder(base), device, overrides)
+    if family_of(folder):  # an encoder, for the default method
+        return _load_grounder(DEFAULT, model_folder(DEFAULT), device, {"encoder": name, **overrides})
     if any((folder / file).exists() for file in ("config.json", "evident_config.json")):
         from momentfinder.grounders.evident import load_foreign
 

@@ -13,13 +13,12 @@ from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
 from numpy.typing import NDArray
 
 from momentfinder.errors import VideoError
-from momentfinder.moments import Floats, clock
+from momentfinder.moments import MAX_VIDEO_SECONDS, Floats, clock
 from momentfinder.video.container import Clock, film_stream, open_container, seeks_exactly, stated_end
 
 Pixels = NDArray[np.uint8]  # RGB, with height, width and channel as the last axes
 Size = tuple[int, int]  # width, height
 
-MAX_SECONDS = 24 * 3600
 MAX_PIXELS = 8192 * 4320
 WORTH_SEEKING = 8.0  # seconds ahead; a nearer frame comes sooner by decoding on
 HDR_TRANSFERS = (ColorTrc.ARIB_STD_B67, ColorTrc.SMPTE2084)
@@ -169,7 +168,7 @@ class Video:
             yield Frame(max(time, 0.0), round(time + duration, 6), raw)
 
     def _check_length(self, seconds: float) -> None:
-        if seconds > MAX_SECONDS + 1:
+        if seconds > MAX_VIDEO_SECONDS + 1:
             raise VideoError(f"{self.path} is longer than the limit of 24 hours. Split it into parts.")
 
 

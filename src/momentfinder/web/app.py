@@ -16,9 +16,10 @@ from PIL import Image
 
 from momentfinder.errors import MomentFinderError
 from momentfinder.library.library import Library
+from momentfinder.moments import MAX_VIDEO_SECONDS
 from momentfinder.pipeline.model import Model
 from momentfinder.video.clips import clip_label, cut_clip
-from momentfinder.video.reader import MAX_SECONDS, Video
+from momentfinder.video.reader import Video
 from momentfinder.web.guard import OwnPageOnly
 from momentfinder.web.schemas import Curve, FoundMoment, Holdings, Problem, SearchAnswer
 
@@ -33,7 +34,7 @@ PROBLEMS: dict[int | str, dict[str, Any]] = {
 }
 
 Sentence = Annotated[str, Query(description="What to look for.")]
-Seconds = Annotated[float, Query(ge=0, le=MAX_SECONDS + 1)]
+Seconds = Annotated[float, Query(ge=0, le=MAX_VIDEO_SECONDS + 1)]
 
 
 def build_app(
