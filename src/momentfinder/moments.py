@@ -121,3 +121,8 @@ def clock(seconds: float, decimals: int = 1) -> str:
     minutes, rest = divmod(round(seconds, decimals), 60)
     width = 3 + decimals if decimals else 2
     return f"{int(minutes // 60)}:{int(minutes % 60):02d}:{rest:0{width}.{decimals}f}"
+
+
+def modest(probability: float) -> float:
+    """As shown to a person: never 0 or 1, which no calibration can support."""
+    return min(max(probability, 0.01), 0.99)

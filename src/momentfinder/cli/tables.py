@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from momentfinder.moments import Answer, Moment, Span, clock
+from momentfinder.moments import Answer, Moment, Span, clock, modest
 from momentfinder.progress import printable
 
 
@@ -13,7 +13,7 @@ def answer_text(answer: Answer) -> str:
 
 
 def verdict(query: str, found: bool, presence: float, level: float | None, has_guesses: bool) -> str:
-    sureness = f"presence {presence:.2f}" if level is None else f"{percent(presence)} likely to occur"
+    sureness = f"presence {presence:.2f}" if level is None else f"{modest(presence):.0%} likely to occur"
     guesses = " The closest guesses:" if has_guesses and not found else ""
     doubt = ", but it may be a chance match" if level and presence < 0.5 else ""
     outcome = f"found{doubt}" if found else "not found"
@@ -26,7 +26,7 @@ def moment_rows(moments: Sequence[Moment], level: float | None) -> list[list[str
     if level is not None:
         header += [f"start within ({100 * level:g}%)", "end within"]
     rows = [
-        [str(rank), clock(m.start), clock(m.end), f"{m.score:.2f}"]
+        [str(rank), clock(m.start), clock(m.end), f"{modest(m.score):.2f}"]
         + [_between(bounds) for bounds in (m.start_range, m.end_range) if level is not None]
         for rank, m in enumerate(moments, 1)
     ]
@@ -36,11 +36,6 @@ def moment_rows(moments: Sequence[Moment], level: float | None) -> list[list[str
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [printable("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows]
-
-
-def percent(probability: float) -> str:
-    """Never 0% or 100%, which no calibration can support."""
-    return f"{min(max(probability, 0.01), 0.99):.0%}"
 
 
 def _between(bounds: Span | None) -> str:

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MultipleLocator
 
-from momentfinder.moments import Answer, clock
+from momentfinder.moments import Answer, clock, modest
 from momentfinder.plots.figure import BLUE, GREEN, GREY, ORANGE, figure
 from momentfinder.progress import printable
 from momentfinder.video.reader import Video
@@ -50,9 +50,7 @@ def _draw_strip(axes: Axes, video: Video, duration: float) -> None:
 def _draw_answer(axes: Axes, answer: Answer) -> None:
     query = textwrap.fill(printable(answer.query), 110, max_lines=2, placeholder=" ...")
     verdict = "found" if answer.found else "not found"
-    axes.set_title(
-        f'"{query}": {verdict} (presence {min(max(answer.presence, 0.01), 0.99):.2f})', fontweight="bold"
-    )
+    axes.set_title(f'"{query}": {verdict} (presence {modest(answer.presence):.2f})', fontweight="bold")
     axes.set_ylabel("relevance")
     if answer.relevance:
         axes.plot(answer.relevance.times, answer.relevance.values, color=BLUE, linewidth=1.4)
@@ -63,7 +61,7 @@ def _draw_answer(axes: Axes, answer: Answer) -> None:
     for rank, moment in enumerate(answer.moments, 1):
         axes.axvspan(moment.start, moment.end, color=colour, alpha=0.05 + 0.25 * moment.score, linewidth=1)
         axes.annotate(
-            f"#{rank}  {moment.score:.2f}",
+            f"#{rank}  {modest(moment.score):.2f}",
             (sum(moment.span) / 2, 0.98 - 0.09 * ((rank - 1) % 3)),
             xycoords=axes.get_xaxis_transform(),
             ha="center",
