@@ -129,7 +129,7 @@ def main(
     minutes: Annotated[float, Option(help="Of EVIDENT's training steps, by the clock.")] = 30,
     steps: Annotated[int | None, Option(help="A budget in steps, in place of --minutes.")] = None,
     frames: int = 8,
-    queries: Annotated[int, Option(min=1, help="Scored on each set.")] = 50,
+    queries: Annotated[int, Option(min=1, help="Scored on each set. A later run may raise it.")] = 50,
     train_videos: Annotated[int | None, Option(min=1, help="Train on only the first so many.")] = None,
     device: options.Device = "auto",
     assignments: options.Assignments = None,
@@ -139,7 +139,7 @@ def main(
     changes |= options.overrides(assignments)
     sets = {name: labelled_set(data, name) for name in SETS}
     read_recipe("evident-small", changes)  # a mistyped setting must not claim the folder
-    claim(out, changes | {"queries": queries, "train_videos": train_videos})
+    claim(out, changes | {"train_videos": train_videos})
     steps, models = trained_models(data / "spliced", out, changes, train_videos, device)
     print(f"EVIDENT and LoRA took {steps:,} steps each. Intervals are 95%, by video, and paired.\n")
     for name, (annotations, inputs) in sets.items():

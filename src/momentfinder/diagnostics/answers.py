@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from momentfinder.datasets import Example
 from momentfinder.grounders.base import Grounding
-from momentfinder.metrics import blind_ious, top_ious
+from momentfinder.metrics import blind_spans, top_ious
 from momentfinder.metrics.retrieval import nearest_truths, padded
 from momentfinder.moments import Floats, Span
 
@@ -53,9 +53,11 @@ class Answers:
     def ious(self) -> Floats:
         return top_ious(self._guesses, self._truths)
 
-    @cached_property
-    def blind(self) -> Floats:
-        return blind_ious(self._truths, self.durations)
+    def blind(self, fitted_on: Mask | bool = True) -> Floats:
+        """The IoU of the one fixed span that suits those queries best."""
+        chosen = np.broadcast_to(fitted_on, len(self.examples))
+        known = [windows if fits else () for windows, fits in zip(self._truths, chosen, strict=True)]
+        return top_ious(blind_spans(known, self.durations), self._truths)
 
     @cached_property
     def errors(self) -> Floats:

@@ -24,9 +24,7 @@ ALL = "all"
 
 def analyse(name: str, case: Case) -> Finding:
     if ANALYSES[name].needs_language_model and not case.probe.is_language_model:
-        raise Unsuited(
-            f"It looks inside a multimodal LLM, which {case.model} is not. Pass an EVIDENT --model."
-        )
+        raise Unsuited("It looks inside a multimodal LLM, and this model is none. Pass an EVIDENT --model.")
     finding: Finding = import_module(f"{__package__}.analyses.{name.replace('-', '_')}").analyse(case)
     return finding
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from momentfinder.diagnostics.answers import Answers, Mask
@@ -12,12 +13,15 @@ from momentfinder.metrics import Estimate, accuracy, estimates
 from momentfinder.metrics.bootstrap import mean, resample_means, resample_statistic
 from momentfinder.moments import Floats
 
+FEWEST = 5  # resampling fewer than this gives intervals that are far too narrow
+
 Group = dict[str, Any]  # an estimate for each measure, and under "blind" a plain value for each
 
 
-def group_accuracy(answers: Answers, members: Mask | bool = True) -> Group:
-    """The blind guess is the best fixed span for all the queries, not for this group."""
-    own, blind = (accuracy(np.where(members, ious, np.nan)) for ious in (answers.ious, answers.blind))
+def group_accuracy(answers: Answers, members: Mask | bool = True, fitted_on: Mask | bool = True) -> Group:
+    """The blind guess is fitted on all the queries unless told otherwise, so groups share it."""
+    both = (answers.ious, answers.blind(fitted_on))
+    own, blind = (accuracy(np.where(members, ious, np.nan)) for ious in both)
     return estimates(own, answers.videos) | {"blind": {name: mean(values) for name, values in blind.items()}}
 
 
@@ -29,10 +33,10 @@ def gap(answers: Answers, first: Mask, second: Mask) -> dict[str, Estimate]:
     )
     gaps = {}
     for name, one in ones.items():
-        fewer = min(one.sizes, others[name].sizes, key=np.count_nonzero)  # one video gives no interval
-        gaps[name] = replace(
-            replace(one - others[name], sizes=fewer).estimate(), n=int((first | second).sum())
-        )
+        other = others[name]
+        lead = replace(one - other, sizes=one.sizes + other.sizes).estimate()
+        enough = min(np.count_nonzero(one.sizes), np.count_nonzero(other.sizes)) >= FEWEST
+        gaps[name] = lead if enough else replace(lead, low=np.nan, high=np.nan)
     return gaps
 
 
@@ -53,8 +57,19 @@ def correlation(
     return resample_statistic(lambda rows: kind(first[rows], second[rows]), videos, known).estimate()
 
 
+def correlation_lead(first: Floats, rival: Floats, target: Floats, videos: Sequence[str]) -> Estimate:
+    """How much better `first` ranks the target than `rival` does."""
+
+    def lead(rows: NDArray[np.intp]) -> float:
+        return spearman(first[rows], target[rows]) - spearman(rival[rows], target[rows])
+
+    return resample_statistic(lead, videos, ~np.isnan(first + rival + target)).estimate()
+
+
 def verdict(figure: Estimate, above: str, below: str, unclear: str) -> str:
     """Words that claim no more than the interval supports."""
+    if figure.n < FEWEST:
+        return unclear
     return above if figure.low > 0 else below if figure.high < 0 else unclear
 
 

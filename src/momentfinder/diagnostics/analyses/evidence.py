@@ -83,8 +83,13 @@ def _draw_history(history: Sequence[Row], axes: Axes) -> None:
     shown = spread_out(len(history), EPOCHS_DRAWN)
     for index, colour in zip(shown, colormaps["viridis"](np.linspace(0.85, 0, len(shown))), strict=True):
         row = history[index]
-        axes.plot(row["error_bins"], row["evidence_bins"], ".-", color=colour, label=f"{row['epoch']:.3g}")
-    axes.set(title="On val, over training", xlabel="Boundary error (s), by fifths", ylabel="Mean evidence")
+        relative = np.divide(
+            row["evidence_bins"], np.mean(row["evidence_bins"])
+        )  # growth would hide the slope
+        axes.plot(row["error_bins"], relative, ".-", color=colour, label=f"{row['epoch']:.3g}")
+    axes.set(
+        title="On val, over training", xlabel="Boundary error (s), by fifths", ylabel="Evidence / its mean"
+    )
     axes.legend(title="Epoch", fontsize="small", title_fontsize="small", frameon=True, framealpha=0.7)
 
 

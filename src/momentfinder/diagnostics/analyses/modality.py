@@ -55,7 +55,7 @@ def analyse(case: Case) -> Finding:
             _draw_trend(trend, LEVELS[name], side["uncertainty"])
             trend.set(title="Its mean, with 95% intervals", xlabel=AXES[name], ylabel=axis_label(doubt))
             _draw_trend(accuracy, LEVELS[name], side["mIoU"])
-            accuracy.axhline(100 * mean(answers.blind), color=GREY, linestyle=":", label="blind guess")
+            accuracy.axhline(100 * mean(answers.blind()), color=GREY, linestyle=":", label="blind guess")
             accuracy.set(title="Accuracy", xlabel=AXES[name], ylabel="mIoU")
             legend_below(accuracy, drop=0.25)
 

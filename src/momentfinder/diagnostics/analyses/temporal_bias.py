@@ -50,11 +50,12 @@ def analyse(case: Case) -> Finding:
     def draw_labels(axes: Axes) -> None:
         _draw_map(axes, density, f"{len(labels):,} true moments", "% of labels, smoothed", "Blues")
 
-    if case.inputs is None:
+    if case.inputs is None or (len(case.answers.examples) < 2 and not case.ood):
         return Finding(summary, numbers, lambda canvas: draw_labels(canvas.subplots()), (6, 4.6))
 
     answers, rare = _with_rare(case, density)
-    groups = {"iid": group_accuracy(answers, ~rare), "ood": group_accuracy(answers, rare)}
+    groups = {"iid": group_accuracy(answers, ~rare, ~rare), "ood": group_accuracy(answers, rare, ~rare)}
+    blind_lead = groups["iid"]["blind"]["mIoU"] - groups["ood"]["blind"]["mIoU"]
     lead, doubt = gap(answers, ~rare, rare), answers.main_doubt
     guesses = answers.spans / np.array(answers.durations)[:, None]
     awareness = correlation(answers.doubt(doubt), -density[cells_of(guesses)], answers.videos)
@@ -62,7 +63,7 @@ def analyse(case: Case) -> Finding:
     summary += (
         f" The model is {verdict(lead['mIoU'], 'worse', 'better', 'not clearly worse')} on "
         f"{case.ood.name if case.ood else 'the rarest fifth'}: iid minus ood is {shown(lead['mIoU'])} mIoU, "
-        f"against {groups['iid']['blind']['mIoU'] - groups['ood']['blind']['mIoU']:.1f} for the blind guess. "
+        f"against {blind_lead:.1f} for the blind guess. "
         f"Its {in_words(doubt)} is {verdict(awareness, 'higher', 'lower', 'not clearly higher')} where "
         f"labels are rare (Spearman's correlation {shown(awareness, '.2f')})."
     )

@@ -11,7 +11,7 @@ from momentfinder.diagnostics.answers import EPISTEMIC, SCORE_DOUBT, axis_label,
 from momentfinder.diagnostics.case import Case
 from momentfinder.diagnostics.charts import binned_scatter
 from momentfinder.diagnostics.finding import Finding, Unsuited
-from momentfinder.diagnostics.statistics import correlation, shown, verdict
+from momentfinder.diagnostics.statistics import correlation, correlation_lead, shown, verdict
 
 LENGTH = "moment's length"  # the blind measure: longer moments have larger errors anyway
 
@@ -33,9 +33,11 @@ def analyse(case: Case) -> Finding:
 
     main = ranks[answers.main_doubt]
     claim = verdict(main, "rises with", "falls with", "does not clearly follow")
+    lead = correlation_lead(doubts[answers.main_doubt], doubts[LENGTH], answers.errors, answers.videos)
     summary = (
         f"The model's {in_words(answers.main_doubt)} {claim} its boundary error: on {main.n:,} queries, "
-        f"Spearman's correlation is {shown(main, '.2f')}. The moment's length alone gives "
+        f"Spearman's correlation is {shown(main, '.2f')}, which is "
+        f"{verdict(lead, 'better', 'worse', 'not clearly better')} than that of the moment's length alone, "
         f"{shown(ranks[LENGTH], '.2f')}."
     )
 
@@ -48,4 +50,4 @@ def analyse(case: Case) -> Finding:
         for place, panel in enumerate(more, 1):
             panel(rows[1].add_subplot(1, len(more), place))
 
-    return Finding(summary, numbers, draw, (13, 7) if more else (10, 3.6))
+    return Finding(summary, numbers | {"lead_over_length": lead}, draw, (13, 7) if more else (10, 3.6))

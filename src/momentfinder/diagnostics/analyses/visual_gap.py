@@ -93,12 +93,10 @@ def _source_descriptors(case: Case) -> Floats:
 
 
 def _draw_similarity(axes: Axes, source: Floats, own: Floats, quintile: NDArray[np.intp]) -> None:
-    edges = np.histogram_bin_edges(np.append(source, own).astype(float).round(6), bins=24).tolist()
+    edges = np.histogram_bin_edges(np.append(source, own).astype(float), bins=24).tolist()
     for name, values, colour in (("source", source, GREY), ("these", own, "C0")):
         shares, label = np.full(len(values), 100 / len(values)), f"{name} ({len(values):,} videos)"
-        axes.hist(
-            values.clip(edges[0], edges[-1]), edges, weights=shares, alpha=0.6, color=colour, label=label
-        )
+        axes.hist(values.astype(float), edges, weights=shares, alpha=0.6, color=colour, label=label)
     borders = [own[quintile == number].min() for number in range(len(QUINTILES) - 1)]
     axes.vlines(borders, *axes.get_ylim(), color="black", linestyle=":", linewidth=1, label="quintiles")
     axes.set(title="Likeness to the source", xlabel="Cosine to the source's centroid", ylabel="% of videos")

@@ -1,0 +1,74 @@
+"""Models whose strengths and faults are known, because they are written as rules."""
+
+import json
+from types import SimpleNamespace
+
+import numpy as np
+
+from momentfinder.diagnostics.case import Case
+from momentfinder.diagnostics.probes.base import Probe, Seen
+from momentfinder.grounders.base import Grounding
+from momentfinder.moments import Moment
+
+SECONDS, WIDTH = 20, 64
+TIMES = np.arange(SECONDS) + 0.5
+WRONG = (19.5, 20.0)
+
+
+def write_labels(path, rows):
+    """`rows` are (vid, query, window) triples."""
+    records = (
+        {
+            "qid": f"{path.stem}{n}",
+            "vid": vid,
+            "query": query,
+            "duration": SECONDS,
+            "relevant_windows": [span],
+        }
+        for n, (vid, query, span) in enumerate(rows)
+    )
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def window_of(number):
+    return number % 14, number % 14 + 4
+
+
+def axis(number):
+    return np.eye(WIDTH, dtype=np.float32)[number]
+
+
+class Planted(Probe):
+    """`rule(vid, text, vectors)` gives the top moment or None; `looks(vid)` gives a video's vectors."""
+
+    def __init__(self, rule, looks=lambda vid: np.tile(axis(0), (SECONDS, 1))):
+        super().__init__(None)
+        self.rule, self.looks = rule, looks
+
+    def see(self, footage):
+        return Seen(self.looks(footage), TIMES, SECONDS)
+
+    def ground(self, footage, queries):
+        return self.ground_from(self.looks(footage), footage, queries)
+
+    def ground_from(self, vectors, footage, queries):
+        moments = (self.rule(footage, query.text, vectors) for query in queries)
+        return [Grounding(SECONDS, [moment] if moment else [], 1.0, True) for moment in moments]
+
+
+def moment(span, epistemic=None, score=0.5):
+    doubt = None if epistemic is None else (epistemic, epistemic)
+    return Moment(*span, score, aleatoric=doubt, epistemic=doubt)
+
+
+def planted_case(folder, probe, rows, source=None, ood=None):
+    """A video is a number, which stands for its footage too."""
+    files = {
+        name: write_labels(folder / f"{name}.jsonl", [(str(vid), *rest) for vid, *rest in labels])
+        for name, labels in {"annotations": rows, "source": source, "ood": ood}.items()
+        if labels
+    }
+    case = Case(inputs=SimpleNamespace(footage=lambda example: int(example.vid)), **files)
+    case.probe = probe
+    return case
