@@ -90,6 +90,7 @@ def test_an_unusable_video_is_left_out_and_named(cli, labels, tmp_path, quick_fi
         ("uncertainty --videos empty", "videos"),
         ("visual-gap --videos videos --source LABELS --limit 4", "at least 5 videos"),
         ("visual-gap --videos videos --source LABELS --source-videos other", "--source-videos"),
+        ("temporal-bias --videos videos --source LABELS --source-videos other", "--source-videos"),
         ("modality --videos videos --set seed=-1", "whole number"),
         ("modality --videos videos --set colour=red", "no such setting"),
         ("all", "No analysis could run"),

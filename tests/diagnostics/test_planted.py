@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 
 from momentfinder.diagnostics.analyses import ANALYSES
 from momentfinder.diagnostics.analyses.evidence import GRID, REGULARISERS, gradient_field
@@ -68,6 +69,8 @@ def test_visual_gap(tmp_path, query, seen_by_quintile, correlation):
 
     probe = Planted(right_if(lambda vid, text: vid < 15), looks)
     finding = analyse("visual-gap", planted_case(tmp_path, probe, rows(30, query)[::-1], SOURCE))
+    finding.draw(canvas := Figure())
+    assert [int(cell.get_text()) for cell in canvas.axes[-1].texts[:5]] == seen_by_quintile
     numbers = finding.numbers
     assert numbers["similarity"]["20"] == pytest.approx(np.cos(1))
     assert [group["mIoU"].value for group in numbers["accuracy"].values()] == [100, 100, 50, 0, 0]

@@ -37,6 +37,7 @@ def diagnose(
     """Find out why a model fails on your footage, and whether its uncertainty means anything."""
     from momentfinder.diagnostics import run
     from momentfinder.diagnostics.case import Case
+    from momentfinder.diagnostics.report import REPORT_FILE
     from momentfinder.pipeline.inputs import Inputs
 
     overrides = options.overrides(assignments, exact)
@@ -50,4 +51,4 @@ def diagnose(
     case = Case(annotations, inputs, model, source, source_inputs, ood, limit, seed, device, overrides)
     for sentence in run.diagnose(analysis, case, out, overwrite):
         print(printable(sentence), flush=True)
-    note(f"See {out / (run.REPORT_FILE if analysis == run.ALL else f'{analysis}.png')}")
+    note(f"See {out / (REPORT_FILE if analysis == run.ALL else f'{analysis}.png')}")

@@ -95,11 +95,23 @@ class Case:
                 advance(len(group))
         first = next(iter(failures.values()), "")
         if len(failures) == len(groups):
-            raise MomentFinderError(f"None of the {len(groups):,} videos can be used. {first}")
+            raise VideoError(f"None of the {len(groups):,} videos can be used. {first}")
         if failures.keys() - self.unusable.keys():
             warn(f"Left out {len(failures):,} of {len(groups):,} videos. The first: {first}")
         self.unusable |= failures
         return results
+
+    def over_source(
+        self,
+        label: str,
+        examples: Sequence[Example],
+        work: Callable[[Footage, list[Example]], Iterable[Item]],
+    ) -> list[Item]:
+        """As `over_videos`. Analyses that need none of the source's footage can go on without it."""
+        try:
+            return self.over_videos(label, examples, work, self.source_inputs)
+        except MomentFinderError as error:
+            raise Unsuited(f"--source: {error} Pass --source-videos or --source-features.") from error
 
     def sampled(self, items: Sequence[Item]) -> list[Item]:
         """At most `limit` of them, in their order."""

@@ -60,7 +60,7 @@ def binned_scatter(axes: Axes, across: Floats, up: Floats, logarithmic: bool = F
     """Points, and a line through the medians of their fifths from left to right."""
     points = np.column_stack([across, up])[~np.isnan(across + up)]
     points = points[np.argsort(points[:, 0])]
-    axes.scatter(*points.T, s=8, alpha=min(0.6, 8 / np.sqrt(1 + len(points))), linewidths=0)
+    axes.scatter(points[:, 0], points[:, 1], s=8, alpha=min(0.6, 8 / np.sqrt(1 + len(points))), linewidths=0)
     medians = [np.median(fifth, axis=0) for fifth in np.array_split(points, 5) if len(fifth)]
     axes.plot(*np.transpose(medians), "o-", color="C1", markersize=4)
     if logarithmic and len(points) and points[:, 1].max() > 30 * points[:, 1].min() > 0:

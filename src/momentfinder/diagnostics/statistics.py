@@ -76,4 +76,4 @@ def verdict(figure: Estimate, above: str, below: str, unclear: str) -> str:
 def shown(figure: Estimate, spec: str = ".1f") -> str:
     if np.isnan(figure.value):
         return "undefined"
-    return f"{figure.value:{spec}}" if np.isnan(figure.low) else f"{figure:{spec}}"
+    return f"{figure.value:{spec}}" if np.isnan(figure.low) or figure.n < FEWEST else f"{figure:{spec}}"

@@ -75,7 +75,7 @@ def analyse(case: Case) -> Finding:
     drawn = one_a_video(results, videos, QUERIES_DRAWN)
 
     def draw(canvas: Figure) -> None:
-        maps, chart = canvas.subfigures(1, 2, width_ratios=[2.2, 1])
+        maps, chart = canvas.subfigures(1, 2, width_ratios=[2.2, 1], squeeze=False).flat
         for part, looked in zip(maps.subfigures(len(drawn), squeeze=False).flat, drawn, strict=True):
             _draw_maps(part, looked, probe)
         axes = chart.subplots()

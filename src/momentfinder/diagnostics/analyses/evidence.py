@@ -33,7 +33,7 @@ EPOCHS_DRAWN = 5
 def gradient_field(regulariser: Regulariser) -> Floats:
     """Eqs. 12 and 14, [evidence, error]: minus the training loss's own gradient for the evidence."""
     error, evidence = (torch.tensor(axis) for axis in np.meshgrid(GRID, GRID))
-    regulariser(error, evidence.requires_grad_()).sum().backward()  # type: ignore[no-untyped-call]
+    regulariser(error, evidence.requires_grad_()).sum().backward()
     assert evidence.grad is not None
     return -evidence.grad.numpy()
 

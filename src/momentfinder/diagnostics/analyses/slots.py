@@ -15,6 +15,7 @@ from momentfinder.diagnostics.charts import caption, picture, spread_out
 from momentfinder.diagnostics.finding import Finding, Unsuited
 from momentfinder.diagnostics.probes.evident import EvidentProbe
 from momentfinder.diagnostics.statistics import shown, verdict
+from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.base import Footage
 from momentfinder.grounders.evident import distillation
 from momentfinder.grounders.evident.grounder import video_file
@@ -65,7 +66,10 @@ def analyse(case: Case) -> Finding:
     grounder, config = probe.grounder, probe.grounder.config
     if not config.has_slots:
         raise Unsuited(f"{case.model} has no slots. Pass a --model trained with an evident recipe.")
-    grounder.clips.add_teacher()
+    try:
+        grounder.clips.add_teacher()
+    except MomentFinderError as error:
+        raise Unsuited(f"{error} Name another DINOv2 with --set teacher=NAME.") from error
 
     def read(footage: Footage, group: list[Example]) -> Iterator[Bound]:
         clip = grounder.clips.read(video_file(footage), taught=True)
@@ -98,7 +102,9 @@ def analyse(case: Case) -> Finding:
     drawn = results[:VIDEOS_DRAWN]
 
     def draw(canvas: Figure) -> None:
-        *parts, curves = canvas.subfigures(len(drawn) + 1, height_ratios=[*[4] * len(drawn), 2.6])
+        *parts, curves = canvas.subfigures(
+            len(drawn) + 1, height_ratios=[*[4] * len(drawn), 2.6], squeeze=False
+        ).flat
         for part, bound in zip(parts, drawn, strict=True):
             _draw_masks(part, bound, probe)
         marks = {"entropy": uniform, "similarity": 1.0, "agreement": means["chance_agreement"].value}

@@ -18,7 +18,6 @@ from momentfinder.diagnostics.finding import Finding, Unsuited
 from momentfinder.diagnostics.statistics import correlation, gap, group_accuracy, shown, verdict
 from momentfinder.grounders.base import Footage
 from momentfinder.moments import Floats
-from momentfinder.pipeline.inputs import Inputs
 from momentfinder.video.reader import Video
 
 CELLS = 20  # along each of start and end
@@ -90,7 +89,6 @@ def _with_rare(case: Case, density: Floats) -> tuple[Answers, Mask]:
 
 
 def _label_shares(case: Case, examples: Sequence[Example]) -> Floats:
-    inputs: Inputs | None = (case.source and case.source_inputs) or case.inputs
     durations = {example.vid: example.duration for example in examples if example.duration}
 
     def measure(footage: Footage, group: list[Example]) -> list[tuple[str, float]]:
@@ -100,9 +98,11 @@ def _label_shares(case: Case, examples: Sequence[Example]) -> Floats:
         return [(group[0].vid, video.stated_duration or video.scan().duration)]
 
     if unknown := [example for example in examples if example.vid not in durations]:
-        if inputs is None:
+        if case.inputs is None:
             raise Unsuited(f"{case.source or case.annotations} gives no durations. Pass --videos DIR.")
-        durations |= case.over_videos("Measuring videos", unknown, measure, inputs)
+        durations |= (case.over_source if case.source else case.over_videos)(
+            "Measuring videos", unknown, measure
+        )
     return np.vstack([np.divide(e.windows or (), durations[e.vid]) for e in examples if e.vid in durations])
 
 

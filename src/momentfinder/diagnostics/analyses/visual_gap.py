@@ -1,6 +1,6 @@
 """Accuracy by how much a video looks like the source (EVIDENT's Appendices B.2 and B.3)."""
 
-from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,26 +15,21 @@ from momentfinder.diagnostics.answers import Mask
 from momentfinder.diagnostics.case import Case
 from momentfinder.diagnostics.charts import accuracy_bars, legend_below
 from momentfinder.diagnostics.finding import Finding, Unsuited
+from momentfinder.diagnostics.probes import Probe
 from momentfinder.diagnostics.statistics import correlation, gap, group_accuracy, pearson, shown, verdict
 from momentfinder.encoders.encoder import unit
-from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.base import Footage
 from momentfinder.moments import Floats
-from momentfinder.pipeline.inputs import Inputs
+from momentfinder.pipeline.predict import by_video
 from momentfinder.plots.figure import GREY
 
 QUINTILES = ("Q1", "Q2", "Q3", "Q4", "Q5")  # from the closest to the farthest
 
 
-def descriptors(case: Case, examples: Sequence[Example], inputs: Inputs | None = None) -> dict[str, Floats]:
-    """Each video's visual features, averaged over space and time."""
-    probe = case.probe
-
-    def describe(footage: Footage, group: list[Example]) -> list[tuple[str, Floats]]:
-        vectors = probe.see(footage).vectors
-        return [(group[0].vid, vectors.reshape(-1, vectors.shape[-1]).mean(axis=0))]
-
-    return dict(case.over_videos("Describing videos", examples, describe, inputs))
+def describe(probe: Probe, footage: Footage, group: list[Example]) -> list[tuple[str, Floats]]:
+    """A video's visual features, averaged over space and time."""
+    vectors = probe.see(footage).vectors
+    return [(group[0].vid, vectors.reshape(-1, vectors.shape[-1]).mean(axis=0))]
 
 
 def quintiles_of(similarity: Floats) -> NDArray[np.intp]:
@@ -44,10 +39,14 @@ def quintiles_of(similarity: Floats) -> NDArray[np.intp]:
 
 def analyse(case: Case) -> Finding:
     vocabulary = common_lemmas(case.source_queries)
-    own = descriptors(case, case.labelled)
+    described = partial(describe, case.probe)
+    own = dict(case.over_videos("Describing videos", case.labelled, described))
     if len(own) < len(QUINTILES):
         raise Unsuited(f"Quintiles need at least 5 videos, and {case.annotations} has {len(own)} to use.")
-    source = _source_descriptors(case)
+    one_each = case.sampled([group[0] for group in by_video(case.source_queries)])
+    source = np.array(
+        [vector for _, vector in case.over_source("Describing the source", one_each, described)]
+    )
     centroid = unit(source.mean(axis=0))
     within, similarity = unit(source) @ centroid, unit(np.array(list(own.values()))) @ centroid
 
@@ -65,31 +64,27 @@ def analyse(case: Case) -> Finding:
     claim = verdict(lead["mIoU"], "costs accuracy", "does better", "makes no clear difference")
     summary = (
         f"Unfamiliar footage {claim}: of {len(own):,} videos, the fifth closest to the source minus the "
-        f"farthest is {shown(lead['mIoU'])} mIoU. The correlation of seen words with familiar footage is "
-        f"{shown(overlap, '.2f')}."
+        f"farthest is {shown(lead['mIoU'])} mIoU."
     )
+    if overlap.n:
+        summary += f" The correlation of seen words with familiar footage is {shown(overlap, '.2f')}."
     numbers: dict[str, Any] = {"accuracy": groups, "gap": lead, "cross_table": table, "correlation": overlap}
     numbers["source_similarity"] = {"mean": within.mean(), "sd": within.std(), "videos": len(within)}
     numbers["similarity"] = dict(zip(own, similarity, strict=True))
 
+    heights = [4.2, 2.8] if overlap.n else [4.2]  # with all queries seen, or none, there is nothing to cross
+
     def draw(canvas: Figure) -> None:
-        (spread, accuracy), (lanes, crossed) = canvas.subplots(2, 2, height_ratios=[3, 2])
+        (spread, accuracy), *below = canvas.subplots(len(heights), 2, height_ratios=heights, squeeze=False)
         _draw_similarity(spread, within, similarity, quintile)
         shades = list(colormaps["Blues"](np.linspace(0.9, 0.35, len(QUINTILES))))
         accuracy_bars(accuracy, groups, "Accuracy, from the closest (Q1) to the farthest", shades)
-        _draw_lanes(lanes, similarity[rows], subsets, case.draw())
-        lanes.set_title(f"Words against footage: r = {shown(overlap, '.2f')}")
-        _draw_table(crossed, table)
+        for lanes, crossed in below:
+            _draw_lanes(lanes, similarity[rows], subsets, case.draw())
+            lanes.set_title(f"Words against footage: r = {shown(overlap, '.2f')}")
+            _draw_table(crossed, table)
 
-    return Finding(summary, numbers, draw, (10, 7))
-
-
-def _source_descriptors(case: Case) -> Floats:
-    one_each = list({example.vid: example for example in case.source_queries}.values())
-    try:
-        return np.array(list(descriptors(case, case.sampled(one_each), case.source_inputs).values()))
-    except MomentFinderError as error:
-        raise Unsuited(f"--source: {error} Pass --source-videos or --source-features.") from error
+    return Finding(summary, numbers, draw, (10, sum(heights)))
 
 
 def _draw_similarity(axes: Axes, source: Floats, own: Floats, quintile: NDArray[np.intp]) -> None:
@@ -106,8 +101,7 @@ def _draw_similarity(axes: Axes, source: Floats, own: Floats, quintile: NDArray[
 def _draw_lanes(axes: Axes, similarity: Floats, subsets: dict[str, Mask], draw: np.random.Generator) -> None:
     for lane, chosen in enumerate(subsets.values()):
         axes.scatter(similarity[chosen], lane + draw.uniform(-0.25, 0.25, chosen.sum()), s=10, alpha=0.5)
-        if chosen.any():
-            axes.plot(similarity[chosen].mean(), lane, "D", color="black")
+        axes.plot(similarity[chosen].mean(), lane, "D", color="black")
     axes.set(yticks=[0, 1], yticklabels=list(subsets), ylim=(1.5, -0.5))
     axes.set_xlabel("Cosine to the source's centroid; diamonds are means")
 

@@ -22,8 +22,8 @@ class DemrProbe(Probe):
     def ground_from(self, vectors: Floats, footage: Footage, queries: Sequence[Query]) -> list[Grounding]:
         reader = self.grounder.videos.reader
         # A guided model also takes its hints from the encoder's track.
-        source = (reader, "read") if isinstance(footage, StoredFeatures) else (reader.encoder, "track")
-        with hooked(*source, lambda read: replace(read, vectors=vectors)):
+        owner, method = (reader, "read") if isinstance(footage, StoredFeatures) else (reader.encoder, "track")
+        with hooked(owner, method, lambda read: replace(read, vectors=vectors)):
             return self.ground(footage, queries)
 
     def ground_garbled(
