@@ -31,7 +31,9 @@ def main(out):
         plot = "--top", "1", "--plot", out / "find.png", "--overwrite"
         subprocess.run([*program, "find", Path(work, "demo.mp4"), *queries, *plot], check=True)
         subprocess.run([*program, "index", work], check=True)
-        with subprocess.Popen([*program, "serve", "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
+        with subprocess.Popen(
+            [*program, "serve", "--port", "0"], stdout=subprocess.PIPE, text=True
+        ) as server:
             try:
                 browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
                 page = browser.new_page(viewport={"width": 1240, "height": 800})

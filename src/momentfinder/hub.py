@@ -1,5 +1,6 @@
 """From a model's name to a local folder. Once a model is here, no network call is made."""
 
+import json
 import os
 import re
 from collections.abc import Sequence
@@ -13,15 +14,19 @@ from momentfinder.cache import entry_path, key_of, load_entry, save_entry
 from momentfinder.errors import MomentFinderError, cause_of
 
 MODEL_FILES = ("*.json", "*.safetensors", "*.txt", "*.model", "*.jinja")  # never a pickle
+WEIGHTS = "*.safetensors"
+WITH_TOKENIZER = (WEIGHTS, "tokenizer_config.json")
 HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+
+Needs = str | tuple[str, ...]
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
-def fetch(name: str, patterns: Sequence[str] = MODEL_FILES, needs: str = "*.safetensors") -> Path:
+def fetch(name: str, patterns: Sequence[str] = MODEL_FILES, needs: Needs = WEIGHTS) -> Path:
     """The folder `name`, or the files of that hub repository which match `patterns`.
 
-    `needs` matches a file without which a copy left by some other program is of no use.
+    A copy that another program left is taken only if it has all its shards and a file for each of `needs`.
     """
     folder = Path(name).expanduser()
     if folder.is_dir():
@@ -29,39 +34,38 @@ def fetch(name: str, patterns: Sequence[str] = MODEL_FILES, needs: str = "*.safe
     if not HUB_ID.fullmatch(name):
         raise MomentFinderError(f"Unknown model {name}: it is not a folder, nor a hub id such as owner/name.")
     homes = [os.environ.get(variable) for variable in ("HF_HOME", "HF_HUB_CACHE")]
-    receipt = entry_path("downloads", key_of(name, list(patterns), homes))
+    receipt = entry_path("downloads", key_of(name, list(patterns), _listed(needs), homes))
     if (known := load_entry(receipt)) and all(map(os.path.exists, known["files"].tolist())):
         return Path(str(known["folder"]))
-    folder = _download(name, list(patterns), needs)
+    folder = _download(name, list(patterns), _listed(needs))
     files = [str(folder), *(str(path) for path in folder.rglob("*"))]
     with suppress(MomentFinderError):
         save_entry(receipt, {"folder": np.array(str(folder)), "files": np.array(files)})
     return folder
 
 
-def fetch_folder(name: str, patterns: Sequence[str] = MODEL_FILES, needs: str = "*.safetensors") -> Path:
+def fetch_folder(name: str, patterns: Sequence[str] = MODEL_FILES, needs: Needs = WEIGHTS) -> Path:
     """As `fetch`, for a name that may end in `:subfolder`."""
     repository, colon, subfolder = name.partition(":")
     if not colon or Path(name).expanduser().is_dir():
         return fetch(name, patterns, needs)
-    folder = (
-        fetch(repository, [f"{subfolder}/{each}" for each in patterns], f"{subfolder}/{needs}") / subfolder
-    )
+    inside, needed = ([f"{subfolder}/{each}" for each in names] for names in (patterns, _listed(needs)))
+    folder = fetch(repository, inside, tuple(needed)) / subfolder
     if not folder.is_dir():
         raise MomentFinderError(f"Unknown model {name}: {repository} has no subfolder {subfolder}.")
     return folder
 
 
-def _download(name: str, patterns: list[str], needs: str) -> Path:
+def _download(name: str, patterns: list[str], needs: list[str]) -> Path:
     from huggingface_hub import errors, snapshot_download
 
     with suppress(OSError, ValueError):
         folder = Path(snapshot_download(name, allow_patterns=patterns, local_files_only=True))
-        if _holds(folder, needs):
+        if all(_holds(folder, pattern) for pattern in [*needs, *_shards(folder)]):
             return folder
     try:
         folder = Path(snapshot_download(name, allow_patterns=patterns))
-        if needs == "*.safetensors" and not _holds(folder, needs) and (revision := _conversion_of(name)):
+        if WEIGHTS in needs and not _holds(folder, WEIGHTS) and (revision := _conversion_of(name)):
             return Path(snapshot_download(name, allow_patterns=patterns, revision=revision))
         return folder
     except Exception as error:  # the client's own, its HTTP library's, and the disk's
@@ -94,3 +98,13 @@ def _conversion_of(name: str) -> str | None:
         for offer in get_repo_discussions(name, author="SFconvertbot", discussion_type="pull_request"):
             return offer.git_reference
     return None
+
+
+def _shards(folder: Path) -> set[str]:
+    index = folder / "model.safetensors.index.json"
+    listed = index.exists() and _holds(folder, WEIGHTS)
+    return set(json.loads(index.read_bytes()).get("weight_map", {}).values()) if listed else set()
+
+
+def _listed(needs: Needs) -> list[str]:
+    return [needs] if isinstance(needs, str) else list(needs)

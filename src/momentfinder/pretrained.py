@@ -11,7 +11,7 @@ import transformers
 
 from momentfinder.cache import key_of
 from momentfinder.errors import MomentFinderError, cause_of
-from momentfinder.hub import fetch_folder
+from momentfinder.hub import WITH_TOKENIZER, fetch_folder
 
 HEADROOM = 1.15  # for activations and the key/value cache
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
@@ -77,7 +77,7 @@ def load_model(name: str, kind: Any, device: torch.device, dtype: torch.dtype) -
 
 
 def load_tokenizer(name: str) -> Any:
-    folder = fetch_folder(name)
+    folder = fetch_folder(name, needs=WITH_TOKENIZER)
     if not any((folder / file).exists() for file in ("tokenizer.json", "vocab.json", "tokenizer.model")):
         raise MomentFinderError(f"{name} has no tokenizer. Put the model's tokenizer.json in that folder.")
     with _reading(name):

@@ -4,7 +4,7 @@ import pytest
 from huggingface_hub.errors import LocalEntryNotFoundError
 
 from momentfinder.errors import MomentFinderError
-from momentfinder.hub import fetch, fetch_folder
+from momentfinder.hub import WITH_TOKENIZER, fetch, fetch_folder
 
 
 class Refused(OSError):
@@ -57,3 +57,19 @@ def test_a_repository_of_pickles_is_read_from_the_hubs_conversion(monkeypatch, t
     offers = [SimpleNamespace(git_reference="refs/pr/7")]
     monkeypatch.setattr("huggingface_hub.get_repo_discussions", lambda *_, **__: offers)
     assert fetch("old/model") == tmp_path / "refs/pr/7"
+
+
+@pytest.mark.parametrize("lacking", [None, "tokenizer_config.json", "two.safetensors"])
+def test_a_copy_left_by_another_program_is_taken_only_if_whole(lacking, monkeypatch, tmp_path):
+    for file in {"tokenizer_config.json", "one.safetensors", "two.safetensors"} - {lacking}:
+        (tmp_path / file).touch()
+    (tmp_path / "model.safetensors.index.json").write_text('{"weight_map": {"a": "two.safetensors"}}')
+    online = []
+
+    def snapshot_download(name, allow_patterns, local_files_only=False):
+        online.append(not local_files_only)
+        return tmp_path
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
+    fetch(f"left/{lacking}", needs=WITH_TOKENIZER)
+    assert any(online) == bool(lacking)

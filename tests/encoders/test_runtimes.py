@@ -78,6 +78,7 @@ def test_another_encoder_replaces_the_default_and_drops_its_calibration(tiny, cl
     [
         ({"config.json": '{"model_type": "bert"}'}, "not a CLIP or SigLIP"),
         ({"config.json": '{"model_type": "clip"}', "pytorch_model.bin": ""}, "no safetensors"),
+        ({"config.json": '{"model_type": "clip"}', "model.safetensors": ""}, "no tokenizer"),
         ({"config.json": "{"}, "Cannot read"),
     ],
 )

@@ -121,3 +121,12 @@ def test_stills_are_encoded_once_but_a_small_brief_event_is_seen(colours, tmp_pa
 
     assert len(Watching(EncoderSettings(runtime="fast")).track(tmp_path / "still.mp4").vectors) == 30
     assert seen == [False, True, False]
+
+
+def test_damage_in_the_middle_warns_on_cache_hits_too(colours, tmp_path):
+    path = awkward.write(tmp_path / "a.mp4", options={"g": "1"})
+    data = bytearray(path.read_bytes())
+    data[len(data) // 3 : len(data) // 2] = bytes(len(data) // 2 - len(data) // 3)
+    path.write_bytes(data)
+    for _ in range(2):
+        assert "a.mp4 is damaged after 0:00:0" in colours().track(path).warnings[0]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from momentfinder import Library, Model, Moment, MomentFinderError
+from momentfinder import Library, Model, Moment, MomentFinderError, load
 from momentfinder.files import cache_folder
 from momentfinder.grounders.base import Grounding
 from momentfinder.library.store import Store, library_folder
@@ -143,10 +143,38 @@ def test_a_library_that_cannot_be_read_says_why(statement, cause, folder):
         Library().search("red")
 
 
+def test_a_recalibrated_default_judges_the_search(folder):
+    Library().index(folder)
+    strict = load(settings={"threshold": 99})
+    assert (Library().search("red").found, Library().search("red", model=strict).found) == (True, False)
+
+
+def test_another_card_at_the_same_mount_point_loses_nothing(folder, tmp_path):
+    Library().index(folder)
+    store = Store(library_folder())
+    for record in store.files():
+        store.add(replace(record, mount=folder))
+    folder.rename(tmp_path / "first card")
+    colour_video(folder / "other.mp4", ("white", 3))
+    assert counts(Library().index(folder)) == {"added": 1, "offline": 2}
+
+
+@pytest.mark.parametrize("replacement", ["another video", "junk"])
+def test_a_replaced_file_is_no_longer_found(replacement, folder, monkeypatch):
+    Library().index(folder)
+    if replacement == "junk":
+        (folder / "one.mp4").write_text("junk")
+    else:
+        colour_video(folder / "one.mp4", ("white", 3))
+        monkeypatch.setattr(Store, "drop", lambda *_: None)  # as if stopped before the end
+    Library().index(folder)
+    assert not Library().search("red").found
+
+
 def test_a_trained_model_moves_boundaries_but_not_the_ranking(folder):
     class Trained:
         def ground(self, footage, queries, top):
-            return [Grounding(28, [Moment(25, 28, 0.9), Moment(11, 17, 0.5, aleatoric=(1, 2))], 1, True)]
+            return [Grounding(28, [Moment(17.5, 28, 0.9), Moment(11, 17, 0.5, aleatoric=(1, 2))], 1, True)]
 
     Library().index(folder)
     plain = Library().search("red", top=1).hits[0].moment

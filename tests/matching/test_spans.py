@@ -22,7 +22,9 @@ def planted(length, events, cuts=True, seed=0, height=4.0):
 
 
 @pytest.mark.parametrize("cuts", [True, False])
-@pytest.mark.parametrize("event", [(0, 5), (700, 701), (700, 703), (30, 45), (200, 1100), (1790, 1800)])
+@pytest.mark.parametrize(
+    "event", [(0, 5), (700, 701), (700, 703), (30, 45), (200, 1100), (15, 1785), (0, 1800), (1790, 1800)]
+)
 def test_an_event_of_any_length_is_found_anywhere(event, cuts):
     assert iou(find_matches(*planted(1800, [event], cuts), 1)[0].span, event) >= 0.9
 

@@ -4,6 +4,7 @@ import pytest
 
 import momentfinder
 from momentfinder.datasets import read_annotations
+from momentfinder.encoders.encoder import DEFAULT_ENCODER
 from momentfinder.pipeline.calibrate import paired_with_other_videos
 
 
@@ -68,3 +69,21 @@ def test_a_newer_format_is_refused(file, cli, labelled, tmp_path):
     (tmp_path / "m" / file).write_text('{"format_version": 2}')
     with pytest.raises(momentfinder.MomentFinderError, match="newer momentfinder"):
         momentfinder.load(tmp_path / "m")
+
+
+def test_one_absent_row_is_topped_up_with_pairs(cli, labelled, tmp_path):
+    (tmp_path / "more.csv").write_text("video,query,start,end\nv0,it is white,,\n")
+    outcome = cli("calibrate", tmp_path / "more.csv", *labelled, "--out", tmp_path / "m")
+    assert "16 present and 17 absent" in outcome.out
+
+
+def test_an_encoders_folder_is_stored_by_its_whole_path(cli, labelled, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "enc").mkdir()
+    cli("calibrate", *labelled, "--set", "encoder=enc", "--out", "m")
+    monkeypatch.chdir(labelled[2])
+    assert momentfinder.load(tmp_path / "m").grounder.config.encoder.name == str(tmp_path / "enc")
+
+
+def test_naming_the_usual_encoder_or_a_seed_changes_nothing(colours):
+    assert momentfinder.load(settings={"encoder": DEFAULT_ENCODER, "seed": 1}).calibration

@@ -100,3 +100,10 @@ def test_two_processes_write_what_one_does(cli, labelled, tmp_path):
     program = ["--nproc-per-node", "2", "-m", "tests.stand_in", "predict", *labelled]
     subprocess.run([*launch, *program, "--out", tmp_path / "two.jsonl"], check=True)
     assert rows_of(tmp_path / "two.jsonl") == rows_of(tmp_path / "one.jsonl")
+
+
+def test_a_replaced_video_is_answered_again(cli, labelled, tmp_path):
+    cli("predict", *labelled, "--out", tmp_path / "p.jsonl")
+    colour_video(labelled[2] / "v0.mp4", ("red", 9), ("green", 7))
+    assert "14 of 16" in cli("predict", *labelled, "--out", tmp_path / "p.jsonl").err
+    assert rows_of(tmp_path / "p.jsonl")[0]["pred_relevant_windows"][0][:2] == [0, 9]

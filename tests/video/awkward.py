@@ -32,6 +32,7 @@ def write(
     offset=0,
     sound=None,
     turns=0,
+    mirrored=False,
     size=(96, 64),
     options=None,
     prepare=None,
@@ -43,13 +44,15 @@ def write(
         stream = output.add_stream(codec, fps, options or {})
         stream.width, stream.height = size[::-1] if turns % 2 else size
         stream.pix_fmt = "rgb8" if codec == "gif" else "yuv420p"
-        if turns:
-            stream.set_display_rotation(90 * turns)
+        if turns or mirrored:
+            stream.set_display_rotation(90 * turns, hflip=mirrored)
         track = sound and add_sound(output)
         if prepare:
             prepare(output, stream)
         for time in times:
-            stored = np.ascontiguousarray(np.rot90(picture_at(time, *size), -turns))
+            stored = np.ascontiguousarray(
+                np.rot90(picture_at(time, *size)[:, :: -1 if mirrored else 1], -turns)
+            )
             frame = av.VideoFrame.from_ndarray(stored, format="rgb24")
             frame.pts, frame.time_base = round((time + offset) * fps), 1 / Fraction(fps)
             output.mux(stream.encode(frame))
@@ -132,6 +135,9 @@ WAYS = {
     "live.webm": lambda path: write(path, "libvpx-vp9", container_options={"live": "1"}),
     "long-sound.mkv": lambda path: write(path, sound=(0, 12)),
     "latin-title.mp4": latin_title,
+    "mirrored.mp4": lambda path: write(path, mirrored=True),
+    "mirrored-sideways.mp4": lambda path: write(path, turns=1, mirrored=True),
+    "elementary.m2v": lambda path: write(path, "mpeg2video"),
     "story.flv": write,
     "story.wmv": lambda path: write(path, "wmv2"),
     "story.gif": lambda path: write(path, "gif"),

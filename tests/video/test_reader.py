@@ -134,3 +134,36 @@ def test_a_name_leads_to_no_other_file(name, text, tmp_path, monkeypatch):
 def test_an_odd_name_is_just_a_file(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert Video(colour_video(type(tmp_path)(name), ("red", 2))).scan().duration == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("a.ts", "libx264"), ("a.mpg", "mpeg2video"), ("a.avi", "mpeg4"), ("a.flv", "libx264")],
+)
+def test_camcorder_formats_are_sought_once_their_length_is_known(name, codec, tmp_path, monkeypatch):
+    times = [Fraction(i, 25) for i in range(25 * 40)]
+    path = awkward.write(tmp_path / name, codec, times=times, options={"g": "25", "bf": "2"})
+    scan = Video(path).scan()
+    video, decoded, place = Video(path, scan.duration), [], reader.Clock.place
+    monkeypatch.setattr(reader.Clock, "place", lambda *given: decoded.append(1) or place(*given))
+    assert next(video.frames(35.5)).time == scan.times[scan.times <= 35.5][-1]
+    assert len(decoded) < len(times) / 3
+
+
+def test_joined_recordings_are_never_sought(tmp_path):
+    assert not Video(awkward.joined(tmp_path / "a.ts"), awkward.SECONDS).seekable
+
+
+def test_a_rare_colour_matrix_is_still_read(tmp_path):
+    path = awkward.write(tmp_path / "a.mp4", options={"x264-params": "colormatrix=bt2020c"})
+    assert story_in(Video(path)) == list(map(awkward.colour_at, PROBES))
+
+
+def test_a_failing_disk_is_an_error_of_that_video(tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError(5, "Input/output error")
+
+    video = Video(awkward.write(tmp_path / "a.mp4"))
+    monkeypatch.setattr(reader, "_surviving_frames", fail)
+    with pytest.raises(VideoError, match=r"a\.mp4: Input/output"):
+        video.scan()

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from momentfinder.video.reader import Video
+from tests.video import awkward
 from tests.web.conftest import MARKUP
 
 expect.set_options(timeout=30_000)
@@ -62,7 +63,11 @@ def test_from_search_to_playback_by_keyboard(page):
     assert Video(download.value.path()).scan().duration == 9
 
 
-def test_a_format_that_browsers_lack_is_previewed(page):
+@pytest.mark.parametrize("late_clock", [False, True])
+def test_a_file_that_browsers_cannot_play_rightly_is_previewed(late_clock, page, library, tmp_path):
+    if late_clock:
+        (tmp_path / "films" / "old.avi").unlink()
+        library.index(awkward.write(tmp_path / "films" / "late.mp4", offset=100).parent)
     search(page, "blue")
     page.locator("#results button").first.click()
     began = playback_start(page)

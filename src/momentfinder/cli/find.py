@@ -32,7 +32,8 @@ def find(
     from momentfinder.pipeline.loading import load
     from momentfinder.video.reader import Video
 
-    asked, footage = list(map(Query, queries)), Video(video)
+    asked = list(map(Query, queries))
+    Video(video)  # refuses a bad file before a model loads
     if plot:
         from momentfinder.plots.figure import check_format
 
@@ -49,6 +50,7 @@ def find(
     else:
         print("\n\n".join(map(answer_text, answers)), flush=True)
 
+    footage = Video(video, answers[0].duration)
     if plot:
         from momentfinder.plots.timeline import plot_answers
 

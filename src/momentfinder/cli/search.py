@@ -46,7 +46,8 @@ def search(
         for rank, hit in enumerate(results.hits, 1):
             try:
                 if hit.available:
-                    note(f"Cut {save_clip(Video(hit.video), hit.moment.span, clips, query, rank, overwrite)}")
+                    video = Video(hit.video, hit.duration)
+                    note(f"Cut {save_clip(video, hit.moment.span, clips, query, rank, overwrite)}")
             except VideoError as error:
                 warn(str(error))
     raise Exit(0 if results.found else 1)

@@ -16,7 +16,11 @@ def verdict(query: str, found: bool, presence: float, level: float | None, has_g
     sureness = f"presence {presence:.2f}" if level is None else f"{modest(presence):.0%} likely to occur"
     guesses = " The closest guesses:" if has_guesses and not found else ""
     doubt = ", but it may be a chance match" if level and presence < 0.5 else ""
-    outcome = f"found{doubt}" if found else "not found"
+    outcome = (
+        f"found{doubt}"
+        if found
+        else "not found" + (" by a strict threshold" if level and presence > 0.5 else "")
+    )
     return printable(f'"{query}": {outcome} ({sureness}).{guesses}')
 
 

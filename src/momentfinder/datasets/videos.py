@@ -10,7 +10,8 @@ from pathlib import Path
 from momentfinder.errors import MomentFinderError, VideoError
 
 _VIDEO_TYPES = (
-    "3g2|3gp|asf|avi|dv|f4v|flv|gif|m2ts|m2v|m4v|mkv|mov|mp4|mpeg|mpg|mts|mxf|ogv|qt|rm|rmvb|ts|vob|webm|wmv"
+    "3g2|3gp|asf|avi|dv|f4v|flv|gif|h264|hevc|m2ts|m2v|m4v|mkv|mov|mp4|mpeg|mpg|mts|mxf|ogv|qt|rm|rmvb|ts|"
+    "vob|webm|wmv"
 )
 VIDEO_EXTENSIONS = frozenset(f".{kind}" for kind in _VIDEO_TYPES.split("|"))
 _SIDECAR = re.compile(r"\.(csv|jpe?g|jsonl?|np[yz]|png|srt|thm|txt|vtt|xml|xmp)", re.IGNORECASE)

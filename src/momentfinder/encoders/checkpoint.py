@@ -10,7 +10,7 @@ import numpy as np
 
 from momentfinder.cache import content_key, key_of
 from momentfinder.errors import MomentFinderError, cause_of
-from momentfinder.hub import fetch
+from momentfinder.hub import WITH_TOKENIZER, fetch
 from momentfinder.moments import Floats
 from momentfinder.video.reader import Pixels
 
@@ -30,6 +30,7 @@ FAMILIES = {
     "siglip": Family(224, 64),
     "siglip2": Family(256, 64),  # the NaFlex models; fixed-size SigLIP 2 is of type "siglip"
 }
+VOCABULARIES = ("tokenizer.json", "tokenizer.model", "spiece.model", "vocab.json")
 
 
 def family_of(folder: Path) -> Family | None:
@@ -42,10 +43,12 @@ class Checkpoint:
         family = family_of(fetch(name, ["config.json"], "config.json"))
         if family is None:
             raise MomentFinderError(f"{name} is not a CLIP or SigLIP model, so it cannot be the encoder.")
-        self.folder = fetch(name)
+        self.folder = fetch(name, needs=WITH_TOKENIZER)
         self._weights = sorted(self.folder.glob("*.safetensors"))
         if not self._weights:
             raise MomentFinderError(f"{name} has no safetensors weights. Pickled ones are never loaded.")
+        if not any((self.folder / file).exists() for file in VOCABULARIES):  # transformers would make one up
+            raise MomentFinderError(f"{name} has no tokenizer. Save it there beside the weights.")
         config = self.json("config.json")
         self.side: int = config.get("vision_config", {}).get("image_size", family.side)
         self.text_length: int = config.get("text_config", {}).get(

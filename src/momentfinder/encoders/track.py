@@ -43,6 +43,8 @@ def cached_track(
 ) -> Track:
     whole = load_entry(entry) or _build(video, entry, size, thinned, encode)
     duration = float(whole["duration"])
+    damage = [*whole.get("damage", ())]
+    video.damaged_at = float(damage[0]) if damage else None
     edges, cuts = np.append(whole["starts"], duration), np.append(whole["cuts"], 0)
     return Track(whole["vectors"].astype(np.float32), edges, cuts, video.warnings(duration))
 
@@ -62,6 +64,7 @@ def _build(
                 "vectors": encode(piece.samples).astype(np.float16),
                 "starts": np.array([sample.start for sample in piece.samples]),
                 "cuts": np.array([sample.cut for sample in piece.samples], np.float32),
+                "damage": np.array([] if video.damaged_at is None else [video.damaged_at]),
             }
             if (duration := piece.duration) is None:
                 save_entry(_piece_path(entry, len(pieces)), arrays)

@@ -52,12 +52,19 @@ def index_folders(store: Store, folders: Sequence[Path], matcher: Callable[[], M
             advance(length)
 
     # Last, so that the footage of a moved file is still there to be recognised.
+    # Cards take turns at one mount point: if none of a drive's files is left, another drive is there.
+    contents = {record.content for record in known.values()}
+    plugged = {file.mount for file in store.files() if file.content in contents and file.is_unchanged()}
+    plugged.add(Path(Path.home().anchor))
     for path, record in known.items():
         roots = [folder for folder in folders if path.is_relative_to(folder)]
         if roots and not os.path.exists(path):
-            (report.dropped if _was_deleted(record, roots) else report.offline).append(path)
+            (
+                report.dropped if record.mount in plugged and _was_deleted(record, roots) else report.offline
+            ).append(path)
     if known:
-        store.drop([known[path] for path in report.dropped])
+        spoilt = [path for path in report.unreadable if path in known]
+        store.drop([known[path] for path in (*report.dropped, *spoilt)])
     return report
 
 
@@ -91,15 +98,13 @@ def _skip(report: IndexReport, path: Path, error: VideoError) -> None:
 
 
 def _was_deleted(record: FileRecord, roots: Sequence[Path]) -> bool:
-    """An unplugged drive leaves its folder missing, empty, unmounted or behind a dead link."""
+    """An unplugged drive leaves its folder missing, empty or behind a dead link."""
     try:
         record.path.stat()
     except (FileNotFoundError, NotADirectoryError):
         links = (path for path in (record.path, *record.path.parents) if path.is_symlink())
-        return (
-            os.path.ismount(record.mount)
-            and all(link.exists() for link in links)
-            and any(root.is_dir() and any(root.iterdir()) for root in roots)
+        return all(link.exists() for link in links) and any(
+            root.is_dir() and any(root.iterdir()) for root in roots
         )
     except OSError:
         pass

@@ -52,23 +52,26 @@ class Library:
         return [file.path for file in files]
 
     def search(self, query: str, *, top: int = 10, model: Model | None = None) -> Results:
-        """The best moments of all videos. A trained `model` places their boundaries again."""
+        """The best moments of all videos.
+
+        A trained `model` places their boundaries again. The default one, calibrated anew, judges them.
+        """
         if top < 1:
             raise MomentFinderError(f"top is {top}; ask for at least one moment.")
         shelf, vector, warnings = self._prepare(Query(query))
+        judge = model if model and self._shares_encoder(model) else self._model
         ranking = shelf.rank(vector, top)
         hits = []
         for reel, match in ranking.matches:
-            grounding = self._grounder.grounding([match], ranking.evidence, reel.duration)
-            answer = self._model.present(
-                "", query, replace(grounding, changing_seconds=shelf.changing_seconds)
-            )
+            grounder = cast(SimilarityGrounder, judge.grounder)
+            grounding = grounder.grounding([match], ranking.evidence, reel.duration)
+            answer = judge.present("", query, replace(grounding, changing_seconds=shelf.changing_seconds))
             if place := self.locate(reel.content):
                 hits.append(Hit(place[0], reel.content, reel.duration, place[1], answer.moments[0]))
                 warnings += reel.warnings if place[1] else [f"{place[0]} is unplugged, moved or changed."]
         unique = tuple(dict.fromkeys(warnings))
         results = Results(query, answer.found, answer.presence, answer.level, unique, tuple(hits))
-        if model is None:
+        if model is None or model is judge:
             return results
         with self._refining:
             return refined(results, model)
@@ -91,6 +94,12 @@ class Library:
             if reel.content == video_id:
                 return Relevance((reel.scenery.edges[:-1] + reel.scenery.edges[1:]) / 2, reel.frames @ vector)
         return None
+
+    def _shares_encoder(self, model: Model) -> bool:
+        theirs, ours = model.grounder, self._grounder
+        return (
+            isinstance(theirs, SimilarityGrounder) and theirs.matcher.fingerprint == ours.matcher.fingerprint
+        )
 
     def _prepare(self, query: Query) -> tuple[Shelf, Floats, list[str]]:
         with self._loading:

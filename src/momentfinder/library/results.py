@@ -62,8 +62,14 @@ def _placed(hits: tuple[Hit, ...], offers: dict[Path, tuple[Moment, ...]]) -> It
     used: list[Hit] = []
     for hit in hits:
         as_it_was = replace(hit.moment, start_range=None, end_range=None)  # those were at another level
-        near = (offer for offer in offers.get(hit.video, ()) if iou(offer.span, hit.moment.span) > 0)
+        near = (offer for offer in offers.get(hit.video, ()) if _same_event(offer, hit.moment))
         moment = replace(next(near, as_it_was), score=hit.moment.score)
         if all(u.video != hit.video or iou(u.moment.span, moment.span) <= SAME_MOMENT_IOU for u in used):
             used.append(replace(hit, moment=moment))
             yield used[-1]
+
+
+def _same_event(one: Moment, other: Moment) -> bool:
+    """Whether at least half of the shorter lies in the longer."""
+    shared = min(one.end, other.end) - max(one.start, other.start)
+    return shared >= min(one.end - one.start, other.end - other.start) / 2

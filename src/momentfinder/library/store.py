@@ -71,7 +71,8 @@ class Store:
             database.executemany("INSERT OR IGNORE INTO facts VALUES (?, ?)", facts.items())
 
     def durations(self) -> dict[str, float]:
-        return dict(self._rows("SELECT content, duration FROM footage ORDER BY content"))
+        held = "content IN (SELECT content FROM files)"
+        return dict(self._rows(f"SELECT content, duration FROM footage WHERE {held} ORDER BY content"))
 
     def files(self, content: str | None = None) -> list[FileRecord]:
         where, values = ("", ()) if content is None else ("WHERE content = ?", (content,))

@@ -27,10 +27,16 @@ class Candidates:
 
 
 def candidates(
-    relevance: Floats, scenery: Scenery, seed: int, peak: float, background: float, free: tuple[int, int]
+    relevance: Floats,
+    scenery: Scenery,
+    seed: int,
+    peak: float,
+    background: float | None,
+    free: tuple[int, int],
 ) -> Candidates:
     """Spans near the cell `seed` and within the cells `free`. None is favoured for its place in the video."""
-    threshold = peak - min((peak - background) / 2, DEEPEST_DROP)
+    threshold = peak - float(np.clip((peak - (background or 0)) / 2, 0, DEEPEST_DROP))
+    beyond = 0.0 if background is None else threshold  # taken as the relevance outside the video
     core = (
         seed - _run_length(relevance[free[0] : seed][::-1], threshold),
         seed + _run_length(relevance[seed : free[1]], threshold),
@@ -38,9 +44,7 @@ def candidates(
     first, last = max(core[0] - SURROUND, free[0]), min(core[1] + SURROUND, free[1])
     inside, edges = relevance[first:last], scenery.edges[first : last + 1]
     marks = {name: _with_ends(scenery, name, first, last) for name in ("cut", "change", "novelty")}
-    before, after = (
-        relevance[cell] if 0 <= cell < len(relevance) else threshold for cell in (first - 1, last)
-    )
+    before, after = (relevance[cell] if 0 <= cell < len(relevance) else beyond for cell in (first - 1, last))
     step = np.diff(inside, prepend=before, append=after)
 
     merit = sum(mark / (mark.max() + 1e-9) for mark in (*marks.values(), np.abs(step)))

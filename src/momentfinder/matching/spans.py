@@ -28,7 +28,7 @@ FEWEST_SOUGHT = 10  # so that asking for fewer moments does not change the best 
 SHORTLIST = 150  # spans; the rest carry next to no probability
 TAIL = 0.05  # the probability left beyond a spread
 RIVALRY = 2.5  # log-odds that a moment is the event, for each unit of strength above its best rival
-REPEAT_STRENGTH = 3.5  # a rival above this is taken for a repeat of the event, not for an alternative
+PLAIN_MATCH = 3.5  # relevance that chance seldom reaches: a rival above it is a repeat, not an alternative
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Seeker:
 
     def __init__(self, relevance: Floats, scenery: Scenery) -> None:
         self._relevance, self._scenery = relevance, scenery
-        self._peaks, self._background = smoothed(relevance), float(np.quantile(relevance, 0.15))
+        self._peaks, self._background = smoothed(relevance), _background(relevance)
         self._taken = [(0, 0), (len(relevance), len(relevance))]
 
     @property
@@ -58,8 +58,7 @@ class Seeker:
         seed, peak = int(self._peaks.argmax()), self.peak
         before = max(end for _, end in self._taken if end <= seed)
         after = min(start for start, _ in self._taken if start > seed)
-        background = min(self._background, peak)
-        return candidates(self._relevance, self._scenery, seed, peak, background, (before, after))
+        return candidates(self._relevance, self._scenery, seed, peak, self._background, (before, after))
 
     def take(self) -> Match:
         match, (first, last) = _settle(self.options())
@@ -84,6 +83,13 @@ def presence_of(relevance: Floats) -> float:
 
 def smoothed(relevance: Floats) -> Floats:
     return np.convolve(np.pad(relevance, 1, "edge"), [0.25, 0.5, 0.25], "valid")
+
+
+def _background(relevance: Floats) -> float | None:
+    """The level without the event, or None if that fills nearly all of the video."""
+    usual = float(np.quantile(relevance, 0.15))
+    stands_out = usual >= PLAIN_MATCH / 2 and usual - smoothed(relevance).min() >= 2
+    return None if usual >= PLAIN_MATCH or stands_out else usual
 
 
 def _settle(options: Candidates) -> tuple[Match, list[int]]:
@@ -115,7 +121,7 @@ def _settle(options: Candidates) -> tuple[Match, list[int]]:
 def against_rivals(ranked: list[Match]) -> list[Match]:
     """Score each against its one strongest rival, so that many repeats do not dilute each other."""
     best, second = [*(match.strength for match in ranked), -np.inf][:2]
-    rivals = np.minimum([second] + [best] * (len(ranked) - 1), REPEAT_STRENGTH)
+    rivals = np.minimum([second] + [best] * (len(ranked) - 1), PLAIN_MATCH)
     leads = [match.strength for match in ranked] - rivals
     scores = np.minimum.accumulate(sigmoid(RIVALRY * leads) * [match.score for match in ranked])
     return [replace(match, score=score) for match, score in zip(ranked, scores.tolist(), strict=True)]

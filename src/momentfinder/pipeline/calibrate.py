@@ -10,7 +10,7 @@ import numpy as np
 from momentfinder.calibration.rules import CALIBRATION_FILE, Calibration, Trials, require_labels
 from momentfinder.datasets import Example, video_id
 from momentfinder.errors import MomentFinderError
-from momentfinder.files import atomic
+from momentfinder.files import atomic, require_folder
 from momentfinder.grounders.base import Grounder, Grounding
 from momentfinder.grounders.folder import CARD_FILE, read_card
 from momentfinder.metrics import Estimate, estimates, top_ious, trust
@@ -23,6 +23,7 @@ from momentfinder.progress import note, progress, warn
 from momentfinder.settings import Overrides
 
 FOLDS = 5
+ENOUGH_ABSENT = 20
 
 
 @dataclass(frozen=True)
@@ -45,15 +46,17 @@ def calibrate(
     require_labels(sum(bool(example.windows) for example in examples), level, miss_rate)
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise MomentFinderError(f"--out {out} is not empty. Choose a new folder.")
-    if all(example.windows for example in examples):
-        examples = [*examples, *paired_with_other_videos(examples)]
+    require_folder(out)
+    present = [example for example in examples if example.windows]
+    if len(examples) - len(present) < ENOUGH_ABSENT:
+        examples = [*examples, *paired_with_other_videos(present)]
     for example in examples:
         inputs.footage(example)
     source = model_folder(name)
     earlier, has_card = read_calibration(source), (source / CARD_FILE).exists()
     if has_card:
         _warn_of_overlap(name, read_card(source).trained_on, examples)
-    settings = dict(settings_with(earlier, overrides or {}))
+    settings = {key: _anchored(key, value) for key, value in settings_with(earlier, overrides or {}).items()}
     examples, trials = run_trials(load(name, device, overrides, calibrated=False).grounder, examples, inputs)
     videos = [example.vid for example in examples]
     base = earlier.base if earlier else str(source.resolve()) if Path(name).is_dir() else name
@@ -86,9 +89,10 @@ def paired_with_other_videos(examples: Sequence[Example]) -> list[Example]:
             pairs.append(replace(example, vid=host.vid, duration=host.duration, windows=()))
     if not pairs:
         raise MomentFinderError(
-            "Calibration needs events that do not occur. Add queries with blank times, or a second video."
+            f"Calibration needs {ENOUGH_ABSENT} events that do not occur. Add queries with blank times, "
+            "or videos of other events."
         )
-    note(f"No absent events are labelled, so {len(pairs):,} queries were paired with other videos.")
+    note(f"Few or no absent events are labelled, so {len(pairs):,} queries were paired with other videos.")
     return pairs
 
 
@@ -140,6 +144,12 @@ def _held_out(trials: Trials, videos: Sequence[str], level: float, miss_rate: fl
         "Absent events answered (%)": 100 * trust.false_alarms(found, trials.occurs),
     }
     return estimates(measures, videos)
+
+
+def _anchored(key: str, value: object) -> object:
+    """A model's folder by its whole path, so that the result works from anywhere."""
+    names_model = key.endswith(("encoder", "name", "backbone", "model")) and isinstance(value, str)
+    return str(Path(str(value)).resolve()) if names_model and value and Path(str(value)).is_dir() else value
 
 
 def _warn_of_overlap(name: str, trained_on: Sequence[str], examples: Sequence[Example]) -> None:

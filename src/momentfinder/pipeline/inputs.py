@@ -44,6 +44,15 @@ class Inputs:
         streams = tuple(_feature_file(folder, example.vid) for folder in self.features)
         return StoredFeatures(streams, self.text_features, self.clip_seconds, example.duration)
 
+    def stamp(self, example: Example) -> str:
+        """Changes when the example's video or features are replaced."""
+        try:
+            files = [self._folder.find(example.vid)] if self._folder else []
+            files += [_feature_file(folder, example.vid) for folder in self.features]
+            return key_of([(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, files)])[:8]
+        except (VideoError, OSError):
+            return ""
+
     def identity(self) -> list[object]:
         folders = (self.videos, *self.features, self.text_features)
         return [*(folder and str(folder.resolve()) for folder in folders), self.clip_seconds]

@@ -1,11 +1,13 @@
 """From what `--model` names to a model."""
 
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import cast
 
 from momentfinder.calibration.rules import CALIBRATION_FILE, FORMAT_VERSION, Calibration
 from momentfinder.encoders.checkpoint import family_of
+from momentfinder.encoders.encoder import DEFAULT_ENCODER
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders import similarity
 from momentfinder.grounders.base import Grounder
@@ -32,11 +34,13 @@ def load(
     """`whole_videos` is for `predict`, where the papers' models have no windows and no shortlist."""
     overrides = overrides or {}
     folder = model_folder(name)
+    if family_of(folder):  # an encoder, for the default method
+        return replace(load(DEFAULT, device, {"encoder": name, **overrides}, calibrated), name=name)
     calibration = read_calibration(folder)
     grounder = _load_grounder(name, folder, device, settings_with(calibration, overrides))
     if not calibrated:
         calibration = None
-    if calibration and (changed := _calibration_breakers(calibration, overrides)):
+    if calibration and (changed := _calibration_breakers(name, calibration, overrides)):
         warn(f"{name} was not calibrated with this {changed[0]}, so its scores only rank. Run `calibrate`.")
         calibration = None
     whole_videos = whole_videos and not calibration  # a calibration holds only for the way it was measured
@@ -76,11 +80,11 @@ def _load_grounder(name: str, folder: Path, device: str, overrides: Overrides) -
         whole = folder if name == DEFAULT else fetch_folder(name)
         package = import_module(f"momentfinder.grounders.{card.grounder}")
         return cast(Grounder, package.load(whole, card, device, overrides))
+    if family_of(folder):
+        return load(name, device, overrides, calibrated=False).grounder
     if (calibration := read_calibration(folder)) and calibration.base not in (None, name):
         base = str(calibration.base)
         return _load_grounder(base, model_folder(base), device, overrides)
-    if family_of(folder):  # an encoder, for the default method
-        return _load_grounder(DEFAULT, model_folder(DEFAULT), device, {"encoder": name, **overrides})
     if any((folder / file).exists() for file in ("config.json", "evident_config.json")):
         from momentfinder.grounders.evident import load_foreign
 
@@ -98,9 +102,14 @@ def _load_scout(name: str, device: str, overrides: Overrides) -> Model:
     return Model(name, _load_grounder(name, folder, device, settings), calibration)
 
 
-def _calibration_breakers(calibration: Calibration, overrides: Overrides) -> list[str]:
+def _calibration_breakers(name: str, calibration: Calibration, overrides: Overrides) -> list[str]:
+    same = (
+        dict.fromkeys(("encoder", "encoder.name"), DEFAULT_ENCODER)
+        if name == DEFAULT
+        else calibration.overrides
+    )
     return [
         key
         for key, value in overrides.items()
-        if key.rpartition(".")[2] not in KEEP_CALIBRATION and calibration.overrides.get(key, ...) != value
+        if key.rpartition(".")[2] not in KEEP_CALIBRATION and same.get(key, ...) != value
     ]

@@ -54,7 +54,9 @@ def predict_file(
         raise MomentFinderError(f"--out {out} is a folder. Name a file, such as predictions.jsonl.")
     run = _run_id(name, overrides or {}, inputs)
     journals = out.with_name(f"{out.name}.partial")
-    rows = _earlier_rows(examples, out, journals, run, overwrite)
+    stamps = {group[0].vid: f"{run}-{inputs.stamp(group[0])}" for group in by_video(examples)}
+    earlier = _earlier_rows(examples, out, journals, run, overwrite)
+    rows = {_key(row): row for row in earlier if row["run"] == stamps[row["vid"]] and "error" not in row}
     share = [[e for e in group if _key(e) not in rows] for group in by_video(examples)[rank::processes]]
     if rows and rank == 0:
         note(f"Resuming: {len(rows):,} of {len(examples):,} queries are answered already.")
@@ -62,7 +64,7 @@ def predict_file(
         lambda: load(name, _own_device(device) if processes > 1 else device, overrides, whole_videos=True)
     )
     for group in _answered(model, [group for group in share if group], inputs):
-        fresh = [prediction.to_row() | {"run": run} for prediction in group]
+        fresh = [prediction.to_row() | {"run": stamps[str(prediction.vid)]} for prediction in group]
         rows |= {_key(row): row for row in fresh}
         journals.mkdir(parents=True, exist_ok=True)
         with (journals / f"{rank}.jsonl").open("a", encoding="utf-8") as journal:
@@ -105,11 +107,11 @@ def _run_id(name: str, overrides: Overrides, inputs: Inputs) -> str:
 
 def _earlier_rows(
     examples: Sequence[Example], out: Path, journals: Path, run: str, overwrite: bool
-) -> dict[str, Row]:
+) -> list[Row]:
     wanted = set(map(_key, examples))
 
     def ours(row: Row) -> bool:
-        return row.get("run") == run and _key(row) in wanted
+        return str(row.get("run")).startswith(run) and _key(row) in wanted
 
     finished = list(_rows_in(out)) if out.exists() and not overwrite else []
     if out.exists() and out.stat().st_size and not overwrite and not (finished and all(map(ours, finished))):
@@ -118,7 +120,7 @@ def _earlier_rows(
             "Choose another --out, or pass --overwrite."
         )
     started = (row for journal in journals.glob("*.jsonl") for row in _rows_in(journal))
-    return {_key(row): row for row in (*finished, *started) if ours(row) and "error" not in row}
+    return list(filter(ours, (*finished, *started)))
 
 
 def _rows_in(path: Path) -> Iterator[Row]:

@@ -12,7 +12,7 @@ import av
 import numpy as np
 
 from momentfinder.moments import Floats, Span, clock
-from momentfinder.video.container import Clock, open_container, seeks_exactly
+from momentfinder.video.container import Clock, open_container, seek_before
 from momentfinder.video.reader import Frame, Video
 from momentfinder.video.writer import Film, new_mp4
 
@@ -43,7 +43,7 @@ def cut_clip(video: Video, span: Span, target: Path, longest_side: int = 8192) -
     size = video.fitted(longest_side)
     with new_mp4(target) as output:
         film = Film(output, size, video.frame_rate or 25)
-        sounds = _sound_frames(video.path, span)
+        sounds = _sound_frames(video, span)
         opening = next(sounds, None)
         if opening is not None:
             track = output.add_stream("aac", SAMPLE_RATE, layout="stereo")
@@ -76,11 +76,11 @@ def _shown(video: Video, span: Span) -> Iterator[Frame]:
             begins = following.time
 
 
-def _sound_frames(path: Path, span: Span) -> Iterator[av.AudioFrame]:
+def _sound_frames(video: Video, span: Span) -> Iterator[av.AudioFrame]:
     """The span's sound without gaps, timed from its start."""
     length = round((span[1] - span[0]) * SAMPLE_RATE)
     written = 0
-    for time, samples in _decoded_sound(path, span[0]):
+    for time, samples in _decoded_sound(video, span[0]):
         offset = round((time - span[0]) * SAMPLE_RATE) - written
         if offset + written >= length:
             return
@@ -95,14 +95,13 @@ def _sound_frames(path: Path, span: Span) -> Iterator[av.AudioFrame]:
             yield frame
 
 
-def _decoded_sound(path: Path, start: float) -> Iterator[tuple[float, Floats]]:
-    with open_container(path) as container, suppress(av.FFmpegError):
+def _decoded_sound(video: Video, start: float) -> Iterator[tuple[float, Floats]]:
+    with open_container(video.path) as container, suppress(av.FFmpegError):
         stream = container.streams.best("audio")
         if not isinstance(stream, av.AudioStream) or stream.codec_context is None:
             return
-        if start > 1 and seeks_exactly(container):
-            with suppress(av.FFmpegError):
-                container.seek(int((start - 1) * av.time_base) + (container.start_time or 0))
+        if video.seekable:
+            seek_before(container, start - 1)
         player = Clock(container)
         resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}  # broadcasts change layout midway
         for packet in container.demux(stream):

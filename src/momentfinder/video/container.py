@@ -1,5 +1,6 @@
 """Opening a name as one local media file, and placing its frames on a player's clock."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,7 @@ from momentfinder.errors import VideoError, cause_of
 # open file object, together, to stop that.
 LOCAL_ONLY = {
     "protocol_whitelist": "none",
-    "format_whitelist": "mov,matroska,avi,mpegts,mpeg,gif,flv,asf,ogg,mxf,h264,hevc",
+    "format_whitelist": "mov,matroska,avi,mpegts,mpeg,mpegvideo,dv,rm,gif,flv,asf,ogg,mxf,h264,hevc",
 }
 LONGEST_REAL_GAP = 10.0  # seconds; where a format's clock may jump, a longer step is a jump
 
@@ -44,8 +45,11 @@ def open_container(path: Path) -> Iterator[InputContainer]:
                 f"{path} is not a video that can be read: it is another kind of file, or damaged, "
                 "or a recording that was never finished."
             ) from error
-        with container:
-            yield container
+        try:
+            with container:
+                yield container
+        except OSError as error:  # a bad sector, or a drive pulled out
+            raise VideoError(f"Cannot read {path}: {cause_of(error)}.") from error
 
 
 def film_stream(container: InputContainer, path: Path) -> av.VideoStream:
@@ -60,8 +64,22 @@ def film_stream(container: InputContainer, path: Path) -> av.VideoStream:
     return stream
 
 
-def seeks_exactly(container: InputContainer) -> bool:
-    return container.format.name.startswith(("mov", "matroska"))
+def can_seek(container: InputContainer, duration: float | None) -> bool:
+    """A clock that may jump has not, if its ends lie as far apart as the video is known to last."""
+    if container.format.name in ("mpegts", "mpeg"):
+        return duration is not None and abs((container.duration or 0) / av.time_base - duration) < 1
+    return container.format.name.startswith(("mov", "matroska", "avi", "flv", "asf", "mxf"))
+
+
+def seek_before(container: InputContainer, time: float) -> bool:
+    """Whether it worked. Formats without an index land between keyframes, so they get a head start."""
+    time -= LONGEST_REAL_GAP if clock_may_jump(container) else 0
+    try:
+        if time > 0:
+            container.seek(int(time * av.time_base) + (container.start_time or 0))
+    except av.FFmpegError:
+        return False
+    return True
 
 
 def clock_may_jump(container: InputContainer) -> bool:
@@ -91,12 +109,15 @@ class Clock:
     def __init__(self, container: InputContainer) -> None:
         self._offset = -(container.start_time or 0) / av.time_base
         self._may_jump = clock_may_jump(container)
+        self._longest_gap = (
+            math.inf if container.format.name == "ogg" else LONGEST_REAL_GAP
+        )  # Ogg holds stills
         self._last: float | None = None
         self._next = 0.0
 
     def place(self, stamp: float | None, duration: float) -> float:
         time = self._next if stamp is None else stamp + self._offset
-        if self._last is not None and self._may_jump and not -0.1 <= time - self._last <= LONGEST_REAL_GAP:
+        if self._last is not None and self._may_jump and not -0.1 <= time - self._last <= self._longest_gap:
             self._offset += self._next - time
             time = self._next
         if self._last is not None:

@@ -3,24 +3,26 @@
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 import av
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
+from av.video.reformatter import ColorPrimaries, Colorspace, ColorTrc, VideoReformatter
 from numpy.typing import NDArray
 
-from momentfinder.errors import VideoError
+from momentfinder.errors import VideoError, cause_of
 from momentfinder.moments import MAX_VIDEO_SECONDS, Floats, clock
-from momentfinder.video.container import Clock, film_stream, open_container, seeks_exactly, stated_end
+from momentfinder.video.container import Clock, can_seek, film_stream, open_container, seek_before, stated_end
 
 Pixels = NDArray[np.uint8]  # RGB, with height, width and channel as the last axes
 Size = tuple[int, int]  # width, height
 
 MAX_PIXELS = 8192 * 4320
 WORTH_SEEKING = 8.0  # seconds ahead; a nearer frame comes sooner by decoding on
+NOTICEABLE_LOSS = 5  # frames in a row
+RARE_MATRICES = (8, *range(10, 18))  # YCgCo, ICtCp and others that FFmpeg's scaler refuses
 HDR_TRANSFERS = (ColorTrc.ARIB_STD_B67, ColorTrc.SMPTE2084)
 
 
@@ -41,8 +43,10 @@ class Scan:
 class Video:
     """A local video file. Making one checks that it can be used; nothing stays open."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, duration: float | None = None) -> None:
+        """Knowing the true `duration` lets a broadcast stream be sought rather than read from its start."""
         self.path = path
+        self.damaged_at: float | None = None  # the first place at which frames were lost, once read
         self._reformatters: dict[tuple[Size, str], VideoReformatter] = {}
         with open_container(path) as container:
             stream = film_stream(container, path)
@@ -53,7 +57,8 @@ class Video:
             self.stated_duration = stated_end(container, stream)
             self._check_length(self.stated_duration or 0)
             self.frame_rate = stream.guessed_rate or stream.average_rate
-            self.seekable = seeks_exactly(container)
+            self.seekable = can_seek(container, duration)
+            self.origin = (container.start_time or 0) / av.time_base
             self.rough_duration = self.stated_duration or (container.duration or 0) / av.time_base or None
             aspect = float(stream.sample_aspect_ratio or 1)
             opening = list(islice(self._decode(container, stream), 2))
@@ -61,6 +66,7 @@ class Video:
             holds = "a single picture, not a video" if opening else "no frame that can be decoded"
             raise VideoError(f"{path} holds {holds}.")
         first = opening[0].raw
+        self._mirrored = _is_mirrored(first)
         size = (round(first.width * aspect), first.height)
         self.size: Size = size[::-1] if _quarter_turns(first) % 2 else size
 
@@ -82,17 +88,23 @@ class Video:
         # A reformatter's first call is slow, and a call with other settings is a first call again.
         reformatter = self._reformatters.setdefault((size, interpolation), VideoReformatter())
         hdr = frame.raw.color_trc in HDR_TRANSFERS
-        converted = reformatter.reformat(
-            frame.raw,
-            width,
-            height,
-            "rgb24",
-            interpolation=interpolation,
-            dst_color_trc=ColorTrc.BT709 if hdr else None,
-            dst_color_primaries=ColorPrimaries.BT709 if hdr else None,
-            threads=1,
-        )
-        return np.array(np.rot90(converted.to_ndarray(), turns), dtype=np.uint8, order="C")
+        matrix = Colorspace.ITU709 if frame.raw.colorspace in RARE_MATRICES else None
+        try:
+            converted = reformatter.reformat(
+                frame.raw,
+                width,
+                height,
+                "rgb24",
+                src_colorspace=matrix,
+                dst_colorspace=matrix,
+                interpolation=interpolation,
+                dst_color_trc=ColorTrc.BT709 if hdr else None,
+                dst_color_primaries=ColorPrimaries.BT709 if hdr else None,
+                threads=1,
+            ).to_ndarray()
+        except av.FFmpegError as error:
+            raise VideoError(f"Cannot convert the colours of {self.path}: {cause_of(error)}.") from error
+        return np.array(np.rot90(converted[:: -1 if self._mirrored else 1], turns), dtype=np.uint8, order="C")
 
     def pictures_at(self, times: Sequence[float] | Floats, size: Size) -> Pixels:
         """What a player shows at each time."""
@@ -119,12 +131,17 @@ class Video:
 
     def warnings(self, duration: float) -> list[str]:
         """What to tell the user, given where decoding ended."""
-        if self.stated_duration is None or duration >= self.stated_duration - 1:
-            return []
-        return [
-            f"{self.path} ends early, at {clock(duration)} of {clock(self.stated_duration)}. "
-            "It may be an unfinished copy; only that part was searched."
-        ]
+        warnings = []
+        if self.stated_duration is not None and duration < self.stated_duration - 1:
+            warnings.append(
+                f"{self.path} ends early, at {clock(duration)} of {clock(self.stated_duration)}. "
+                "It may be an unfinished copy; only that part was searched."
+            )
+        if self.damaged_at is not None:
+            warnings.append(
+                f"{self.path} is damaged after {clock(self.damaged_at)}, so times there may be wrong."
+            )
+        return warnings
 
     def fitted(self, longest_side: int) -> Size:
         """The upright size in square pixels, shrunk to fit, and even as codecs need."""
@@ -138,13 +155,10 @@ class Video:
             stream.thread_type = "AUTO"
             if thinned and _is_steady_and_fast(stream):
                 stream.codec_context.skip_frame = "NONREF"
-            if seek:
-                try:
-                    container.seek(int(start * av.time_base) + (container.start_time or 0))
-                except av.FFmpegError:
-                    return
+            if seek and not seek_before(container, start):
+                return
             shown = None
-            for frame in self._decode(container, stream):
+            for frame in dropwhile(lambda f: seek and not f.raw.key_frame, self._decode(container, stream)):
                 if frame.time <= start + 1e-6:
                     shown = frame
                     continue
@@ -160,7 +174,10 @@ class Video:
         tick = float(stream.time_base or 0)
         usual = 1 / float(self.frame_rate or 25)
         in_decoding_order = container.format.name == "avi"  # its pts are out of order with B-frames
-        for raw in _surviving_frames(container, stream):
+        time = None
+        for raw, lost in _surviving_frames(container, stream):
+            if lost >= NOTICEABLE_LOSS and self.damaged_at is None:
+                self.damaged_at = time
             stamp = raw.dts if in_decoding_order else raw.pts
             duration = (raw.duration or 0) * tick or usual
             time = player.place(None if stamp is None else stamp * tick, duration)
@@ -172,16 +189,28 @@ class Video:
             raise VideoError(f"{self.path} is longer than the limit of 24 hours. Split it into parts.")
 
 
-def _surviving_frames(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-    """As a player does: pass over a damaged packet, and stop where the file cannot be read on."""
+def _surviving_frames(
+    container: InputContainer, stream: av.VideoStream
+) -> Iterator[tuple[av.VideoFrame, int]]:
+    """As a player does, pass over damaged packets. Each frame comes with the number lost just before it."""
+    lost = 0
     try:
         for packet in container.demux(stream):
             try:
-                yield from packet.decode()
+                for frame in packet.decode():
+                    yield frame, lost
+                    lost = 0
             except av.FFmpegError:
-                continue
-    except av.FFmpegError:
+                lost += 1
+    except av.FFmpegError:  # the file stops making sense; a failing disk raises Python's own OSError
         return
+
+
+def _is_mirrored(frame: av.VideoFrame) -> bool:
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    return matrix is not None and bool(
+        np.linalg.det(np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)) < 0
+    )
 
 
 def _quarter_turns(frame: av.VideoFrame) -> int:

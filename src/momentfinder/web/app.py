@@ -112,15 +112,20 @@ def _media_routes(library: Library, clips: Path) -> APIRouter:
         return path
 
     @routes.get("/file", response_class=FileResponse)
-    def file(video_id: str) -> FileResponse:
-        """The video as it is on disk. Supports range requests."""
+    def file(video_id: str, from_zero: bool = False) -> FileResponse:
+        """The video as it is on disk. Supports range requests.
+
+        A browser keeps a file's own clock, so `from_zero` refuses, with 400, one that starts later.
+        """
         path = path_of(video_id)
+        if from_zero and Video(path).origin > 0.1:
+            raise MomentFinderError("This file's clock does not start at zero. Ask for a clip.")
         return FileResponse(path, media_type=MEDIA_TYPES.get(path.suffix.lower(), "video/mp4"))
 
     @routes.get("/thumbnail", response_class=Response)
     def thumbnail(video_id: str, time: Seconds = 0) -> Response:
         """A JPEG of what is on show at that time."""
-        video, jpeg = Video(path_of(video_id)), io.BytesIO()
+        video, jpeg = Video(path_of(video_id), library.durations().get(video_id)), io.BytesIO()
         Image.fromarray(video.pictures_at([time], video.fitted(320))[0]).save(jpeg, "JPEG", quality=85)
         return Response(
             jpeg.getvalue(), media_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"}
@@ -129,14 +134,14 @@ def _media_routes(library: Library, clips: Path) -> APIRouter:
     @routes.get("/clip", response_class=FileResponse)
     def clip(video_id: str, start: Seconds, end: Seconds, preview: bool = False) -> FileResponse:
         """That span as an MP4 to download or, smaller, to preview. Supports range requests."""
-        path = path_of(video_id)
-        span = round(start, 3), round(min(end, library.durations().get(video_id, 0)), 3)
+        path, duration = path_of(video_id), library.durations().get(video_id, 0)
+        span = round(start, 3), round(min(end, duration), 3)
         if span[0] >= span[1]:
             raise MomentFinderError("A clip must start before it ends, and inside the video.")
         target = clips / f"{video_id}_{span[0]}_{span[1]}_{preview}.mp4"
         if not target.exists():
             _make_room(clips)
-            cut_clip(Video(path), span, target, *([PREVIEW_SIDE] if preview else []))
+            cut_clip(Video(path, duration), span, target, *([PREVIEW_SIDE] if preview else []))
         name = None if preview else f"{clip_label(path, span)}.mp4"
         return FileResponse(target, media_type="video/mp4", filename=name)
 

@@ -11,7 +11,7 @@ import torch
 
 from momentfinder.cache import content_key, entry_path, key_of, load_entry, save_entry
 from momentfinder.errors import MomentFinderError
-from momentfinder.hub import fetch
+from momentfinder.hub import WITH_TOKENIZER, fetch
 from momentfinder.language.nouns import Place
 from momentfinder.moments import Floats
 from momentfinder.progress import progress
@@ -34,8 +34,9 @@ class Words:
 
 class TextEncoder:
     def __init__(self, name: str, device: str) -> None:
+        self.cut: set[str] = set()  # the texts that were too long
         try:
-            self._folder, self._device = fetch(name), device
+            self._folder, self._device = fetch(name, needs=WITH_TOKENIZER), device
         except MomentFinderError as error:
             raise MomentFinderError(
                 f"{error}\nIt is the text_encoder setting, which --set changes."
@@ -88,6 +89,7 @@ class TextEncoder:
         longest = min(MAX_TOKENS, getattr(model.config, "max_position_embeddings", MAX_TOKENS))
         options = {"padding": True, "truncation": True, "max_length": longest, "return_attention_mask": True}
         tokens = tokenizer(list(texts), return_tensors="pt", padding_side="right", **options).to(self._device)
+        self.cut.update(text for text, each in zip(texts, tokens.encodings, strict=True) if each.overflowing)
         with torch.no_grad():
             output = model(input_ids=tokens.input_ids, attention_mask=tokens.attention_mask)
         states = output.last_hidden_state.half().cpu().numpy()

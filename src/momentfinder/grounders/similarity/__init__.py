@@ -58,5 +58,7 @@ class SimilarityGrounder:
 
 def load(folder: Path, card: ModelCard, device: str, overrides: Overrides) -> SimilarityGrounder:
     config = Config.checked(card.config, str(folder / CARD_FILE))
-    config = config.changed({"encoder.name" if key == "encoder" else key: v for key, v in overrides.items()})
+    named = {"encoder.name" if key == "encoder" else key: value for key, value in overrides.items()}
+    named.pop("seed", None)  # every model takes one, and nothing here is random
+    config = config.changed(named)
     return SimilarityGrounder(config, Encoder(config.encoder, device))

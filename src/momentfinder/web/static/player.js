@@ -22,7 +22,9 @@ function load(time, play) {
     preview = { start, end: Math.min(start + PREVIEW_SECONDS, moment.duration) };
   }
   say(preview ? "Converting a preview for this browser…" : "");
-  player.src = preview ? videoUrl(moment, "clip", { ...preview, preview: true }) : videoUrl(moment, "file");
+  player.src = preview
+    ? videoUrl(moment, "clip", { ...preview, preview: true })
+    : videoUrl(moment, "file", { from_zero: true });
 }
 
 function convertOrGiveUp() {
