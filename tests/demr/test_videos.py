@@ -13,6 +13,7 @@ from momentfinder.grounders.demr.rescoring import Candidates, Rescoring, best_fo
 from momentfinder.matching.relevance import Matcher
 from momentfinder.moments import iou
 from momentfinder.pipeline.inputs import Inputs
+from momentfinder.pipeline.loading import load
 from momentfinder.training.recipe import read_recipe
 from momentfinder.training.samples import read_samples
 from momentfinder.video.writer import write_video
@@ -45,6 +46,7 @@ def test_train_and_then_find_on_ones_own_videos(footage, clip, cli, tmp_path, re
     assert trained.code == 0, trained.err
     answer = json.loads(cli("find", footage / "4.mp4", "a red box", "--model", tmp_path, "--json").out)
     assert (answer["duration"] >= 36, answer["warnings"]) == (True, [])
+    assert "was cut" in load(str(tmp_path)).find(footage / "4.mp4", "a red box " * 9).warnings[0]
     scores = [moment["score"] for moment in answer["moments"]]
     assert scores == sorted(scores, reverse=True)
     for moment in answer["moments"]:

@@ -46,6 +46,7 @@ def unbroken(toy, tmp_path_factory):
 def test_a_run_leaves_a_model_and_its_record(unbroken):
     files = ["curves.png", "log.jsonl", "momentfinder.json", "run.json", "weights.safetensors"]
     assert sorted(os.listdir(unbroken)) == files
+    assert len({path.stat().st_mode for path in unbroken.iterdir()}) == 1
     record, rows = json.loads((unbroken / "run.json").read_text()), read_log(unbroken / "log.jsonl")
     assert (record["recipe"]["seed"], record["steps"]) == (0, 9)
     assert record["versions"]["torch"] == torch.__version__

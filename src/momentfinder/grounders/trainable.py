@@ -13,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from momentfinder.errors import MomentFinderError, cause_of
@@ -108,11 +108,9 @@ class Trainable(nn.Module, ABC):
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None) -> None:
+    # Not `save_file`: it makes a file that only its owner can read, and a kill leaves its own draft behind.
     with atomic(path) as draft:
-        try:
-            save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, draft, metadata)
-        except SafetensorError as error:
-            raise MomentFinderError(f"Cannot write {path}: {cause_of(error)}.") from error
+        draft.write_bytes(save({name: tensor.contiguous() for name, tensor in tensors.items()}, metadata))
 
 
 def read_tensors(path: Path) -> dict[str, Tensor]:

@@ -118,7 +118,7 @@ class Demr(Trainable):
 
     def ground(self, footage: Footage, queries: Sequence[Query], top: int) -> list[Grounding]:
         clips, answers = self.propose(footage, queries)
-        return [self._grounding(clips, proposals, top) for proposals in answers]
+        return [self._grounding(clips, *each, top) for each in zip(queries, answers, strict=True)]
 
     def inspect(self, val: Sequence[Sample]) -> dict[str, Any]:
         return evidence_by_error(boundary_errors(self.survey(val), self.config.decoding))
@@ -147,7 +147,7 @@ class Demr(Trainable):
     def _fit(self, **facts: Any) -> None:
         self.config = self.config.model_copy(update={"fitted": self.config.fitted.model_copy(update=facts)})
 
-    def _grounding(self, clips: Clips, proposals: Proposals, top: int) -> Grounding:
+    def _grounding(self, clips: Clips, query: Query, proposals: Proposals, top: int) -> Grounding:
         duration, fit = clips.duration, self.config.fitted.presence
         chosen = ranked(proposals, self.config.decoding, duration, top)
         evidential = self.config.evidential.objective != "none"
@@ -158,7 +158,7 @@ class Demr(Trainable):
             *presence.judge(presence.signs(proposals), fit),
             Relevance(clips.centres, expit(proposals.logits) + proposals.saliency),
             [_pair(proposals.spreads[choice.clip]) for choice in chosen] if evidential else None,
-            (*clips.warnings, *unfitted),
+            (*clips.warnings, *self.texts.warnings(query), *unfitted),
         )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,32 +40,37 @@ class Guide(NamedTuple):
     features: Floats
 
 
-def guide_from(relevance: Floats, scenery: Scenery) -> Guide:
+def guide_from(relevance: Floats, cosines: Floats, scenery: Scenery) -> Guide:
     matches = find_matches(relevance, scenery, FEWEST_SOUGHT)
-    options = [_options(match, matches[0], relevance) for match in matches]
+    options = [_options(match, matches[0], relevance, cosines) for match in matches]
     marks = 4 * np.column_stack([scenery.cut, scenery.change, scenery.novelty])
     hints = np.column_stack([relevance, relevance - relevance.max(), marks[:-1], marks[1:]])
     return Guide(hints.astype(np.float32), *map(np.concatenate, zip(*options, strict=True)))
 
 
-def _options(match: Match, best: Match, relevance: Floats) -> tuple[Floats, Floats, Floats]:
+def _options(match: Match, best: Match, relevance: Floats, cosines: Floats) -> tuple[Floats, Floats, Floats]:
     """A moment's likeliest spans, their log-odds, and their features.
 
-    The features are the terms of the default grounder's log-odds, then each span's length and its peak.
+    The features are the terms of the default grounder's log-odds, then each span's length, its peak
+    and soft mean of relevance, and its mean of the encoder's plain cosine.
     """
     options = match.options.select(np.arange(len(match.chances))[:OPTIONS])
     lag = np.full(len(options.spans), max(DECISIVENESS * (match.strength - best.strength), -30))
     terms = [weight * options.features[name] for name, weight in WEIGHTS.items()]
     lengths = np.log(np.diff(options.spans)[:, 0] / USUAL_SECONDS)
-    peaks = np.array([relevance[first:stop].max() for first, stop in options.cells]) - relevance.max()
-    features = np.column_stack([lag, *terms, 2 * lengths, 2 * lengths**2, 2 * peaks])
+    below, cosines = relevance - relevance.max(), 50 * (cosines - cosines.max())
+    fits = [
+        (below[cells].max(), np.log(np.exp(below[cells]).mean() + 1e-4), cosines[cells].mean())
+        for cells in starmap(slice, options.cells)
+    ]
+    features = np.column_stack([lag, *terms, 2 * lengths, 2 * lengths**2, fits])
     return options.spans, lag + np.log(match.chances[:OPTIONS] + 1e-12), features
 
 
 class GuidedDemr(Demr):
     def __init__(self, config: Trained, device: torch.device, masker: Masker | None = None) -> None:
         super().__init__(config, device, masker)
-        self.rescoring = Rescoring(len(WEIGHTS) + 4).to(device)
+        self.rescoring = Rescoring(len(WEIGHTS) + 6).to(device)
         self._kept: dict[tuple[Footage, str], Guide] = {}
 
     @cached_property
@@ -134,7 +140,8 @@ class GuidedDemr(Demr):
         track = self._matcher.encoder.track(named(footage))
         scenery = Scenery.of(track)
         curves = self._matcher.queries(texts) @ self._matcher.frames(track.vectors).T
-        return [guide_from(curve, scenery) for curve in curves]
+        cosines = self._matcher.encoder.sentences(texts) @ track.vectors.T
+        return [guide_from(*each, scenery) for each in zip(curves, cosines, strict=True)]
 
 
 def _hinted(clips: Clips, guide: Guide) -> Clips:

@@ -36,6 +36,7 @@ class TextReader:
             clips,
             device,
         )
+        self._cut: set[str] = set()
         self._kept: dict[Sentence, Words] = {}
 
     def keep(self, sentences: Sequence[Sentence]) -> None:
@@ -66,6 +67,13 @@ class TextReader:
         before = states[: 1 + len(word_places(sentence.text[: sentence.masked[0][0]]))][: len(states) - 1]
         return Words(np.vstack([before, np.zeros_like(states[:1])]), (len(before),))
 
+    def warnings(self, query: Query) -> list[str]:
+        """About a query that has been read."""
+        if not self._name:
+            return self._clips.encoder.query_warnings(query.text)
+        cut = query.text in self._cut
+        return ["The query was cut to the length that the text encoder reads."] if cut else []
+
     @cached_property
     def _encoder(self) -> TextEncoder | None:
         return TextEncoder(self._name, self._device) if self._name else None
@@ -80,6 +88,7 @@ class TextReader:
                 Words(vector[None]) for vector in self._clips.encoder.sentences([s.text for s in sentences])
             ]
         words = (self._encoder.encode_cached if cached else self._encoder.encode)(sentences)
+        self._cut = self._encoder.cut
         if words[0].states.shape[1] != self._fitted.text_width:
             raise MomentFinderError(f"{self._name} is not the text encoder that this model was trained with.")
         return words
