@@ -86,16 +86,18 @@ def measure(way, config, samples, steps, device):
     optimiser = torch.optim.AdamW(
         [p for p in model.train().parameters() if p.requires_grad], 5e-5, fused=True
     )
+    # One thread's CPU time is its wall time on an idle machine, and is not upset by a busy one.
+    now = time.process_time if device.type == "cpu" and torch.get_num_threads() == 1 else time.perf_counter
     losses, seconds = [], []
     for _ in range(1 + steps):
-        began = time.perf_counter()
+        began = now()
         lesson = send_to_device(decoded or model.collate(samples, []), device)
         loss = plain_loss(model, lesson) if plain else model(lesson).total
         loss.backward()
         optimiser.step()
         optimiser.zero_grad()
         losses.append(loss.item())  # waits for the device
-        seconds.append(time.perf_counter() - began)
+        seconds.append(now() - began)
     return len(samples) / np.median(seconds[1:]), len(samples) / seconds[0], peak_bytes(device), losses
 
 
@@ -134,7 +136,7 @@ def main():
     parser.add_argument("--shape", choices=["smolvlm2", "7b", "tiny"], default="smolvlm2")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--batch", type=int, default=1)
-    parser.add_argument("--steps", type=int, default=5)
+    parser.add_argument("--steps", type=int, default=3)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="such as frames=60")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -84,13 +84,15 @@ def main():
     parser.add_argument("data", type=Path, help="the folder that holds spliced/")
     parser.add_argument("model", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--split", default="web_test", help="web_val while tuning")
+    parser.add_argument("--split", default="web_val", help="to report on")
+    parser.add_argument("--videos", type=int, default=36, help="to train on")
     parser.add_argument("--every", type=int, default=5, help="train on one query in so many")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     options = parser.parse_args()
     spliced, out = options.data / "spliced", options.out
     inputs = Inputs(spliced / "videos")
-    labels = subset(spliced / "web_train.jsonl", out / "train.jsonl", every=options.every)
+    labels = subset(spliced / "web_train.jsonl", out / "train.jsonl", options.videos, options.every)
+    queries = subset(spliced / f"{options.split}.jsonl", out / "queries.jsonl", every=2)
     start = {
         "start_from": str(options.model),
         "frames": read_card(options.model).config["frames"],
@@ -99,7 +101,7 @@ def main():
     recipe = read_recipe("evident-head-frozen", start | SMALL_HEAD | parse_overrides(options.set))
     train(recipe, labels, spliced / "web_val.jsonl", inputs, out / "model")
     grounder = load(str(out / "model"), overrides={"shortlist.use": "never"}).grounder
-    report(grounder, list(answers(grounder, read_annotations(spliced / f"{options.split}.jsonl"), inputs)))
+    report(grounder, list(answers(grounder, read_annotations(queries), inputs)))
 
 
 if __name__ == "__main__":

@@ -72,11 +72,10 @@ def trainee(tiny_settings, samples):
         torch.manual_seed(0)
         model = EvidentTrainee(Config().changed(tiny_settings(family) | (overrides or {})), CPU)
         if stirred:
-            for parameter in model.parameters():
-                if parameter.requires_grad:
+            for name, parameter in model.named_parameters():
+                if name in model.learnt():
                     parameter.data += 0.05 * torch.randn_like(parameter)
         model.prepare(samples, [])
-        model.begin("grounding")
         return model
 
     return make

@@ -78,7 +78,6 @@ def test_a_head_can_be_trained_on_the_authors_checkpoint(theirs, small, samples)
     model, folder = theirs
     config = evident.Config().changed(small | {"start_from": str(folder), "head.mode": "frozen"})
     trainee = evident.build(config, samples, CPU)
-    trainee.begin("grounding")
     assert_close(trainee.model.state_dict(), model.model.state_dict(), atol=0, rtol=0)
     assert {name.split(".")[0] for name, p in trainee.named_parameters() if p.requires_grad} == {"head"}
     assert trainee.settings().timestamps == "absolute"

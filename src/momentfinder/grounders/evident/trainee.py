@@ -32,6 +32,8 @@ class EvidentTrainee(EvidentGrounder, Trainable):
         super().__init__(config, device)
         self.origin = origin
         self.frozen = config.head.mode == "frozen"
+        if self.frozen:
+            self.model.requires_grad_(False)
         self.store = config.cache != "off"
         self._no_split_modules = sorted(
             {type(layer).__name__ for layer in self.model.decoder.layers}
@@ -50,10 +52,6 @@ class EvidentTrainee(EvidentGrounder, Trainable):
 
     def learnt(self) -> set[str]:
         return self.added
-
-    def begin(self, stage: str) -> None:
-        if self.frozen:
-            self.model.requires_grad_(False)
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
