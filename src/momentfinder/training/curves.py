@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from momentfinder.plots.figure import GREY, figure
 from momentfinder.training.log import Row
 from momentfinder.training.validation import MEASURES
@@ -36,7 +38,8 @@ def plot_curves(rows: Sequence[Row], best_step: int | None, path: Path) -> None:
             if best_step is not None and title.startswith("val"):
                 axes.axvline(best_step, color=GREY, linestyle=":", label="kept")
             if len(lines) > 1:
-                axes.legend(fontsize="x-small")
+                axes.set_ylim(top=axes.get_ylim()[1] + 0.25 * np.ptp(axes.get_ylim()))  # room for the legend
+                axes.legend(fontsize="x-small", loc="upper center", ncols=3, columnspacing=1)
 
 
 def _ever_nonzero(lines: dict[str, list[tuple[int, float]]]) -> bool:
