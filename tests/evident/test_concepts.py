@@ -35,6 +35,7 @@ def test_annotations_win_and_need_no_model():
 
 def test_without_spacy_auto_means_rules_and_asking_for_it_says_what_to_do(monkeypatch):
     monkeypatch.setattr(nouns, "spacy_pipeline", lambda: None)
+    monkeypatch.setattr(nouns, "best_noun_finder", lambda: "rules")
     assert ConceptFinder(ConceptSettings()).settings.source == "rules"
     with pytest.raises(MomentFinderError, match="source=rules"):
         ConceptFinder(ConceptSettings(source="spacy"))
