@@ -53,6 +53,10 @@ def test_train_and_then_find_on_ones_own_videos(footage, clip, cli, tmp_path, re
         assert 0 <= moment["start"] < moment["end"] <= answer["duration"]
         assert min(*moment["aleatoric"], *moment["epistemic"]) > 0
 
+    other = cli("find", footage / "4.mp4", "a red box", "--model", tmp_path, "--json", "--set=runtime=fast")
+    assert "keeps the exact encoder path" in other.err
+    assert json.loads(other.out) == answer
+
 
 def test_untrained_the_guided_model_answers_as_the_default_grounder(footage, clip, monkeypatch):
     """A random encoder knows no colours, so each query is given the vector of its own shot."""

@@ -109,9 +109,8 @@ class Clock:
     def __init__(self, container: InputContainer) -> None:
         self._offset = -(container.start_time or 0) / av.time_base
         self._may_jump = clock_may_jump(container)
-        self._longest_gap = (
-            math.inf if container.format.name == "ogg" else LONGEST_REAL_GAP
-        )  # Ogg holds stills
+        # Ogg stores a still picture as a gap.
+        self._longest_gap = math.inf if container.format.name == "ogg" else LONGEST_REAL_GAP
         self._last: float | None = None
         self._next = 0.0
 

@@ -83,9 +83,8 @@ def _draw_history(history: Sequence[Row], axes: Axes) -> None:
     shown = spread_out(len(history), EPOCHS_DRAWN)
     for index, colour in zip(shown, colormaps["viridis"](np.linspace(0.85, 0, len(shown))), strict=True):
         row = history[index]
-        relative = np.divide(
-            row["evidence_bins"], np.mean(row["evidence_bins"])
-        )  # growth would hide the slope
+        # Its growth over training would hide the slope.
+        relative = np.divide(row["evidence_bins"], np.mean(row["evidence_bins"]))
         axes.plot(row["error_bins"], relative, ".-", color=colour, label=f"{row['epoch']:.3g}")
     axes.set(
         title="On val, over training", xlabel="Boundary error (s), by fifths", ylabel="Evidence / its mean"

@@ -59,7 +59,11 @@ def build(config: Config, train: Sequence[Sample], device: torch.device) -> Demr
 
 
 def load(folder: Path, card: ModelCard, device: str, overrides: Overrides) -> Demr:
-    config = Trained.checked(card.config, str(folder / CARD_FILE)).changed(overrides)
+    stored = Trained.checked(card.config, str(folder / CARD_FILE))
+    config, runtime = stored.changed(overrides), stored.video.encoder.runtime
+    if not stored.fitted.stored_video and config.video.encoder.runtime != runtime:
+        warn(f"{folder} keeps the {runtime} encoder path, on whose vectors it was trained.")
+        config = config.changed({"runtime": runtime})
     model = _kind(config)(config, pick_device(device))
     model.restore(folder)
     return model.eval()

@@ -86,12 +86,8 @@ class EvidentConfig(Settings):
     backbone: str = PAPER_BACKBONE
     start_from: str | None = None  # an EVIDENT model to go on training
     frames: int = Field(default=20, ge=2, le=1024)
-    frame_size: PositiveInt | None = Field(
-        default=None, le=2048
-    )  # pixels a side; by default the backbone's own
-    first_seconds: float | None = Field(
-        default=None, gt=0
-    )  # see only a video's beginning, as DiDeMo's labels do
+    frame_size: PositiveInt | None = Field(default=None, le=2048)  # pixels a side, or the backbone's own
+    first_seconds: float | None = Field(default=None, gt=0)  # see only a video's beginning, as DiDeMo does
     timestamps: TimeFormat = "relative"
     pad_duration: bool = False  # "150.00 seconds", as in the authors' QVHighlights files, or "150.0"
     max_answer_tokens: PositiveInt = 128

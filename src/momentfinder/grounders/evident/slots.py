@@ -49,10 +49,8 @@ class SlotAttention(nn.Module):
         return slots, over_tokens(shares.mean(dim=1))
 
     def _update(self, slots: Tensor, means: Tensor) -> Tensor:
-        slots = self.gru(means.flatten(0, 1), slots.flatten(0, 1)).view_as(slots)
-        if self.mlp:
-            slots = slots + self.mlp(self.norm_pre_ff(slots))
-        return slots
+        updated: Tensor = self.gru(means.flatten(0, 1), slots.flatten(0, 1)).view_as(slots)
+        return updated + self.mlp(self.norm_pre_ff(updated)) if self.mlp else updated
 
     def _by_head(self, rows: Tensor) -> Tensor:
         return rows.view(*rows.shape[:2], self.heads, -1).transpose(1, 2)

@@ -62,7 +62,6 @@ class Teacher:
         pixels = normalised(pictures, IMAGENET_MEAN, IMAGENET_STD)
         pixels = interpolate(pixels, patches * self.model.config.patch_size, mode="bicubic", antialias=True)
         tokens = self.model(pixel_values=pixels.to(self.model.dtype)).last_hidden_state
-        grid = (
-            tokens[:, -(patches**2) :].float().transpose(1, 2).unflatten(2, (patches, patches))
-        )  # no CLS or registers
+        tokens = tokens[:, -(patches**2) :]  # without CLS and registers
+        grid = tokens.float().transpose(1, 2).unflatten(2, (patches, patches))
         return normalize(avg_pool2d(grid, pooled).flatten(2).transpose(1, 2), dim=-1)

@@ -35,9 +35,8 @@ class EvidentTrainee(EvidentGrounder, Trainable):
         if self.frozen:
             self.model.requires_grad_(False)
         self.store = config.cache != "off"
-        self._no_split_modules = sorted(
-            {type(layer).__name__ for layer in self.model.decoder.layers}
-        )  # for FSDP
+        # What FSDP wraps.
+        self._no_split_modules = sorted({type(layer).__name__ for layer in self.model.decoder.layers})
 
     def prepare(self, train: Sequence[Sample], val: Sequence[Sample]) -> None:
         """The frames are left to the first epoch, in which every process and worker takes its share."""
