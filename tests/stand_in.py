@@ -1,5 +1,6 @@
 """A cheap encoder that knows only colours, and videos made of them."""
 
+import re
 import zlib
 from functools import cached_property
 from types import SimpleNamespace
@@ -64,7 +65,8 @@ class ColourEncoder(Encoder):
         return super()._encode_samples(samples)
 
     def sentences(self, sentences):
-        return np.array([direction(next((w for w in s.split() if w in COLOURS), s)) for s in sentences])
+        named = (next((w for w in re.findall(r"\w+", s) if w in COLOURS), s) for s in sentences)
+        return np.array(list(map(direction, named)))
 
     def query_warnings(self, sentence):
         return []

@@ -17,6 +17,7 @@ from momentfinder.moments import Floats
 from momentfinder.video.reader import Pixels
 
 BANK_FILE = Path(__file__).with_name("everyday.txt")
+AS_CAPTION = "this is a video still of {}."  # read beside the bare sentence, it steadies the vector
 WHITENING = 100.0  # the bank's total variance, against 1 in each direction for everything else
 BLANK_SHARE = 0.6  # of a query's likeness to pictures of nothing, which says nothing of the video
 
@@ -30,15 +31,21 @@ class Matcher:
     @cached_property
     def fingerprint(self) -> str:
         """Changes whenever `frames` would give other values."""
-        return key_of(BANK_FILE.read_text(encoding="utf-8"), WHITENING, self.encoder.checkpoint.fingerprint)
+        bank = BANK_FILE.read_text(encoding="utf-8")
+        return key_of(bank, AS_CAPTION, WHITENING, self.encoder.checkpoint.fingerprint)
 
     def queries(self, sentences: Sequence[str]) -> Floats:
-        vectors = self._distinctive(self.encoder.sentences(sentences))
+        vectors = self._distinctive(self._read(sentences))
         return vectors - BLANK_SHARE * np.outer(vectors @ self._blank, self._blank)
 
     def frames(self, vectors: Floats) -> Floats:
         spread = (vectors @ self._distinctive_bank.T).std(axis=1, keepdims=True)
         return np.asarray(vectors / np.maximum(spread, 1e-6))
+
+    def _read(self, sentences: Sequence[str]) -> Floats:
+        captions = [AS_CAPTION.format(sentence.strip().rstrip(".")) for sentence in sentences]
+        bare, captioned = np.split(self.encoder.sentences([*sentences, *captions]), 2)
+        return unit(bare + captioned)
 
     def _distinctive(self, sentences: Floats) -> Floats:
         """Centre on the bank, and shrink the directions along which sentences commonly differ."""
@@ -61,7 +68,7 @@ class Matcher:
     @cached_property
     def _bank(self) -> Floats:
         sentences = BANK_FILE.read_text(encoding="utf-8").splitlines()
-        return remembered("banks", self.fingerprint, lambda: self.encoder.sentences(sentences))
+        return remembered("banks", self.fingerprint, lambda: self._read(sentences))
 
     @cached_property
     def _blank(self) -> Floats:

@@ -12,17 +12,17 @@ from momentfinder.odds import sigmoid
 
 # Log-odds for each unit of a span's features, from `python -m benchmarks.default_fit`.
 WEIGHTS = {
-    "mean": 0.58,
-    "vote": 0.31,
-    "excess": 0.7,
-    "gap": -0.37,
+    "mean": 0.62,
+    "vote": 0.15,
+    "excess": 0.68,
+    "gap": -0.39,
     "step": 0.4,
-    "cut": 4.34,
-    "change": 3.26,
-    "novelty": 1.52,
-    "weaker_novelty": 9.89,
-    "inner_novelty": -4.53,
-    "usual_length": 1.59,
+    "cut": 4.38,
+    "change": 3.21,
+    "novelty": 1.5,
+    "weaker_novelty": 10.0,
+    "inner_novelty": -4.26,
+    "usual_length": 1.58,
 }
 FEWEST_SOUGHT = 10  # so that asking for fewer moments does not change the best one
 SHORTLIST = 150  # spans; the rest carry next to no probability
