@@ -58,9 +58,11 @@ def test_train_and_then_find_on_ones_own_videos(footage, clip, cli, tmp_path, re
     assert json.loads(other.out) == answer
 
 
-def test_untrained_the_guided_model_answers_as_the_default_grounder(footage, clip, monkeypatch):
+@pytest.mark.parametrize("share", [1, 0], ids=["untrained", "with no share of its corrections"])
+def test_the_guided_model_starts_from_the_default_grounder(footage, clip, monkeypatch, share):
     """A random encoder knows no colours, so each query is given the vector of its own shot."""
-    config = read_recipe("demr-finetune", {"encoder.name": clip, "runtime": "exact", "max_clips": 12}).model
+    changes = {"encoder.name": clip, "runtime": "exact", "max_clips": 12, "correction_share": share}
+    config = read_recipe("demr-finetune", changes).model
     samples = read_samples(footage / "val.csv", Inputs(footage))
     samples = [sample for sample in samples if sample.vid == samples[-1].vid]
     vectors = Encoder(config.video.encoder, "cpu").track(samples[0].footage).vectors
@@ -70,6 +72,7 @@ def test_untrained_the_guided_model_answers_as_the_default_grounder(footage, cli
     monkeypatch.setattr(Matcher, "queries", lambda self, texts: np.array([shots[text] for text in texts]))
     guided = demr.build(config, samples, torch.device("cpu"))
     guided.prepare(samples, [])
+    guided.rescoring.weights.data.fill_(0 if share else -5)
     default = similarity.SimilarityGrounder(similarity.Config(), Encoder(config.video.encoder, "cpu"))
     for sample in samples:
         ours, theirs = (

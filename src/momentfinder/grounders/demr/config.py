@@ -63,6 +63,7 @@ class Config(Settings):
     video: VideoSettings = VideoSettings()
     text_encoder: str = "openai/clip-vit-base-patch32"  # "": the video encoder's sentence vector
     guided: bool = False  # read the default grounder's relevance, and rescore its spans
+    correction_share: Share = 1.0  # of the learnt rescoring that answers use; less stays nearer the default
     projection: ProjectionSettings = ProjectionSettings()
     fusion: FusionSettings = FusionSettings()
     match: bool = False  # fuse each clip's product with the query, and add its sum to the foreground score

@@ -124,8 +124,8 @@ class GuidedDemr(Demr):
     def _rescored(self, proposals: Proposals, clips: Clips, guide: Guide) -> Proposals:
         arrays = (*guide[1:], clips.centres, proposals.logits, proposals.spans)
         *options, centres, logits, own = (torch.from_numpy(array)[None].double() for array in arrays)
-        # Hours need fp64, which MPS lacks.
-        weights = {"weights": self.rescoring.weights.detach().cpu().double()}
+        learnt = self.rescoring.weights.detach().cpu().double()  # hours need fp64, which MPS lacks
+        weights = {"weights": self.config.correction_share * learnt}
         candidates = Candidates(*options)
         log_chances = torch.func.functional_call(self.rescoring, weights, (candidates, centres, logits, own))
         merits, spans = best_for_each_clip(log_chances, candidates, centres, own)
