@@ -85,7 +85,9 @@ def trained_models(spliced, out, changes, train_videos, device):
             cache_frames(full, labels, inputs, device)
     steps = fitted("evident", full)
     fitted("lora", full.changed({"adapter.design": "off", "max_steps": steps, "max_minutes": None}))
-    fitted("demr", read_recipe("demr-finetune", {"max_steps": min(600, 10 * steps)}))  # short in a trial
+    demr = read_recipe("demr-finetune")
+    demr_steps = min(demr.stages["grounding"].max_steps, 10 * steps)  # short in a trial
+    fitted("demr", demr.changed({"max_steps": demr_steps}))
     return steps, {
         "EVIDENT": (str(out / "evident"), {}),
         "LoRA": (str(out / "lora"), {}),
