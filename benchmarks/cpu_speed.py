@@ -18,10 +18,10 @@ import numpy as np
 
 from benchmarks.footage import join_videos
 from benchmarks.processes import timed
-from momentfinder.encoders import Encoder, EncoderSettings
-from momentfinder.encoders.fast import thread_count
-from momentfinder.encoders.sampling import sample_pieces
-from momentfinder.encoders.thinning import thin
+from momentfinder.features import Encoder, EncoderSettings
+from momentfinder.features.fast import thread_count
+from momentfinder.features.sampling import sample_pieces
+from momentfinder.features.thinning import thin
 from momentfinder.video import drawn
 from momentfinder.video.reader import Video
 from momentfinder.video.writer import write_video
@@ -33,9 +33,9 @@ FRAME_GFLOP = 35.5  # twelve layers of width 768 on 196 tokens, with the pooling
 
 def still_pictures(seconds):
     """A fixed camera with sensor noise, and one short event."""
-    scenery = drawn.picture(drawn.snowman, 0).astype(np.int16)
-    noise = np.random.default_rng(0).normal(0, 3, (7, *scenery.shape))
-    stills = (scenery + noise).clip(0, 255).astype(np.uint8)
+    scenes = drawn.picture(drawn.snowman, 0).astype(np.int16)
+    noise = np.random.default_rng(0).normal(0, 3, (7, *scenes.shape))
+    stills = (scenes + noise).clip(0, 255).astype(np.uint8)
     for index in range(seconds * FPS):
         share = (index / FPS - EVENT[0]) / (EVENT[1] - EVENT[0])
         yield drawn.picture(drawn.boat, share) if 0 <= share < 1 else stills[index % 7]
@@ -105,10 +105,10 @@ def full_hd(work):
     encoder, video = Encoder(EncoderSettings(runtime="fast"), "cpu"), Video(work / "1080p.mp4")
     encoder.pictures(video.pictures_at([0], (224, 224)))
     pieces, decoding = clocked(lambda: list(sample_pieces(video, (224, 224), 0, 32, thinned=True)))
-    _, encoding = clocked(lambda: [encoder._encode_samples(piece.samples) for piece in pieces])
+    _, encoding = clocked(lambda: [encoder._encode_frames(piece.samples) for piece in pieces])
     shutil.rmtree(work / "cache" / "tracks", ignore_errors=True)
     before = time.process_time()
-    _, together = clocked(lambda: encoder.track(video.path))
+    _, together = clocked(lambda: encoder.features(video.path))
     print(
         f"1080p: {together:.1f} s, against {decoding:.1f} s to decode plus {encoding:.1f} s to encode; "
         f"{(time.process_time() - before) / together:.2f} of {thread_count()} cores busy"

@@ -25,8 +25,8 @@ from momentfinder.files import write_text
 from momentfinder.grounders import evident
 from momentfinder.grounders.evident.lessons import stretch_of
 from momentfinder.metrics import accuracy, blind_ious, estimates, paired_difference, top_ious
-from momentfinder.pipeline.inputs import Inputs
 from momentfinder.pipeline.predict import predict_file
+from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.progress import progress
 from momentfinder.training.recipe import read_recipe
 from momentfinder.training.samples import present, read_samples
@@ -58,9 +58,9 @@ def claim(out, settings):
     write_text(path, text)
 
 
-def cache_frames(recipe, labels, inputs, device):
+def cache_frames(recipe, labels, folders, device):
     """Run the frozen models first, or they would use up the budget of whichever model trains first."""
-    samples = present(read_samples(labels, inputs))
+    samples = present(read_samples(labels, folders))
     model = evident.build(recipe.model, samples, pick_device(device))
     model.prepare(samples, [])
     stretches, taught = {stretch_of(sample, model) for sample in samples}, recipe.model.distills
@@ -72,17 +72,17 @@ def cache_frames(recipe, labels, inputs, device):
 
 def trained_models(spliced, out, changes, train_videos, device):
     """The steps that the language models took, and each model's name and settings."""
-    inputs, ledger, val = Inputs(spliced / "videos"), out / "minutes.json", spliced / "web_val.jsonl"
+    folders, ledger, val = SourceFolders(spliced / "videos"), out / "minutes.json", spliced / "web_val.jsonl"
     labels = subset(spliced / "web_train.jsonl", out / "train.jsonl", train_videos)
 
     def fitted(name, recipe):
         with charged(ledger, f"train {name}"):
-            return train(recipe, labels, val, inputs, out / name, device)["steps"]
+            return train(recipe, labels, val, folders, out / name, device)["steps"]
 
     full = read_recipe("evident-small", ALONE | {"val_queries": 0, "checkpoint_seconds": 60} | changes)
     if not (out / "evident").exists():
         with charged(ledger, "encode the training videos"):
-            cache_frames(full, labels, inputs, device)
+            cache_frames(full, labels, folders, device)
     steps = fitted("evident", full)
     fitted("lora", full.changed({"adapter.design": "off", "max_steps": steps, "max_minutes": None}))
     demr = read_recipe("demr-finetune")
@@ -103,9 +103,9 @@ def fixed_queries(examples, count):
     return [examples[index] for index in sorted(chosen)]
 
 
-def answered(examples, inputs, path, model, device):
+def answered(examples, folders, path, model, device):
     name, overrides = model
-    rows = predict_file(examples, inputs, path, name, device, overrides)
+    rows = predict_file(examples, folders, path, name, device, overrides)
     if failed := [row for row in rows if "error" in row]:
         raise MomentFinderError(failed[0]["error"])
     return [Prediction.from_row(row).spans for row in rows]
@@ -144,11 +144,11 @@ def main(
     claim(out, changes | {"train_videos": train_videos})
     steps, models = trained_models(data / "spliced", out, changes, train_videos, device)
     print(f"EVIDENT and LoRA took {steps:,} steps each. Intervals are 95%, by video, and paired.\n")
-    for name, (annotations, inputs) in sets.items():
+    for name, (annotations, folders) in sets.items():
         examples, spans = fixed_queries(annotations, queries), {}
         for label, model in models.items():
             with charged(out / "minutes.json", f"predict {label.lower()}"):
-                spans[label] = answered(examples, inputs, out / name / f"{label}.jsonl", model, device)
+                spans[label] = answered(examples, folders, out / name / f"{label}.jsonl", model, device)
         print(f"{name} ({SETS[name]}): {len(examples)} queries, {len({e.vid for e in examples})} videos\n")
         print_table(list(table(examples, spans)))
     spent = json.loads((out / "minutes.json").read_text())

@@ -15,19 +15,19 @@ from momentfinder.metrics import accuracy, blind_ious, estimate, paired_differen
 from momentfinder.pipeline.predict import predictions
 
 
-def simple_spans(encoder, examples, inputs):
+def simple_spans(encoder, examples, folders):
     for example in examples:
-        track = encoder.track(inputs.footage(example))
-        start, end = simple_method(track.vectors @ encoder.sentences([example.query])[0])
-        yield [(start, min(end, track.duration))]
+        features = encoder.features(folders.source(example))
+        start, end = simple_method(features.vectors @ encoder.sentences([example.query])[0])
+        yield [(start, min(end, features.duration))]
 
 
-def wrong_video_spans(model, examples, inputs):
+def wrong_video_spans(model, examples, folders):
     """Each query asked of the next video, with the answer stretched to its own video's length."""
     hosts = list({example.vid: example for example in examples}.values())
     following = {host.vid: other for host, other in zip(hosts, [*hosts[1:], hosts[0]], strict=True)}
     moved = [replace(example, vid=following[example.vid].vid) for example in examples]
-    for example, prediction in zip(examples, predictions(model, moved, inputs), strict=True):
+    for example, prediction in zip(examples, predictions(model, moved, folders), strict=True):
         yield [tuple(np.multiply(prediction.spans[0], example.duration / following[example.vid].duration))]
 
 
@@ -40,13 +40,13 @@ def main():
     models = {runtime: momentfinder.load(settings={"runtime": runtime}) for runtime in arguments.runtimes}
     first, last = arguments.runtimes[0], arguments.runtimes[-1]
     for name in arguments.sets:
-        examples, inputs = labelled_set(arguments.data, name)
+        examples, folders = labelled_set(arguments.data, name)
         spans = {
-            runtime: [prediction.spans for prediction in predictions(model, examples, inputs)]
+            runtime: [prediction.spans for prediction in predictions(model, examples, folders)]
             for runtime, model in models.items()
         }
-        spans["simple method"] = list(simple_spans(models[last].grounder.matcher.encoder, examples, inputs))
-        spans["wrong video"] = list(wrong_video_spans(models[first], examples, inputs))
+        spans["simple method"] = list(simple_spans(models[last].grounder.matcher.encoder, examples, folders))
+        spans["wrong video"] = list(wrong_video_spans(models[first], examples, folders))
         ious = {method: top_ious(answers, examples.truths) for method, answers in spans.items()}
         ious["blind, best fixed span"] = blind_ious(examples.truths, examples.durations)
         print(f"\n{name}: {len(examples)} queries, {len(set(examples.videos))} videos")

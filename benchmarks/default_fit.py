@@ -13,24 +13,28 @@ import numpy as np
 from scipy.optimize import minimize
 
 from momentfinder.datasets import read_annotations
-from momentfinder.encoders import Encoder, EncoderSettings, Track
-from momentfinder.matching.relevance import Matcher
-from momentfinder.matching.scenery import Scenery
-from momentfinder.matching.spans import Seeker
+from momentfinder.features import Encoder, EncoderSettings, Features
 from momentfinder.moments import iou
 from momentfinder.pipeline.predict import by_video
+from momentfinder.search.proposals import Proposer
+from momentfinder.search.relevance import Matcher
+from momentfinder.search.scene_changes import SceneChanges
 
 RESIZED_EVERY = 10
 
 
-def resized(track, relevance, window, seconds):
+def resized(features, relevance, window, seconds):
     """The same video with the event played back and forth, or cut short, to last that long."""
-    first, last = np.searchsorted(track.centres, window)
+    first, last = np.searchsorted(features.centres, window)
     event = np.pad(np.arange(first, last), (0, seconds), "symmetric")[:seconds]
     cells = np.concatenate([np.arange(first), event, np.arange(last, len(relevance))])
-    cuts = np.where(np.diff(cells) == 0, 0, track.cuts[np.maximum(cells[1:], cells[:-1])])
+    cuts = np.where(np.diff(cells) == 0, 0, features.cuts[np.maximum(cells[1:], cells[:-1])])
     edges = np.arange(len(cells) + 1.0)
-    return Track(track.vectors[cells], edges, np.pad(cuts, 1)), relevance[cells], (first, first + seconds)
+    return (
+        Features(features.vectors[cells], edges, np.pad(cuts, 1)),
+        relevance[cells],
+        (first, first + seconds),
+    )
 
 
 def with_resized(cases):
@@ -43,8 +47,8 @@ def with_resized(cases):
 def fit(cases):
     """Weights under which a span drawn from the distribution most likely fits the truth closely."""
     tables, merits = [], []
-    for track, relevance, window in cases:
-        found = Seeker(relevance, Scenery.of(track)).options()
+    for features, relevance, window in cases:
+        found = Proposer(relevance, SceneChanges.of(features)).options()
         tables.append(np.column_stack(list(found.features.values())))
         merits.append(iou(found.spans, window) ** 8 + 1e-4)
     sizes = list(map(len, merits))
@@ -70,9 +74,9 @@ def main():
     matcher = Matcher(Encoder(EncoderSettings()))
     cases = []
     for group in by_video(read_annotations(folder / "web_train.jsonl")):
-        track = matcher.encoder.track(folder / "videos" / f"{group[0].vid}.mp4")
-        curves = matcher.queries([example.query for example in group]) @ matcher.frames(track.vectors).T
-        cases += [(track, curve, example.windows[0]) for curve, example in zip(curves, group, strict=True)]
+        features = matcher.encoder.features(folder / "videos" / f"{group[0].vid}.mp4")
+        curves = matcher.queries([example.query for example in group]) @ matcher.frames(features.vectors).T
+        cases += [(features, curve, example.windows[0]) for curve, example in zip(curves, group, strict=True)]
     print(fit(with_resized(cases)))
 
 

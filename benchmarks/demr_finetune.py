@@ -12,9 +12,9 @@ from benchmarks.demr_sweep import print_table, run, trained
 from momentfinder.cli import options
 from momentfinder.datasets import read_annotations
 from momentfinder.metrics.report import report
-from momentfinder.pipeline.inputs import Inputs
 from momentfinder.pipeline.loading import load
 from momentfinder.pipeline.predict import predictions
+from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.training.recipe import read_recipe
 
 MEASURES = ("R1@0.5", "R1@0.7", "mIoU")
@@ -26,13 +26,16 @@ def main(
     tests: Annotated[list[str] | None, Option("--test", help="By default, web_test and actions.")] = None,
     assignments: options.Assignments = None,
 ):
-    inputs, recipe = Inputs(data / "videos"), read_recipe("demr-finetune", options.overrides(assignments))
-    folder, cost = trained(recipe, data / "web_train.jsonl", data / "web_val.jsonl", inputs, out)
+    folders, recipe = (
+        SourceFolders(data / "videos"),
+        read_recipe("demr-finetune", options.overrides(assignments)),
+    )
+    folder, cost = trained(recipe, data / "web_train.jsonl", data / "web_val.jsonl", folders, out)
     print(f"Run: {folder.name} ({cost:.1f} CPU minutes)\n")
     models = load(str(folder)), load("default")
     for test in tests or ("web_test", "actions"):
         annotations, absent = (read_annotations(data / f"{test}{end}.jsonl") for end in ("", "_absent"))
-        tuned, default = (predictions(model, annotations, inputs) for model in models)
+        tuned, default = (predictions(model, annotations, folders) for model in models)
         figures = report(annotations, tuned, against=default)
         cells = {
             "demr-finetune": lambda figure: figure.estimate,
@@ -46,7 +49,7 @@ def main(
         )
         missed, answered = (
             sum(not p.found for p in tuned),
-            sum(p.found for p in predictions(models[0], absent, inputs)),
+            sum(p.found for p in predictions(models[0], absent, folders)),
         )
         print(f"`found` misses {missed} of these, and holds for {answered} of {len(absent)} absent events.\n")
 

@@ -16,8 +16,8 @@ from benchmarks.demr_sweep import print_table, run, trained
 from momentfinder.cli import options
 from momentfinder.files import write_text
 from momentfinder.metrics import accuracy, blind_ious, estimates, paired_difference, top_ious
-from momentfinder.pipeline.inputs import Inputs
 from momentfinder.pipeline.loading import load
+from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.training.recipe import read_recipe
 from momentfinder.training.samples import read_samples
 
@@ -41,14 +41,14 @@ def hold_out_unusual(train, out):
 
 def with_other_features(samples):
     """Each video takes the next one's features, stretched over its own duration."""
-    streams = list(dict.fromkeys(sample.footage.streams for sample in samples))
+    streams = list(dict.fromkeys(sample.source.streams for sample in samples))
     following = dict(zip(streams, streams[1:] + streams[:1], strict=True))
-    return [replace(s, footage=replace(s.footage, streams=following[s.footage.streams])) for s in samples]
+    return [replace(s, source=replace(s.source, streams=following[s.source.streams])) for s in samples]
 
 
 def answered(model, samples):
     """Each measure [queries], and whether each query was found."""
-    answers = [model.answer(sample.footage, [sample.query], 1)[0] for sample in samples]
+    answers = [model.answer(sample.source, [sample.query], 1)[0] for sample in samples]
     ious = top_ious([[answer.moments[0].span] for answer in answers], [sample.windows for sample in samples])
     return accuracy(ious) | {"found, %": np.array([100.0 * answer.found for answer in answers])}
 
@@ -73,15 +73,15 @@ def main(
     if develop:
         train, unusual = hold_out_unusual(train, out)
         tests, out = [val, unusual], out / "develop"
-    inputs = Inputs(features=[data / "features"], clip_seconds=1)
+    folders = SourceFolders(features=[data / "features"], clip_seconds=1)
     recipes = [read_recipe("demr-small", options.overrides(assignments) | {"seed": s}) for s in range(seeds)]
-    runs = [trained(recipe, train, val, inputs, out) for recipe in recipes]
+    runs = [trained(recipe, train, val, folders, out) for recipe in recipes]
     print("Runs:", ", ".join(f"{folder.name} ({cost:.1f} CPU minutes)" for folder, cost in runs), "\n")
     models = [load(str(folder)) for folder, _ in runs]
     stretching = [load(str(folder), overrides={"clip_seconds": None}) for folder, _ in runs]
     for test in tests:
-        samples = read_samples(test, inputs)
-        swapped = with_other_features(read_samples(test, Inputs(features=inputs.features)))
+        samples = read_samples(test, folders)
+        swapped = with_other_features(read_samples(test, SourceFolders(features=folders.features)))
         videos = [sample.vid for sample in samples]
         each = [answered(model, samples) for model in models]
         right, wrong = over_seeds(each), over_seeds([answered(model, swapped) for model in stretching])

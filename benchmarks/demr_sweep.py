@@ -21,9 +21,9 @@ from momentfinder.files import write_text
 from momentfinder.grounders.demr.inspection import boundary_errors, rank_correlation
 from momentfinder.metrics.bootstrap import estimate_statistic
 from momentfinder.metrics.report import report
-from momentfinder.pipeline.inputs import Inputs
 from momentfinder.pipeline.loading import load
 from momentfinder.pipeline.predict import predictions
+from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.settings import parse_overrides
 from momentfinder.training.recipe import read_recipe
 from momentfinder.training.samples import present, read_samples
@@ -58,11 +58,11 @@ GROUPS = {
 ACCURACIES = ("R1@0.5", "R1@0.7", "mIoU", "MR-full-mAP")
 
 
-def trained(recipe, train_file, val_file, inputs, out, device="auto"):
+def trained(recipe, train_file, val_file, folders, out, device="auto"):
     """The run's folder and the CPU minutes of its last sitting. Equal recipes share one run."""
     folder = out / key_of(recipe.model_dump(mode="json"))[:10]
     cost, began = folder.with_suffix(".minutes"), time.process_time()
-    train(recipe, train_file, val_file, inputs, folder, device)
+    train(recipe, train_file, val_file, folders, folder, device)
     if not cost.exists():
         write_text(cost, f"{(time.process_time() - began) / 60}")
     return folder, float(cost.read_text())
@@ -88,14 +88,14 @@ def correlations(grounder, samples):
     return cells | {"epistemic, foreground clips": f"{rank_correlation(inside.epistemic, inside.error):.2f}"}
 
 
-def scored(folder, test, inputs, device):
+def scored(folder, test, folders, device):
     """The model's cells and the blind baseline's."""
     model, annotations = load(str(folder), device, whole_videos=True), read_annotations(test, labelled=True)
-    figures = report(annotations, predictions(model, annotations, inputs))
+    figures = report(annotations, predictions(model, annotations, folders))
     names = [name for name in ACCURACIES if name in figures]
     cells = {name: f"{figures[name].estimate:.1f}" for name in names}
     blind = {"Variant": "Blind"} | {name: f"{figures[name].blind:.1f}" for name in names}
-    return cells | correlations(model.grounder, present(read_samples(test, inputs))), blind
+    return cells | correlations(model.grounder, present(read_samples(test, folders))), blind
 
 
 def main(
@@ -113,16 +113,18 @@ def main(
     device: options.Device = "auto",
     assignments: options.Assignments = None,
 ):
-    inputs = Inputs(videos, features, text_features, clip_seconds)
+    folders = SourceFolders(videos, features, text_features, clip_seconds)
     recipes = [
         (name, read_recipe(recipe, parse_overrides([*(assignments or ()), *changes.split(), f"seed={seed}"])))
         for variant in variants
         for name, changes in GROUPS.get(variant, {variant: variant}).items()
         for seed in seeds or [0]
     ]
-    runs = [(name, each.seed, *trained(each, train_file, val, inputs, out, device)) for name, each in recipes]
+    runs = [
+        (name, each.seed, *trained(each, train_file, val, folders, out, device)) for name, each in recipes
+    ]
     for test in tests or [val]:
-        results = {folder: scored(folder, test, inputs, device) for folder in {run[2] for run in runs}}
+        results = {folder: scored(folder, test, folders, device) for folder in {run[2] for run in runs}}
         rows = [
             {
                 "Variant": name,

@@ -13,8 +13,8 @@ import numpy as np
 from momentfinder.datasets import read_annotations
 from momentfinder.files import write_text
 from momentfinder.metrics import accuracy, blind_ious, estimates, top_ious
-from momentfinder.pipeline.inputs import Inputs
 from momentfinder.pipeline.predict import predict_file
+from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.plots.figure import figure
 from momentfinder.training.log import read_log
 from momentfinder.training.recipe import read_recipe
@@ -32,7 +32,7 @@ def subset(source: Path, target: Path, videos: int | None = None, every: int = 1
     return target
 
 
-def summarise(run: Path, queries: Path, inputs: Inputs) -> dict:
+def summarise(run: Path, queries: Path, folders: SourceFolders) -> dict:
     """Print what the run learnt, and return its last validation."""
     log = read_log(run / "log.jsonl")
     steps, validation = [row for row in log if row["kind"] == "train"], log[-1]
@@ -43,7 +43,7 @@ def summarise(run: Path, queries: Path, inputs: Inputs) -> dict:
         print(f"  {key} on val, mean of layers: {np.mean(validation[f'{key}_by_layer']):.2f}")
     examples = read_annotations(queries)
     alone = {"shortlist.use": "never"}
-    rows = predict_file(examples, inputs, run.with_suffix(".jsonl"), str(run), overrides=alone)
+    rows = predict_file(examples, folders, run.with_suffix(".jsonl"), str(run), overrides=alone)
     spans = [[window[:2] for window in row["pred_relevant_windows"]] for row in rows]
     print(f"  readable answers: {sum(map(bool, spans))} of {len(spans)}")
     ours, blind = top_ious(spans, examples.truths), blind_ious(examples.truths, examples.durations)
@@ -69,16 +69,16 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=100)
     options = parser.parse_args()
     spliced, out = options.data / "spliced", options.out
-    inputs = Inputs(spliced / "videos")
+    folders = SourceFolders(spliced / "videos")
     labels = subset(spliced / "web_train.jsonl", out / "train.jsonl", options.videos)
     queries = subset(spliced / "web_val.jsonl", out / "val.jsonl", every=4)
     validations = {}
     for name, overrides in RUNS.items():
         began = time.process_time()
         budget = {"max_steps": options.steps, "max_minutes": None, "val_queries": 8}
-        train(read_recipe("evident-small", budget | overrides), labels, queries, inputs, out / name)
+        train(read_recipe("evident-small", budget | overrides), labels, queries, folders, out / name)
         print(f"{name}: {(time.process_time() - began) / 60:.1f} CPU minutes", flush=True)
-        validations[name] = summarise(out / name, queries, inputs)
+        validations[name] = summarise(out / name, queries, folders)
     plot(validations, out / "slots.png")
 
 

@@ -96,8 +96,8 @@ def main():
             queries, stem = options.data / target / TEST[target], options.out / f"{name}-on-{target}"
             predictions, scores = Path(f"{stem}.jsonl"), Path(f"{stem}.json")
             if not predictions.exists():
-                inputs = ("--videos", options.data / target / "videos", "--model", model)
-                run(launcher, "predict", queries, *inputs, "--out", predictions, *flags(PROTOCOL[target]))
+                folders = ("--videos", options.data / target / "videos", "--model", model)
+                run(launcher, "predict", queries, *folders, "--out", predictions, *flags(PROTOCOL[target]))
             write_text(scores, run(alone, "score", predictions, queries, "--json"))
             figures = json.loads(scores.read_text())
             print(f"| {name} | {target} | {' | '.join(f'{figures[m]:.1f}' for m in MEASURES)} |", flush=True)

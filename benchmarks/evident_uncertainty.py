@@ -17,9 +17,9 @@ from momentfinder.grounders.folder import read_card
 from momentfinder.metrics import accuracy, blind_ious, estimates, top_ious
 from momentfinder.metrics.bootstrap import estimate_statistic
 from momentfinder.metrics.retrieval import nearest_truths
-from momentfinder.pipeline.inputs import Inputs
 from momentfinder.pipeline.loading import load
 from momentfinder.pipeline.predict import by_video
+from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.settings import parse_overrides
 from momentfinder.training.recipe import read_recipe
 from momentfinder.training.train import train
@@ -28,10 +28,10 @@ SMALL_HEAD = {"fusion.width": 64, "fusion.heads": 4, "fusion.blocks": 1, "fusion
 RIVAL = "token probability"
 
 
-def answers(grounder, examples, inputs):
+def answers(grounder, examples, folders):
     """Each example, with its clip, the language model's answer and the states for the head."""
     for group in by_video(examples):
-        clip = grounder.clips.read(inputs.footage(group[0]))
+        clip = grounder.clips.read(folders.source(group[0]))
         written = grounder.write_answers(clip, [example.as_query() for example in group])
         yield from ((example, clip, *answer) for example, answer in zip(group, written, strict=True))
 
@@ -90,7 +90,7 @@ def main():
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     options = parser.parse_args()
     spliced, out = options.data / "spliced", options.out
-    inputs = Inputs(spliced / "videos")
+    folders = SourceFolders(spliced / "videos")
     labels = subset(spliced / "web_train.jsonl", out / "train.jsonl", options.videos, options.every)
     queries = subset(spliced / f"{options.split}.jsonl", out / "queries.jsonl", every=2)
     start = {
@@ -99,9 +99,9 @@ def main():
         "cache": "always",
     }
     recipe = read_recipe("evident-head-frozen", start | SMALL_HEAD | parse_overrides(options.set))
-    train(recipe, labels, spliced / "web_val.jsonl", inputs, out / "model")
+    train(recipe, labels, spliced / "web_val.jsonl", folders, out / "model")
     grounder = load(str(out / "model"), overrides={"shortlist.use": "never"}).grounder
-    report(grounder, list(answers(grounder, read_annotations(queries), inputs)))
+    report(grounder, list(answers(grounder, read_annotations(queries), folders)))
 
 
 if __name__ == "__main__":

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from momentfinder.datasets import read_annotations
-from momentfinder.pipeline.inputs import Inputs
+from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.video.reader import Video
 from momentfinder.video.writer import write_video
 
 
 def labelled_set(data, name):
     path = data / name / "queries.jsonl" if name == "charades_sample" else data / "spliced" / f"{name}.jsonl"
-    return read_annotations(path), Inputs(path.with_name("videos"))
+    return read_annotations(path), SourceFolders(path.with_name("videos"))
 
 
 def absent_set(data, name):

@@ -24,9 +24,9 @@ from benchmarks.footage import labelled_set
 from momentfinder import Library
 from momentfinder.library.ranking import Shelf
 from momentfinder.library.reels import Reel
-from momentfinder.matching.scenery import Scenery
 from momentfinder.metrics import blind_spans, estimate, top_ious
 from momentfinder.moments import iou
+from momentfinder.search.scene_changes import SceneChanges
 
 WIDTH, VIDEO_SECONDS = 768, 600
 
@@ -75,7 +75,7 @@ def synthetic(hours):
     query = generator.standard_normal(WIDTH, np.float32) / WIDTH**0.5
     edges = np.arange(VIDEO_SECONDS + 1.0)
     reels = [
-        Reel(str(number), frames, Scenery(edges, *0.1 * generator.random((3, len(edges)))))
+        Reel(str(number), frames, SceneChanges(edges, *0.1 * generator.random((3, len(edges)))))
         for number, frames in enumerate(vectors.reshape(-1, VIDEO_SECONDS, WIDTH))
     ]
     whole, tenth = (partial(Shelf(part).rank, query, 10) for part in (reels, reels[: len(reels) // 10]))
@@ -83,7 +83,7 @@ def synthetic(hours):
     product, ranking, smaller = np.median(rounds, axis=0)
     tracemalloc.start()
     whole()
-    beside = tracemalloc.get_traced_memory()[1] + 4 * 8 * len(vectors)  # with the scenery of every second
+    beside = tracemalloc.get_traced_memory()[1] + 4 * 8 * len(vectors)  # with the scenes of every second
     print(
         f"{hours:g} hours: ranking takes {ranking:.3f} s, {ranking / product:.1f} times one product and "
         f"{ranking / smaller:.1f} times what {hours / 10:g} hours take, in {beside / 2**20:.0f} MB beyond "

@@ -13,7 +13,7 @@ from tests.stand_in import colour_video
 
 
 def plant(path, seconds):
-    """Changing scenery with an event at the very start, one somewhere inside, and one at the very end."""
+    """Changing scenes with an event at the very start, one somewhere inside, and one at the very end."""
     inside = 30 * round(0.62 * seconds / 30) + 4
     events = {"red": (0, 4), "green": (inside, inside + 2), "blue": (seconds - 9, seconds)}
     shown = [("grey", "white", "yellow")[second // 30 % 3] for second in range(seconds)]

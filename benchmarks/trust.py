@@ -15,15 +15,15 @@ from benchmarks.footage import absent_set, join_videos, labelled_set, moved_into
 from momentfinder.datasets import read_annotations
 from momentfinder.metrics.report import report
 from momentfinder.pipeline.calibrate import calibrate, paired_with_other_videos
-from momentfinder.pipeline.inputs import Inputs
 from momentfinder.pipeline.predict import predictions
+from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.video.reader import Video
 
 
-def show(title, model, labels, absent, inputs, asked=None):
+def show(title, model, labels, absent, folders, asked=None):
     """`asked` are the same queries as put to the model; intervals still resample the original videos."""
     examples = [replace(example, qid=number) for number, example in enumerate([*labels, *absent])]
-    answers = predictions(model, asked or examples, inputs)
+    answers = predictions(model, asked or examples, folders)
     if asked:
         examples = [replace(moved, vid=own.vid) for moved, own in zip(asked, examples, strict=True)]
     print(f"\n{title}")
@@ -35,29 +35,29 @@ def show(title, model, labels, absent, inputs, asked=None):
 def default_model(data, work):
     model = momentfinder.load()
     for name in ("web_test", "actions", "charades_sample"):
-        labels, inputs = labelled_set(data, name)
+        labels, folders = labelled_set(data, name)
         absent = paired_with_other_videos(labels) if name == "charades_sample" else absent_set(data, name)
-        show(name, model, labels, absent, inputs)
+        show(name, model, labels, absent, folders)
 
-    (labels, inputs), absent = labelled_set(data, "web_test"), absent_set(data, "web_test")
-    paths = {example.vid: inputs.footage(example) for example in labels}
+    (labels, folders), absent = labelled_set(data, "web_test"), absent_set(data, "web_test")
+    paths = {example.vid: folders.source(example) for example in labels}
     *starts, duration = join_videos(work / "joined.mp4", paths.values(), Video(paths[labels[0].vid]).size, 3)
     # Other sets' queries, since `web_test`'s own absent ones may describe its other videos.
     foreign = labelled_set(data, "web_val")[0][::2]
     absent = [replace(own, query=other.query) for own, other in zip(absent, foreign, strict=True)]
     asked = moved_into([*labels, *absent], "joined", dict(zip(paths, starts, strict=True)), duration)
-    show(f"web_test joined into {duration:.0f} s", model, labels, absent, Inputs(work), asked)
+    show(f"web_test joined into {duration:.0f} s", model, labels, absent, SourceFolders(work), asked)
 
 
 def demr(data, name):
     folder = data / "charades_clip"
-    inputs = Inputs(features=[folder / "features"])
+    folders = SourceFolders(features=[folder / "features"])
     with TemporaryDirectory() as out:
-        calibrate(read_annotations(folder / "val.jsonl"), inputs, Path(out), name)
+        calibrate(read_annotations(folder / "val.jsonl"), folders, Path(out), name)
         model = momentfinder.load(out)
     for split in ("test_iid", "test_ood"):
         labels = read_annotations(folder / f"{split}.jsonl")
-        show(f"demr-small on {split}", model, labels, paired_with_other_videos(labels), inputs)
+        show(f"demr-small on {split}", model, labels, paired_with_other_videos(labels), folders)
 
 
 def main():

@@ -55,7 +55,7 @@ def colours(monkeypatch, tmp_path):
     """The default model with the colour encoder, an empty cache and an empty library."""
     from tests.stand_in import ColourEncoder
 
-    monkeypatch.setattr("momentfinder.grounders.similarity.Encoder", ColourEncoder)
+    monkeypatch.setattr("momentfinder.grounders.default.Encoder", ColourEncoder)
     monkeypatch.setattr(ColourEncoder, "frames_encoded", 0)
     monkeypatch.setenv("MOMENTFINDER_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("MOMENTFINDER_LIBRARY", str(tmp_path / "library"))

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from momentfinder.encoders import Encoder, EncoderSettings
-from momentfinder.encoders.encoder import unit
+from momentfinder.features import Encoder, EncoderSettings
+from momentfinder.features.encoder import unit
 from momentfinder.video.writer import write_video
 
 WIDTH = 768
@@ -47,7 +47,7 @@ class ColourEncoder(Encoder):
         super().__init__(settings or EncoderSettings(runtime="exact"), device)
 
     @cached_property
-    def checkpoint(self):
+    def files(self):
         return SimpleNamespace(fingerprint=f"colours {self.settings.name}", side=16, pixel_values=np.asarray)
 
     @property
@@ -60,9 +60,9 @@ class ColourEncoder(Encoder):
             [direction(c) + 2 * direction(f"look of {c}") + 3 * direction("any") for c in colours]
         )
 
-    def _encode_samples(self, samples):
+    def _encode_frames(self, samples):
         ColourEncoder.frames_encoded += len(samples)
-        return super()._encode_samples(samples)
+        return super()._encode_frames(samples)
 
     def sentences(self, sentences):
         named = (next((w for w in re.findall(r"\w+", s) if w in COLOURS), s) for s in sentences)
@@ -74,7 +74,7 @@ class ColourEncoder(Encoder):
 
 if __name__ == "__main__":  # the program itself, with this encoder
     from momentfinder.cli.app import main
-    from momentfinder.grounders import similarity
+    from momentfinder.grounders import default
 
-    similarity.Encoder = ColourEncoder
+    default.Encoder = ColourEncoder
     main()

@@ -120,7 +120,7 @@ def test_no_state_has_seen_the_masked_word(clip):
 
 def test_stored_states_are_cut_before_the_masked_word(toy):
     model, sample = toy.model(stage="reconstruction"), toy.samples()[0]
-    words = model.texts.read_masked((sample.footage, sample.query), *model.masker.sentences[:1])
+    words = model.texts.read_masked((sample.source, sample.query), *model.masker.sentences[:1])
     assert words.blanks == (2,)
     assert words.states.tolist() == [*np.eye(8)[[4, 5]].tolist(), [0] * 8]
 
@@ -145,7 +145,7 @@ def test_an_encoder_that_made_the_stored_text_fills_in_what_is_missing(toy, clip
         toy.folder / "text/0.npz", last_hidden_state=encoder.encode([Sentence(sample.query.text)])[0].states
     )
     model = toy.model({"text_encoder": clip}).eval()
-    read, made = model.ground(sample.footage, [sample.query, Query(sample.query.text)], 1)
+    read, made = model.ground(sample.source, [sample.query, Query(sample.query.text)], 1)
     assert made.moments[0].span == pytest.approx(read.moments[0].span, abs=1e-3)
 
 

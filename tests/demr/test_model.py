@@ -12,9 +12,9 @@ from momentfinder.grounders.base import StoredFeatures
 from momentfinder.grounders.demr.batches import make_labels, training_window
 from momentfinder.grounders.demr.clips import Clips
 from momentfinder.grounders.demr.config import DecodingSettings, Fitted, Trained, VideoSettings
+from momentfinder.grounders.demr.decoding import ClipPredictions, ranked
 from momentfinder.grounders.demr.network import Network
 from momentfinder.grounders.demr.presence import fit_presence, judge, mismatched
-from momentfinder.grounders.demr.proposals import Proposals, ranked
 from momentfinder.grounders.demr.videos import whitening_map
 from momentfinder.grounders.demr.windows import cover
 from momentfinder.grounders.trainable import Sample
@@ -100,7 +100,9 @@ def test_whitening_evens_out_the_components():
 
 def proposals_of(logits, spans):
     unused = np.zeros((len(logits), 2))
-    return Proposals(np.array(logits), unused[:, 0], unused, np.array(spans, dtype=float), *[unused] * 3)
+    return ClipPredictions(
+        np.array(logits), unused[:, 0], unused, np.array(spans, dtype=float), *[unused] * 3
+    )
 
 
 def test_suppression_keeps_each_span_with_its_clip():
@@ -162,7 +164,7 @@ def test_a_moment_across_a_seam_or_a_windows_edge_is_found_whole(learnt, tmp_pat
 def test_found_tells_absent_events_from_present_ones(learnt):
     toy, _, model = learnt
     there, missing = (
-        np.mean([model.answer(sample.footage, [sample.query])[0].found for sample in samples])
+        np.mean([model.answer(sample.source, [sample.query])[0].found for sample in samples])
         for samples in (toy.samples(), mismatched(toy.samples()))
     )
     assert there > 0.7 > 0.3 > missing

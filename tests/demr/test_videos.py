@@ -6,14 +6,19 @@ import numpy as np
 import pytest
 import torch
 
-from momentfinder.encoders import Encoder
-from momentfinder.encoders.encoder import unit
+from momentfinder.features import Encoder
+from momentfinder.features.encoder import unit
 from momentfinder.grounders import demr, similarity
-from momentfinder.grounders.demr.rescoring import Candidates, Rescoring, best_for_each_clip, rescoring_loss
-from momentfinder.matching.relevance import Matcher
+from momentfinder.grounders.demr.rescoring import (
+    CandidateBatch,
+    Rescoring,
+    best_for_each_clip,
+    rescoring_loss,
+)
 from momentfinder.moments import iou
-from momentfinder.pipeline.inputs import Inputs
 from momentfinder.pipeline.loading import load
+from momentfinder.pipeline.source_folders import SourceFolders
+from momentfinder.search.relevance import Matcher
 from momentfinder.training.recipe import read_recipe
 from momentfinder.training.samples import read_samples
 from momentfinder.video.writer import write_video
@@ -63,9 +68,9 @@ def test_the_guided_model_starts_from_the_default_grounder(footage, clip, monkey
     """A random encoder knows no colours, so each query is given the vector of its own shot."""
     changes = {"encoder.name": clip, "runtime": "exact", "max_clips": 12, "correction_share": share}
     config = read_recipe("demr-finetune", changes).model
-    samples = read_samples(footage / "val.csv", Inputs(footage))
+    samples = read_samples(footage / "val.csv", SourceFolders(footage))
     samples = [sample for sample in samples if sample.vid == samples[-1].vid]
-    vectors = Encoder(config.video.encoder, "cpu").track(samples[0].footage).vectors
+    vectors = Encoder(config.video.encoder, "cpu").features(samples[0].source).vectors
     centred = unit(vectors - vectors.mean(0))
     shots = {sample.query.text: centred[int(np.mean(sample.windows))] for sample in samples}
     monkeypatch.setattr(Matcher, "frames", lambda self, vectors: 4 * centred)
@@ -73,18 +78,16 @@ def test_the_guided_model_starts_from_the_default_grounder(footage, clip, monkey
     guided = demr.build(config, samples, torch.device("cpu"))
     guided.prepare(samples, [])
     guided.rescoring.weights.data.fill_(0 if share else -5)
-    default = similarity.SimilarityGrounder(similarity.Config(), Encoder(config.video.encoder, "cpu"))
+    default = similarity.DefaultGrounder(similarity.Config(), Encoder(config.video.encoder, "cpu"))
     for sample in samples:
-        ours, theirs = (
-            each.ground(sample.footage, [sample.query], 1)[0] for each in (guided.eval(), default)
-        )
+        ours, theirs = (each.ground(sample.source, [sample.query], 1)[0] for each in (guided.eval(), default))
         assert ours.moments[0].span == theirs.moments[0].span
         assert iou(ours.moments[0].span, sample.windows[0]) > 0.9
 
 
 def test_rescoring_learns_to_follow_the_network_against_the_prior():
     spans = torch.tensor([[[0.0, 2], [2, 4], [0, 0]]])
-    candidates = Candidates(spans, torch.tensor([[0.0, -2, 0]]), torch.zeros(1, 3, 0))
+    candidates = CandidateBatch(spans, torch.tensor([[0.0, -2, 0]]), torch.zeros(1, 3, 0))
     centres, logits = torch.arange(5.0)[None] + 0.5, torch.tensor([[-1.0, -1, 1, 1, -1]])
     own = spans[:, 1:2].expand(1, 5, 2) + 0.25
     rescoring = Rescoring(0)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from momentfinder.grounders import demr
-from momentfinder.pipeline.inputs import Inputs
+from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.training.recipe import read_recipe
 from momentfinder.training.samples import read_samples
 from momentfinder.training.train import train
@@ -75,7 +75,7 @@ class Toy:
 
     @property
     def inputs(self):
-        return Inputs(features=[self.folder / "video"], text_features=self.folder / "text")
+        return SourceFolders(features=[self.folder / "video"], text_features=self.folder / "text")
 
     @property
     def flags(self):

@@ -46,14 +46,14 @@ class Planted(Probe):
         super().__init__(None)
         self.rule, self.looks = rule, looks
 
-    def see(self, footage):
-        return Seen(self.looks(footage), TIMES, SECONDS)
+    def see(self, video):
+        return Seen(self.looks(video), TIMES, SECONDS)
 
-    def ground(self, footage, queries):
-        return self.ground_from(self.looks(footage), footage, queries)
+    def ground(self, video, queries):
+        return self.ground_from(self.looks(video), video, queries)
 
-    def ground_from(self, vectors, footage, queries):
-        moments = (self.rule(footage, query.text, vectors) for query in queries)
+    def ground_from(self, vectors, video, queries):
+        moments = (self.rule(video, query.text, vectors) for query in queries)
         return [Grounding(SECONDS, [moment] if moment else [], 1.0, True) for moment in moments]
 
 
@@ -69,6 +69,6 @@ def planted_case(folder, probe, rows, source=None, ood=None):
         for name, labels in {"annotations": rows, "source": source, "ood": ood}.items()
         if labels
     }
-    case = Case(inputs=SimpleNamespace(footage=lambda example: int(example.vid)), **files)
+    case = Case(folders=SimpleNamespace(video=lambda example: int(example.vid)), **files)
     case.probe = probe
     return case

@@ -11,8 +11,8 @@ from momentfinder.datasets import read_annotations
 from momentfinder.diagnostics.analyses import ANALYSES
 from momentfinder.diagnostics.probes import probe_of
 from momentfinder.moments import Query
-from momentfinder.pipeline.inputs import Inputs
 from momentfinder.pipeline.loading import load
+from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.training.recipe import read_recipe
 from momentfinder.training.train import train
 from tests.demr.toy import Toy
@@ -39,8 +39,8 @@ def numbers(folder, name):
 
 
 def test_all_writes_one_page_that_needs_no_other_file(cli, labels, tmp_path):
-    out, inputs = tmp_path / "out", ("--videos", tmp_path / "videos", "--source", labels)
-    result = cli("diagnose", "all", labels, *inputs, "--out", out)
+    out, folders = tmp_path / "out", ("--videos", tmp_path / "videos", "--source", labels)
+    result = cli("diagnose", "all", labels, *folders, "--out", out)
     assert result.code == 0
     assert [line.split(":")[0] for line in result.out.splitlines()] == list(ANALYSES)
     assert "gate: Not run. It looks inside a multimodal LLM" in result.out
@@ -143,25 +143,29 @@ def test_demr_on_stored_features(cli, toy, tmp_path, quick_figures):
 
 def test_demrs_probe_alters_just_what_it_is_given(toy):
     probe, (one, other, *_) = probe_of(load(str(toy.folder / "model")).grounder), toy.samples("val")
-    footage, draw = one.footage, np.random.default_rng(0)
-    clean, vectors = probe.ground(footage, [one.query])[0].moments, probe.see(footage).vectors
-    assert probe.ground_from(vectors, footage, [one.query])[0].moments == clean
-    assert probe.ground_from(vectors[::-1], footage, [one.query])[0].moments != clean
-    assert probe.ground_garbled(footage, one.query, other.query, 0, draw).moments == clean
-    assert probe.ground_garbled(footage, one.query, other.query, 1, draw).moments != clean
-    assert probe.ground(footage, [one.query])[0].moments == clean
+    video, draw = one.source, np.random.default_rng(0)
+    clean, vectors = probe.ground(video, [one.query])[0].moments, probe.see(video).vectors
+    assert probe.ground_from(vectors, video, [one.query])[0].moments == clean
+    assert probe.ground_from(vectors[::-1], video, [one.query])[0].moments != clean
+    assert probe.ground_garbled(video, one.query, other.query, 0, draw).moments == clean
+    assert probe.ground_garbled(video, one.query, other.query, 1, draw).moments != clean
+    assert probe.ground(video, [one.query])[0].moments == clean
 
 
 @pytest.mark.parametrize("guided", [False, True], ids=["default", "demr-finetune"])
 def test_the_answer_follows_altered_features(labels, tmp_path, colours, monkeypatch, guided):
-    inputs, model = Inputs(tmp_path / "videos"), "default"
+    folders, model = SourceFolders(tmp_path / "videos"), "default"
     if guided:
         monkeypatch.setattr("momentfinder.grounders.demr.clips.Encoder", colours)
         monkeypatch.setattr("momentfinder.training.train.plot_curves", lambda *_: None)
         train(
-            read_recipe("demr-finetune", {"max_steps": 1}), labels, labels, inputs, model := tmp_path / "demr"
+            read_recipe("demr-finetune", {"max_steps": 1}),
+            labels,
+            labels,
+            folders,
+            model := tmp_path / "demr",
         )
-    probe, footage = probe_of(load(str(model)).grounder), inputs.footage(read_annotations(labels)[0])
-    (moved,) = probe.ground_from(np.roll(probe.see(footage).vectors, 5, axis=0), footage, [Query("red")])
+    probe, video = probe_of(load(str(model)).grounder), folders.source(read_annotations(labels)[0])
+    (moved,) = probe.ground_from(np.roll(probe.see(video).vectors, 5, axis=0), video, [Query("red")])
     assert moved.moments[0].span == pytest.approx((7, 11), abs=1)
-    assert probe.ground(footage, [Query("red")])[0].moments[0].span == pytest.approx((2, 6), abs=1)
+    assert probe.ground(video, [Query("red")])[0].moments[0].span == pytest.approx((2, 6), abs=1)

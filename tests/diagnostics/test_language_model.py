@@ -15,7 +15,7 @@ from momentfinder.diagnostics.probes.decoder import look, middle_layers, pieces_
 from momentfinder.diagnostics.run import analyse, diagnose
 from momentfinder.grounders.evident.backbones import FAMILIES
 from momentfinder.grounders.evident.distillation import cluster_maps
-from momentfinder.pipeline.inputs import Inputs
+from momentfinder.pipeline.source_folders import SourceFolders
 from tests.diagnostics.planted import write_labels
 from tests.evident.conftest import backbone_folder, samples, teacher_folder, tiny_settings, trainee  # noqa: F401
 
@@ -28,7 +28,7 @@ def case_of(trainee, samples, tmp_path):  # noqa: F811
 
     def make(overrides=None, stirred=True):
         rows = [(vid, "a person throws $the$ <b>ball", (0, 1)) for vid in ("short", "long") for _ in range(3)]
-        case = Case(write_labels(tmp_path / "labels.jsonl", rows), Inputs(samples[0].footage.parent))
+        case = Case(write_labels(tmp_path / "labels.jsonl", rows), SourceFolders(samples[0].source.parent))
         case.probe = probe_of(trainee(overrides=overrides, stirred=stirred).eval())
         return case
 
@@ -41,7 +41,7 @@ def case_of(trainee, samples, tmp_path):  # noqa: F811
 def test_switching_the_tuning_off_gives_the_backbone(trainee, samples, family, design):  # noqa: F811
     tuned = trainee(family, {"gate.enabled": False, "adapter.design": design, "adapter.layers": 0}).eval()
     bare = trainee(family, BARE).eval()
-    asked = probe_of(bare).clip(samples[0].footage), samples[0].query, "ball"
+    asked = probe_of(bare).clip(samples[0].source), samples[0].query, "ball"
     before, expected = look(tuned, *asked), look(bare, *asked)
     with untuned(tuned.model):
         plain = look(tuned, *asked)
@@ -57,8 +57,8 @@ def test_attention_planted_on_the_true_frame_is_found(case_of):
     grounder = case.probe.grounder
     adapter, frames = grounder.model.decoder.layers[0].eb_adapter, {}
 
-    def remember(_module, inputs, output):
-        frames["first"] = inputs[1].visual[0, 0] if output[0].any() else None  # only while it is tuned
+    def remember(_module, folders, output):
+        frames["first"] = folders[1].visual[0, 0] if output[0].any() else None  # only while it is tuned
 
     def attend(_module, _inputs, output):
         weights = torch.ones_like(output[1])
@@ -77,7 +77,7 @@ def test_attention_planted_on_the_true_frame_is_found(case_of):
 
 def test_a_patch_that_equals_the_word_has_a_cosine_of_one(trainee, samples):  # noqa: F811
     grounder = trainee(overrides=BARE).eval()
-    clip, query = probe_of(grounder).clip(samples[0].footage), replace(samples[0].query, text="a dog, Z")
+    clip, query = probe_of(grounder).clip(samples[0].source), replace(samples[0].query, text="a dog, Z")
     prompt, layers = grounder.write_prompt(clip, query), grounder.model.decoder.layers
     patch = np.flatnonzero(np.equal(prompt.ids, grounder.backbone.image_token))[-2]
 
@@ -118,11 +118,11 @@ def test_a_gate_planted_on_the_true_frame_is_found(case_of, monkeypatch):
 
 
 def test_altered_tokens_reach_the_model_and_not_the_cache(case_of, samples, monkeypatch):  # noqa: F811
-    probe, footage, given = case_of({"cache": "always"}).probe, samples[0].footage, []
-    probe.grounder.model.register_forward_pre_hook(lambda _, inputs: given.append(inputs[1][0].numpy()))
-    vectors = probe.see(footage).vectors
-    probe.ground_from(-vectors, footage, [samples[0].query])
-    probe_of(probe.grounder).ground(footage, [samples[0].query])
+    probe, video, given = case_of({"cache": "always"}).probe, samples[0].source, []
+    probe.grounder.model.register_forward_pre_hook(lambda _, folders: given.append(folders[1][0].numpy()))
+    vectors = probe.see(video).vectors
+    probe.ground_from(-vectors, video, [samples[0].query])
+    probe_of(probe.grounder).ground(video, [samples[0].query])
     assert np.array_equal(given, [-vectors, vectors])
 
 

@@ -36,14 +36,14 @@ def first_logits(model, prompts, vision, steps):
 
 
 def asked(model, samples):
-    clips = [model.clips.read(sample.footage) for sample in samples]
+    clips = [model.clips.read(sample.source) for sample in samples]
     prompts = [model.write_prompt(clip, sample.query) for clip, sample in zip(clips, samples, strict=True)]
     return prompts, torch.stack([model.clips.complete(clip, store=False)[0] for clip in clips])
 
 
 @torch.no_grad()
 def test_at_initialisation_cached_tokens_give_what_the_stock_model_makes_of_pixels(make, samples):
-    model, video = make(stirred=False), samples[0].footage
+    model, video = make(stirred=False), samples[0].source
     backbone = model.backbone
     model.clips.complete(model.clips.read(video), store=True)
     cached = model.clips.read(video)
@@ -134,4 +134,4 @@ def test_in_bf16_what_learns_stays_fp32(tiny_settings, samples, family, device):
     for name, parameter in model.named_parameters():
         assert parameter.dtype == (torch.float32 if name in model.learnt() else torch.bfloat16)
         assert not parameter.requires_grad or parameter.grad.isfinite().all()
-    assert len(model.eval().ground(samples[0].footage, [samples[0].query], 1)) == 1
+    assert len(model.eval().ground(samples[0].source, [samples[0].query], 1)) == 1

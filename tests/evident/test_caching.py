@@ -25,7 +25,7 @@ def losses(model, samples):
 
 @pytest.mark.parametrize(("count", "frames"), [(4, [0, 2, 5, 7]), (10, [0, 1, 2, 2, 3, 4, 5, 5, 6, 7])])
 def test_frames_lie_at_rounded_linspace(samples, count, frames):
-    clip = clips.sample_frames(samples[0].footage, (0, math.inf), count, 16)
+    clip = clips.sample_frames(samples[0].source, (0, math.inf), count, 16)
     assert (clip.times, clip.duration) == ([frame / 2 for frame in frames], 4.0)
     assert clip.pictures.shape == (count, 16, 16, 3)
 

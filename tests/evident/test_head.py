@@ -4,11 +4,11 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from momentfinder.evidential.head import Belief
 from momentfinder.grounders.base import Grounding
 from momentfinder.grounders.evident.answers import in_video_time, with_uncertainty
 from momentfinder.grounders.evident.clips import Clip
-from momentfinder.grounders.evident.head import Proposals, States
+from momentfinder.grounders.evident.head import ClipPredictions, States
+from momentfinder.grounders.evidential.head import Belief
 from momentfinder.moments import Moment
 from tests.evident.conftest import gradients
 
@@ -16,7 +16,7 @@ from tests.evident.conftest import gradients
 def test_windows_are_ranked_by_the_frames_that_back_them_and_carry_their_uncertainty_in_seconds():
     gamma, ones = torch.tensor([[[0.0, 0.2], [0.5, 0.9]]]), torch.ones(1, 2, 2)
     beta = torch.tensor([0.01, 0.0004])[None, :, None] * ones
-    proposals = Proposals(torch.logit(torch.tensor([[0.3, 0.8]])), Belief(gamma, 4 * ones, ones, beta))
+    proposals = ClipPredictions(torch.logit(torch.tensor([[0.3, 0.8]])), Belief(gamma, 4 * ones, ones, beta))
     written = Grounding(100, [Moment(0, 20, 0.9), Moment(50, 80, 0.1)], 1.0, True)
     judged = in_video_time(with_uncertainty(written, proposals, Clip(0, 100, [10, 70], [])), 1000, 5)
     best, other = judged.moments

@@ -113,7 +113,7 @@ def test_a_damaged_checkpoint_is_named(theirs, small, file, content, message):
 def test_a_bare_llm_is_loaded_untuned_and_its_unreadable_answer_is_reported(cli, backbone_folder, samples):
     settings = ("--set", "shortlist.use=never", "--set", "frame_size=16", "--set", "max_answer_tokens=3")
     outcome = cli(
-        "find", samples[0].footage, "a dog", "--model", backbone_folder("smolvlm"), "--json", *settings
+        "find", samples[0].source, "a dog", "--model", backbone_folder("smolvlm"), "--json", *settings
     )
     answer = json.loads(outcome.out)
     assert (outcome.code, answer["moments"], answer["found"]) == (1, [], False)

@@ -44,7 +44,7 @@ def test_every_ablation_is_a_model_of_its_own_in_which_every_weight_learns(train
         unused = [name for name, gradient in gradients(model, samples[:2]).items() if gradient is None]
         assert not unused, name  # DDP would fail at the second step
         losses[name] = model(model.collate(samples[:2], [])).total.item()
-        assert len(model.eval().ground(samples[0].footage, [samples[0].query], 1)) == 1
+        assert len(model.eval().ground(samples[0].source, [samples[0].query], 1)) == 1
     assert len(set(losses.values())) == len(losses)
 
 

@@ -21,8 +21,8 @@ class Placer:
     def __init__(self, unreadable=()):
         self.shown, self.unreadable = [], unreadable
 
-    def ground(self, footage, queries, top):
-        return self.ground_within(footage, (0, 50), queries, top)
+    def ground(self, source, queries, top):
+        return self.ground_within(source, (0, 50), queries, top)
 
     def ground_within(self, video, window, queries, top):
         self.shown.append((window, len(queries)))
@@ -35,7 +35,7 @@ class Placer:
 
 def ask(placer, duration, candidates, found=True, queries=1, top=5):
     scouting = Grounding(duration, [Moment(*candidate) for candidate in candidates], 0.3, found)
-    scout = SimpleNamespace(ground=lambda footage, asked, top: [scouting] * len(asked))
+    scout = SimpleNamespace(ground=lambda source, asked, top: [scouting] * len(asked))
     shortlisted = Shortlisted(placer, Model("default", scout), 60, 3)
     return shortlisted.ground(VIDEO, [Query("a dog")] * queries, top)
 
@@ -85,6 +85,6 @@ def test_a_real_window_is_sampled_within_itself_and_answered_on_the_videos_clock
     monkeypatch.setattr(
         grounder, "generate", lambda network, batch, vision, *_: (network(batch, vision), written)
     )
-    assert model.clips.read(samples[1].footage, (5.0, 9.0)).times == [0.0, 1.0, 2.5, 3.5]
-    (grounding,) = model.ground_within(samples[1].footage, (5.0, 9.0), [samples[1].query], 1)
+    assert model.clips.read(samples[1].source, (5.0, 9.0)).times == [0.0, 1.0, 2.5, 3.5]
+    (grounding,) = model.ground_within(samples[1].source, (5.0, 9.0), [samples[1].query], 1)
     assert grounding.moments[0].span == (6.0, 9.0)

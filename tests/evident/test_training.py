@@ -165,11 +165,11 @@ def test_sharding_by_layer_changes_neither_gradients_nor_answers(trainee, sample
         root.train()(sharded.collate(samples, [])).total.backward()
         found = {name: p.grad.full_tensor() for name, p in sharded.named_parameters() if p.requires_grad}
         with answering(root):
-            answer = sharded.ground(samples[0].footage, [samples[0].query], 1)
+            answer = sharded.ground(samples[0].source, [samples[0].query], 1)
     finally:
         distributed.destroy_process_group()
     assert_close(found, gradients(whole, samples))
-    assert answer == whole.eval().ground(samples[0].footage, [samples[0].query], 1)
+    assert answer == whole.eval().ground(samples[0].source, [samples[0].query], 1)
 
 
 def test_one_command_makes_table_1(cli, scenes, tiny_settings, tmp_path, monkeypatch):

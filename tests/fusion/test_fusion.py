@@ -6,10 +6,17 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from momentfinder.fusion import saliency
-from momentfinder.fusion.blocks import Attention, Fusion, FusionSettings, RffBlock, Tokens, sine_positions
-from momentfinder.fusion.moment_head import foreground_loss, generalised_iou_loss, shares
-from momentfinder.fusion.targets import clip_targets
+from momentfinder.grounders.fusion import saliency
+from momentfinder.grounders.fusion.blocks import (
+    Attention,
+    Fusion,
+    FusionSettings,
+    RffBlock,
+    Tokens,
+    sine_positions,
+)
+from momentfinder.grounders.fusion.moment_head import foreground_loss, generalised_iou_loss, shares
+from momentfinder.grounders.fusion.targets import clip_targets
 from momentfinder.moments import iou
 
 TINY = FusionSettings(width=8, heads=2, feed_forward=8, blocks=2, dropout=0)

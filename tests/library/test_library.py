@@ -97,7 +97,7 @@ def test_an_unplugged_drive_loses_nothing(leaves, folder, tmp_path):
 
 
 def test_an_interrupted_index_keeps_its_work_and_can_be_searched_meanwhile(folder, colours, monkeypatch):
-    reader, encode, seen = Library(settings={"runtime": "exact"}), colours._encode_samples, []
+    reader, encode, seen = Library(settings={"runtime": "exact"}), colours._encode_frames, []
 
     def interrupting(self, samples):
         if colours.frames_encoded == 28 + 32 and not seen:
@@ -105,7 +105,7 @@ def test_an_interrupted_index_keeps_its_work_and_can_be_searched_meanwhile(folde
             raise KeyboardInterrupt
         return encode(self, samples)
 
-    monkeypatch.setattr(colours, "_encode_samples", interrupting)
+    monkeypatch.setattr(colours, "_encode_frames", interrupting)
     with pytest.raises(KeyboardInterrupt):
         Library(settings={"runtime": "exact"}).index(folder)
     assert (seen, reader.search("blue").found) == ([True], False)
@@ -123,7 +123,7 @@ def test_vectors_of_two_paths_are_never_mixed(cli, folder):
 
 def test_a_library_outlives_a_change_of_the_sentence_bank(folder, monkeypatch):
     Library().index(folder)
-    monkeypatch.setattr("momentfinder.matching.relevance.WHITENING", 10.0)
+    monkeypatch.setattr("momentfinder.search.relevance.WHITENING", 10.0)
     assert best("red") == ("one.mp4", (10, 18))
 
 
@@ -173,7 +173,7 @@ def test_a_replaced_file_is_no_longer_found(replacement, folder, monkeypatch):
 
 def test_a_trained_model_moves_boundaries_but_not_the_ranking(folder):
     class Trained:
-        def ground(self, footage, queries, top):
+        def ground(self, source, queries, top):
             return [Grounding(28, [Moment(17.5, 28, 0.9), Moment(11, 17, 0.5, aleatoric=(1, 2))], 1, True)]
 
     Library().index(folder)

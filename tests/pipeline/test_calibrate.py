@@ -4,7 +4,7 @@ import pytest
 
 import momentfinder
 from momentfinder.datasets import read_annotations
-from momentfinder.encoders.encoder import DEFAULT_ENCODER
+from momentfinder.features.encoder import DEFAULT_ENCODER
 from momentfinder.pipeline.calibrate import paired_with_other_videos
 
 

@@ -28,12 +28,12 @@ def calibrate(
     from momentfinder.cli.tables import aligned
     from momentfinder.datasets import read_annotations
     from momentfinder.pipeline.calibrate import calibrate as run
-    from momentfinder.pipeline.inputs import Inputs
+    from momentfinder.pipeline.source_folders import SourceFolders
 
     examples = [e for path in annotations for e in read_annotations(path, clip=not no_clip, labelled=True)]
-    inputs = Inputs(videos, features, text_features, clip_seconds)
+    folders = SourceFolders(videos, features, text_features, clip_seconds)
     outcome = run(
-        examples, inputs, out, model, device, options.overrides(assignments, exact), level, miss_rate
+        examples, folders, out, model, device, options.overrides(assignments, exact), level, miss_rate
     )
     print(printable(f"Calibrated on {outcome.calibration.fitted_on}. Use it with --model {out}"))
     if outcome.held_out:

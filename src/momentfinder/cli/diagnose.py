@@ -38,17 +38,17 @@ def diagnose(
     from momentfinder.diagnostics import run
     from momentfinder.diagnostics.case import Case
     from momentfinder.diagnostics.report import REPORT_FILE
-    from momentfinder.pipeline.inputs import Inputs
+    from momentfinder.pipeline.source_folders import SourceFolders
 
     overrides = options.overrides(assignments, exact)
     if not isinstance(seed := overrides.pop("seed", 0), int) or seed < 0:
         raise MomentFinderError(f"--set seed={seed}: give a whole number, from 0 up.")
-    inputs = source_inputs = None
+    folders = source_folders = None
     if videos or features or text_features or clip_seconds is not None:
-        inputs = Inputs(videos, features, text_features, clip_seconds)
+        folders = SourceFolders(videos, features, text_features, clip_seconds)
     if source_videos or source_features:
-        source_inputs = Inputs(source_videos, source_features, None, clip_seconds)
-    case = Case(annotations, inputs, model, source, source_inputs, ood, limit, seed, device, overrides)
+        source_folders = SourceFolders(source_videos, source_features, None, clip_seconds)
+    case = Case(annotations, folders, model, source, source_folders, ood, limit, seed, device, overrides)
     for sentence in run.diagnose(analysis, case, out, overwrite):
         print(printable(sentence), flush=True)
     note(f"See {out / (REPORT_FILE if analysis == run.ALL else f'{analysis}.png')}")

@@ -19,7 +19,7 @@ def find(
     top: Annotated[int, Option(min=1, help="The most moments to list for a query.")] = 5,
     as_json: options.AsJson = False,
     plot: Annotated[Path | None, Option(help="Draw relevance over time, as PNG, JPEG, SVG or PDF.")] = None,
-    clips: options.Clips = None,
+    clips: options.ClipFolder = None,
     overwrite: options.Overwrite = False,
     exact: options.Exact = False,
     device: options.Device = "auto",
@@ -50,16 +50,16 @@ def find(
     else:
         print("\n\n".join(map(answer_text, answers)), flush=True)
 
-    footage = Video(video, answers[0].duration)
+    opened = Video(video, answers[0].duration)
     if plot:
         from momentfinder.plots.timeline import plot_answers
 
-        plot_answers(footage, answers, plot)
+        plot_answers(opened, answers, plot)
         note(f"Drew {plot}")
     if clips:
         from momentfinder.video.clips import save_clip
 
         for answer in answers:
             for rank, moment in enumerate(answer.moments, 1):
-                note(f"Cut {save_clip(footage, moment.span, clips, answer.query, rank, overwrite)}")
+                note(f"Cut {save_clip(opened, moment.span, clips, answer.query, rank, overwrite)}")
     raise Exit(0 if any(answer.found for answer in answers) else 1)

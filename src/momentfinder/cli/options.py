@@ -21,7 +21,9 @@ Assignments = Annotated[
 Exact = Annotated[bool, Option("--exact", help="Encode with the slow reference path: PyTorch, every second.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace output files that already exist.")]
-Clips = Annotated[Path | None, Option("--clips", help="Cut each listed moment into this folder, as MP4.")]
+ClipFolder = Annotated[
+    Path | None, Option("--clips", help="Cut each listed moment into this folder, as MP4.")
+]
 NoClip = Annotated[bool, Option("--no-clip", help="Leave windows that end after their video as published.")]
 
 Videos = Annotated[Path | None, Option("--videos", help="Folder of videos, searched with its subfolders.")]

@@ -26,15 +26,15 @@ def predict(
 ) -> None:
     """Answer every query of a file, for `score`. Labels are not needed."""
     from momentfinder.datasets import read_annotations
-    from momentfinder.pipeline.inputs import Inputs
     from momentfinder.pipeline.predict import predict_file
+    from momentfinder.pipeline.source_folders import SourceFolders
 
     examples = read_annotations(annotations, clip=not no_clip)
     if out.exists() and out.samefile(annotations):
         raise MomentFinderError(f"--out {out} is the annotation file itself. Choose another name.")
-    inputs = Inputs(videos, features, text_features, clip_seconds)
+    folders = SourceFolders(videos, features, text_features, clip_seconds)
     rows = predict_file(
-        examples, inputs, out, model, device, options.overrides(assignments, exact), overwrite
+        examples, folders, out, model, device, options.overrides(assignments, exact), overwrite
     )
     if rows is None:
         return

@@ -14,7 +14,7 @@ def search(
     query: Annotated[str, Argument(help="A sentence, in quotes.")],
     top: Annotated[int, Option(min=1, help="The most moments to list.")] = 10,
     as_json: options.AsJson = False,
-    clips: options.Clips = None,
+    clips: options.ClipFolder = None,
     model: options.Refiner = "default",
     overwrite: options.Overwrite = False,
     device: options.Device = "auto",

@@ -23,17 +23,17 @@ def train(
     log_to: Annotated[list[str] | None, Option(help="Also log to tensorboard or wandb; repeatable.")] = None,
 ) -> None:
     """Train a grounder on labelled moments. The --out folder is then a --model."""
-    from momentfinder.pipeline.inputs import Inputs
+    from momentfinder.pipeline.source_folders import SourceFolders
     from momentfinder.settings import parse_overrides
     from momentfinder.training.recipe import read_recipe
 
-    inputs = Inputs(videos, features, text_features, clip_seconds)
+    folders = SourceFolders(videos, features, text_features, clip_seconds)
     chosen = read_recipe(recipe, parse_overrides(assignments or ()))
 
     from momentfinder.training.train import train as run
     from momentfinder.training.validation import MEASURES
 
-    if record := run(chosen, train, val, inputs, out, device, log_to or ()):
+    if record := run(chosen, train, val, folders, out, device, log_to or ()):
         print(printable(f"The model is in {out}."))
         if best := record["best"]:
             figures = ", ".join(f"{name} {best[name]:.1f}" for name in MEASURES)

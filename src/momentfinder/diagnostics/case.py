@@ -13,10 +13,10 @@ from momentfinder.diagnostics.answers import Answers
 from momentfinder.diagnostics.finding import Unsuited
 from momentfinder.diagnostics.probes import Probe, probe_of
 from momentfinder.errors import MomentFinderError, VideoError
-from momentfinder.grounders.base import Footage, Grounding
-from momentfinder.pipeline.inputs import Inputs
+from momentfinder.grounders.base import Grounding, VideoSource
 from momentfinder.pipeline.loading import DEFAULT, load
 from momentfinder.pipeline.predict import by_video
+from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.progress import progress, warn
 from momentfinder.settings import Overrides
 
@@ -26,10 +26,10 @@ Item = TypeVar("Item")
 @dataclass
 class Case:
     annotations: Path
-    inputs: Inputs | None = None
+    folders: SourceFolders | None = None
     model: str = DEFAULT
     source: Path | None = None  # the labels that the model was trained on
-    source_inputs: Inputs | None = None  # by default, `inputs`
+    source_folders: SourceFolders | None = None  # by default, `inputs`
     ood: Path | None = None  # a test set with other timing
     limit: int | None = None
     seed: int = 0
@@ -57,7 +57,7 @@ class Case:
 
     @cached_property
     def probe(self) -> Probe:
-        if self.inputs is None:
+        if self.folders is None:
             raise Unsuited("It runs the model. Pass --videos DIR or --features DIR.")
         model = load(self.model, self.device, self.overrides, calibrated=False, whole_videos=True)
         return probe_of(model.grounder)
@@ -69,8 +69,8 @@ class Case:
     def answer(self, examples: Sequence[Example]) -> Answers:
         probe = self.probe
 
-        def ground(footage: Footage, group: list[Example]) -> Iterable[tuple[Example, Grounding]]:
-            return zip(group, probe.ground(footage, [e.as_query() for e in group]), strict=True)
+        def ground(video: VideoSource, group: list[Example]) -> Iterable[tuple[Example, Grounding]]:
+            return zip(group, probe.ground(video, [e.as_query() for e in group]), strict=True)
 
         return Answers.of(self.over_videos("Answering", examples, ground))
 
@@ -78,18 +78,18 @@ class Case:
         self,
         label: str,
         examples: Sequence[Example],
-        work: Callable[[Footage, list[Example]], Iterable[Item]],
-        inputs: Inputs | None = None,
+        work: Callable[[VideoSource, list[Example]], Iterable[Item]],
+        folders: SourceFolders | None = None,
     ) -> list[Item]:
         """All that `work` gives for each video and its queries. An unusable video is left out."""
-        inputs, groups = inputs or self.inputs, by_video(examples)
-        assert inputs
+        folders, groups = folders or self.folders, by_video(examples)
+        assert folders
         results: list[Item] = []
         failures: dict[str, str] = {}
         with progress(label, len(examples)) as advance:
             for group in groups:
                 try:
-                    results += list(work(inputs.footage(group[0]), group))
+                    results += list(work(folders.source(group[0]), group))
                 except VideoError as error:
                     failures[group[0].vid] = str(error)
                 advance(len(group))
@@ -105,11 +105,11 @@ class Case:
         self,
         label: str,
         examples: Sequence[Example],
-        work: Callable[[Footage, list[Example]], Iterable[Item]],
+        work: Callable[[VideoSource, list[Example]], Iterable[Item]],
     ) -> list[Item]:
         """As `over_videos`. Analyses that need none of the source's footage can go on without it."""
         try:
-            return self.over_videos(label, examples, work, self.source_inputs)
+            return self.over_videos(label, examples, work, self.source_folders)
         except MomentFinderError as error:
             raise Unsuited(f"--source: {error} Pass --source-videos or --source-features.") from error
 

@@ -83,7 +83,7 @@ def _written(name: str, case: Case, out: Path) -> Section:
 def _provenance(case: Case) -> dict[str, Any]:
     files = {"annotations": case.annotations, "source": case.source, "ood": case.ood}
     return {
-        "model": case.model if case.inputs else None,
+        "model": case.model if case.folders else None,
         "settings": dict(case.overrides),
         **{key: path and path.name for key, path in files.items()},
         "limit": case.limit,

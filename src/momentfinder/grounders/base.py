@@ -18,7 +18,7 @@ class StoredFeatures:
     duration: float | None = None  # as annotated
 
 
-Footage = Path | StoredFeatures
+VideoSource = Path | StoredFeatures
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,6 @@ class Grounding:
 
 
 class Grounder(Protocol):
-    def ground(self, footage: Footage, queries: Sequence[Query], top: int) -> list[Grounding]:
+    def ground(self, source: VideoSource, queries: Sequence[Query], top: int) -> list[Grounding]:
         """Answer each query with at most `top` moments. An unusable video raises `VideoError`."""
         ...

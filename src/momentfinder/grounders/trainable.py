@@ -18,7 +18,7 @@ from torch import Tensor, nn
 
 from momentfinder.errors import MomentFinderError, cause_of
 from momentfinder.files import atomic
-from momentfinder.grounders.base import Footage, Grounding
+from momentfinder.grounders.base import Grounding, VideoSource
 from momentfinder.moments import Query, Span
 from momentfinder.settings import Settings
 
@@ -30,17 +30,17 @@ class Sample:
     """One labelled query. The loop trains and validates only on those with a window."""
 
     vid: str
-    footage: Footage
+    source: VideoSource
     query: Query
     windows: tuple[Span, ...]  # empty if the event is absent
     duration: float | None = None  # as annotated
     ratings: tuple[tuple[Span, float], ...] = ()  # how salient stretches of the video are, where annotated
 
 
-def by_footage(samples: Sequence[Sample]) -> dict[Footage, list[Sample]]:
-    grouped: dict[Footage, list[Sample]] = {}
+def by_source(samples: Sequence[Sample]) -> dict[VideoSource, list[Sample]]:
+    grouped: dict[VideoSource, list[Sample]] = {}
     for sample in samples:
-        grouped.setdefault(sample.footage, []).append(sample)
+        grouped.setdefault(sample.source, []).append(sample)
     return grouped
 
 
@@ -76,7 +76,7 @@ class Trainable(nn.Module, ABC):
         """Runs in training mode, under autocast where the recipe asks for mixed precision."""
 
     @abstractmethod
-    def ground(self, footage: Footage, queries: Sequence[Query], top: int) -> list[Grounding]:
+    def ground(self, source: VideoSource, queries: Sequence[Query], top: int) -> list[Grounding]:
         """As `Grounder.ground`. Validation calls it in evaluation mode, without gradients."""
 
     def inspect(self, val: Sequence[Sample]) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from momentfinder.datasets.videos import VIDEO_EXTENSIONS, files_under
 from momentfinder.errors import MomentFinderError, VideoError, cause_of
 from momentfinder.library.reels import packed
 from momentfinder.library.store import FileRecord, Store
-from momentfinder.matching.relevance import Matcher
 from momentfinder.progress import progress, warn
+from momentfinder.search.relevance import Matcher
 from momentfinder.video.reader import Video
 
 
@@ -85,10 +85,10 @@ def _add(store: Store, path: Path, matcher: Callable[[], Matcher]) -> bool:
     if store.has(record.content):
         store.add(record)
         return False
-    track = matcher().encoder.track(path)
-    for warning in track.warnings:
+    features = matcher().encoder.features(path)
+    for warning in features.warnings:
         warn(warning)
-    store.add(record, packed(track, matcher()))
+    store.add(record, packed(features, matcher()))
     return True
 
 

@@ -9,19 +9,19 @@ from threading import Lock
 from typing import Any, cast
 
 from momentfinder.cache import content_key
-from momentfinder.encoders import EncoderSettings
 from momentfinder.errors import MomentFinderError
-from momentfinder.grounders.similarity import SimilarityGrounder
+from momentfinder.features import EncoderSettings
+from momentfinder.grounders.default import DefaultGrounder
 from momentfinder.library.indexing import IndexReport, index_folders
 from momentfinder.library.ranking import Shelf
 from momentfinder.library.reels import Reel
 from momentfinder.library.results import Hit, Results, refined
 from momentfinder.library.store import Store, library_folder
-from momentfinder.matching.relevance import Matcher
 from momentfinder.moments import Floats, Query, Relevance
 from momentfinder.pipeline.loading import DEFAULT, load
 from momentfinder.pipeline.model import Model
 from momentfinder.progress import progress
+from momentfinder.search.relevance import Matcher
 
 
 class Library:
@@ -63,7 +63,7 @@ class Library:
         ranking = shelf.rank(vector, top)
         hits = []
         for reel, match in ranking.matches:
-            grounder = cast(SimilarityGrounder, judge.grounder)
+            grounder = cast(DefaultGrounder, judge.grounder)
             grounding = grounder.grounding([match], ranking.evidence, reel.duration)
             answer = judge.present("", query, replace(grounding, changing_seconds=shelf.changing_seconds))
             if place := self.locate(reel.content):
@@ -92,14 +92,12 @@ class Library:
         shelf, vector, _ = self._prepare(Query(query))
         for reel in shelf.reels:
             if reel.content == video_id:
-                return Relevance((reel.scenery.edges[:-1] + reel.scenery.edges[1:]) / 2, reel.frames @ vector)
+                return Relevance((reel.scenes.edges[:-1] + reel.scenes.edges[1:]) / 2, reel.frames @ vector)
         return None
 
     def _shares_encoder(self, model: Model) -> bool:
         theirs, ours = model.grounder, self._grounder
-        return (
-            isinstance(theirs, SimilarityGrounder) and theirs.matcher.fingerprint == ours.matcher.fingerprint
-        )
+        return isinstance(theirs, DefaultGrounder) and theirs.matcher.fingerprint == ours.matcher.fingerprint
 
     def _prepare(self, query: Query) -> tuple[Shelf, Floats, list[str]]:
         with self._loading:
@@ -126,12 +124,12 @@ class Library:
         usual = EncoderSettings().model_dump()
         stored = {key: facts[key] for key in usual if facts.get(key, usual[key]) != usual[key]}
         model = load(DEFAULT, self._device, stored | self._settings)
-        self._require_same_encoder(cast(SimilarityGrounder, model.grounder).matcher)
+        self._require_same_encoder(cast(DefaultGrounder, model.grounder).matcher)
         return model
 
     @property
-    def _grounder(self) -> SimilarityGrounder:
-        return cast(SimilarityGrounder, self._model.grounder)
+    def _grounder(self) -> DefaultGrounder:
+        return cast(DefaultGrounder, self._model.grounder)
 
     @cached_property
     def _recorded_matcher(self) -> Matcher:
@@ -150,7 +148,7 @@ class Library:
 
 
 def _identity(matcher: Matcher) -> dict[str, str]:
-    return {"weights": matcher.encoder.checkpoint.fingerprint, "runtime": matcher.encoder.settings.runtime}
+    return {"weights": matcher.encoder.files.fingerprint, "runtime": matcher.encoder.settings.runtime}
 
 
 def _absolute(folder: str | os.PathLike[str]) -> Path:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from momentfinder.library.reels import Reel
-from momentfinder.matching.spans import Match, Seeker, against_rivals, presence_of, smoothed
 from momentfinder.moments import Floats
+from momentfinder.search.proposals import Match, Proposer, against_rivals, presence_of, smoothed
 
 FEWEST_SOUGHT = 20
 
@@ -24,7 +24,7 @@ class Shelf:
 
     def __init__(self, reels: Sequence[Reel]) -> None:
         self.reels = reels
-        self.changing_seconds = sum(reel.scenery.changing_seconds for reel in reels)
+        self.changing_seconds = sum(reel.scenes.changing_seconds for reel in reels)
         self._starts = np.cumsum([0, *(len(reel.frames) for reel in reels)])
 
     def rank(self, query: Floats, top: int) -> Ranking:
@@ -37,13 +37,13 @@ class Shelf:
         sought = max(2 * top, FEWEST_SOUGHT)
         peaks = np.maximum.reduceat(smoothed(relevance), self._starts[:-1])
         shortlist = np.argsort(-peaks, kind="stable")[:sought].tolist()
-        seekers = {number: Seeker(curves[number], self.reels[number].scenery) for number in shortlist}
-        queue = sorted((-seeker.peak, number) for number, seeker in seekers.items())
+        proposers = {number: Proposer(curves[number], self.reels[number].scenes) for number in shortlist}
+        queue = sorted((-proposer.peak, number) for number, proposer in proposers.items())
         found: list[tuple[Reel, Match]] = []
         while len(found) < sought and np.isfinite(queue[0][0]):
             number = queue[0][1]
-            found.append((self.reels[number], seekers[number].take()))
-            heapq.heapreplace(queue, (-seekers[number].peak, number))
+            found.append((self.reels[number], proposers[number].take()))
+            heapq.heapreplace(queue, (-proposers[number].peak, number))
         reels, matches = zip(*sorted(found, key=lambda pair: -pair[1].strength), strict=True)
         ranked = list(zip(reels, against_rivals(list(matches)), strict=True))
         return Ranking(ranked[:top], max(presence_of(curves[number]) for number in shortlist))

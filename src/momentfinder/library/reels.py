@@ -6,42 +6,44 @@ from typing import Self
 import numpy as np
 
 from momentfinder.cache import Arrays
-from momentfinder.encoders import Track
-from momentfinder.encoders.encoder import unit
-from momentfinder.matching.relevance import Matcher
-from momentfinder.matching.scenery import Scenery
+from momentfinder.features import Features
+from momentfinder.features.encoder import unit
 from momentfinder.moments import Floats
+from momentfinder.search.relevance import Matcher
+from momentfinder.search.scene_changes import SceneChanges
 
 
 @dataclass(frozen=True, eq=False)
 class Reel:
     content: str
     frames: Floats  # times a query's vector, they give relevance
-    scenery: Scenery
+    scenes: SceneChanges
     warnings: tuple[str, ...] = ()
 
     @property
     def duration(self) -> float:
-        return float(self.scenery.edges[-1])
+        return float(self.scenes.edges[-1])
 
     @classmethod
     def unpacked(cls, content: str, arrays: Arrays, matcher: Matcher) -> Self:
         frames = arrays["frames"].astype(np.float32)
-        track = Track(frames, arrays["edges"], arrays["cuts"], arrays["warnings"].tolist())
+        features = Features(frames, arrays["edges"], arrays["cuts"], arrays["warnings"].tolist())
         if arrays["matcher"] != matcher.fingerprint:  # indexed by another release: derive them again
-            track = Track(unit(frames), track.edges, track.cuts, track.warnings)
-            return cls(content, matcher.frames(track.vectors), Scenery.of(track), tuple(track.warnings))
-        scenery = Scenery(track.edges, *arrays["scenery"])
-        return cls(content, frames, scenery, tuple(track.warnings))
+            features = Features(unit(frames), features.edges, features.cuts, features.warnings)
+            return cls(
+                content, matcher.frames(features.vectors), SceneChanges.of(features), tuple(features.warnings)
+            )
+        scenes = SceneChanges(features.edges, *arrays["scenery"])
+        return cls(content, frames, scenes, tuple(features.warnings))
 
 
-def packed(track: Track, matcher: Matcher) -> Arrays:
-    scenery = Scenery.of(track)
+def packed(features: Features, matcher: Matcher) -> Arrays:
+    scenes = SceneChanges.of(features)
     return {
-        "frames": matcher.frames(track.vectors).astype(np.float16),
-        "edges": track.edges,
-        "cuts": track.cuts,
-        "scenery": np.array([scenery.cut, scenery.change, scenery.novelty], np.float32),
+        "frames": matcher.frames(features.vectors).astype(np.float16),
+        "edges": features.edges,
+        "cuts": features.cuts,
+        "scenery": np.array([scenes.cut, scenes.change, scenes.novelty], np.float32),
         "matcher": np.array(matcher.fingerprint),
-        "warnings": np.array(track.warnings, dtype=str),
+        "warnings": np.array(features.warnings, dtype=str),
     }

@@ -15,10 +15,10 @@ from momentfinder.grounders.base import Grounder, Grounding
 from momentfinder.grounders.folder import CARD_FILE, read_card
 from momentfinder.metrics import Estimate, estimates, top_ious, trust
 from momentfinder.metrics.retrieval import nearest_truths
-from momentfinder.pipeline.inputs import Inputs
 from momentfinder.pipeline.loading import DEFAULT, load, model_folder, read_calibration, settings_with
 from momentfinder.pipeline.model import chances_in, spreads_of
 from momentfinder.pipeline.predict import by_video
+from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.progress import note, progress, warn
 from momentfinder.settings import Overrides
 
@@ -34,7 +34,7 @@ class Outcome:
 
 def calibrate(
     examples: Sequence[Example],
-    inputs: Inputs,
+    folders: SourceFolders,
     out: Path,
     name: str = DEFAULT,
     device: str = "auto",
@@ -51,13 +51,13 @@ def calibrate(
     if len(examples) - len(present) < ENOUGH_ABSENT:
         examples = [*examples, *paired_with_other_videos(present)]
     for example in examples:
-        inputs.footage(example)
+        folders.source(example)
     source = model_folder(name)
     earlier, has_card = read_calibration(source), (source / CARD_FILE).exists()
     if has_card:
         _warn_of_overlap(name, read_card(source).trained_on, examples)
     settings = {key: _anchored(key, value) for key, value in settings_with(earlier, overrides or {}).items()}
-    examples, trials = run_trials(load(name, device, overrides, calibrated=False).grounder, examples, inputs)
+    examples, trials = run_trials(load(name, device, overrides, calibrated=False).grounder, examples, folders)
     videos = [example.vid for example in examples]
     base = earlier.base if earlier else str(source.resolve()) if Path(name).is_dir() else name
     calibration = Calibration.fit(trials, level, miss_rate).model_copy(
@@ -97,14 +97,14 @@ def paired_with_other_videos(examples: Sequence[Example]) -> list[Example]:
 
 
 def run_trials(
-    grounder: Grounder, examples: Sequence[Example], inputs: Inputs
+    grounder: Grounder, examples: Sequence[Example], folders: SourceFolders
 ) -> tuple[list[Example], Trials]:
     """The examples, grouped by video, and the grounder's answers to them."""
     groups = by_video(examples)
     groundings: list[Grounding] = []
     with progress("Calibrating", len(examples)) as advance:
         for group in groups:
-            groundings += grounder.ground(inputs.footage(group[0]), [e.as_query() for e in group], 1)
+            groundings += grounder.ground(folders.source(group[0]), [e.as_query() for e in group], 1)
             advance(len(group))
     for warning in dict.fromkeys(warning for grounding in groundings for warning in grounding.warnings):
         warn(warning)

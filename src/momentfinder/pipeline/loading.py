@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import cast
 
 from momentfinder.calibration.rules import CALIBRATION_FILE, FORMAT_VERSION, Calibration
-from momentfinder.encoders.checkpoint import family_of
-from momentfinder.encoders.encoder import DEFAULT_ENCODER
 from momentfinder.errors import MomentFinderError
-from momentfinder.grounders import similarity
+from momentfinder.features.encoder import DEFAULT_ENCODER
+from momentfinder.features.encoder_files import family_of
+from momentfinder.grounders import default
 from momentfinder.grounders.base import Grounder
 from momentfinder.grounders.folder import CARD_FILE, read_card, read_versioned_json
 from momentfinder.hub import fetch_folder
@@ -57,7 +57,7 @@ def load(
 def model_folder(name: str) -> Path:
     """Where the model's JSON files are. No weights are downloaded yet."""
     if name == DEFAULT:
-        return similarity.DEFAULT_FOLDER
+        return default.DEFAULT_FOLDER
     return fetch_folder(name, ["*.json"], needs="*.json")
 
 
@@ -78,7 +78,7 @@ def _load_grounder(name: str, folder: Path, device: str, overrides: Overrides) -
         if card.grounder not in GROUNDERS:
             raise MomentFinderError(f"{name} is a {card.grounder!r} model, which this version does not know.")
         whole = folder if name == DEFAULT else fetch_folder(name)
-        package = import_module(f"momentfinder.grounders.{card.grounder}")
+        package = import_module(f"momentfinder.grounders.{card.grounder.replace('similarity', 'default')}")
         return cast(Grounder, package.load(whole, card, device, overrides))
     if family_of(folder):
         return load(name, device, overrides, calibrated=False).grounder

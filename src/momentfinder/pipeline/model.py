@@ -9,7 +9,7 @@ import numpy as np
 
 from momentfinder.calibration.rules import Calibration
 from momentfinder.errors import MomentFinderError
-from momentfinder.grounders.base import Footage, Grounder, Grounding, StoredFeatures
+from momentfinder.grounders.base import Grounder, Grounding, StoredFeatures, VideoSource
 from momentfinder.moments import Answer, Floats, Moment, Query
 
 DEFAULT_TOP = 5
@@ -27,11 +27,11 @@ class Model:
         """When `query` happens in `video`, as at most `top` ranked moments."""
         return self.answer(Path(video).expanduser(), [Query(query)], top)[0]
 
-    def answer(self, footage: Footage, queries: Sequence[Query], top: int = DEFAULT_TOP) -> list[Answer]:
+    def answer(self, source: VideoSource, queries: Sequence[Query], top: int = DEFAULT_TOP) -> list[Answer]:
         if top < 1:
             raise MomentFinderError(f"top is {top}; ask for at least one moment.")
-        video = str(footage.streams[0] if isinstance(footage, StoredFeatures) else footage)
-        groundings = self.grounder.ground(footage, queries, top)
+        video = str(source.streams[0] if isinstance(source, StoredFeatures) else source)
+        groundings = self.grounder.ground(source, queries, top)
         return [
             self.present(video, q.text, grounding) for q, grounding in zip(queries, groundings, strict=True)
         ]

@@ -15,9 +15,9 @@ from momentfinder.cache import content_key, key_of
 from momentfinder.datasets import Example, Prediction
 from momentfinder.errors import MomentFinderError, VideoError
 from momentfinder.files import write_text
-from momentfinder.pipeline.inputs import Inputs
 from momentfinder.pipeline.loading import load, model_folder
 from momentfinder.pipeline.model import Model
+from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.progress import note, progress, warn
 from momentfinder.settings import Overrides
 
@@ -33,15 +33,15 @@ def by_video(examples: Iterable[Example]) -> list[list[Example]]:
     return list(groups.values())
 
 
-def predictions(model: Model, examples: Sequence[Example], inputs: Inputs) -> list[Prediction]:
+def predictions(model: Model, examples: Sequence[Example], folders: SourceFolders) -> list[Prediction]:
     """One for each example, in order. A video that cannot be used gives failures."""
-    made = {p.qid: p for group in _answered(lambda: model, by_video(examples), inputs) for p in group}
+    made = {p.qid: p for group in _answered(lambda: model, by_video(examples), folders) for p in group}
     return [made[example.qid] for example in examples]
 
 
 def predict_file(
     examples: Sequence[Example],
-    inputs: Inputs,
+    folders: SourceFolders,
     out: Path,
     name: str,
     device: str = "auto",
@@ -52,9 +52,9 @@ def predict_file(
     rank, processes = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
     if out.is_dir():
         raise MomentFinderError(f"--out {out} is a folder. Name a file, such as predictions.jsonl.")
-    run = _run_id(name, overrides or {}, inputs)
+    run = _run_id(name, overrides or {}, folders)
     journals = out.with_name(f"{out.name}.partial")
-    stamps = {group[0].vid: f"{run}-{inputs.stamp(group[0])}" for group in by_video(examples)}
+    stamps = {group[0].vid: f"{run}-{folders.stamp(group[0])}" for group in by_video(examples)}
     earlier = _earlier_rows(examples, out, journals, run, overwrite)
     rows = {_key(row): row for row in earlier if row["run"] == stamps[row["vid"]] and "error" not in row}
     share = [[e for e in group if _key(e) not in rows] for group in by_video(examples)[rank::processes]]
@@ -63,7 +63,7 @@ def predict_file(
     model = cache(
         lambda: load(name, _own_device(device) if processes > 1 else device, overrides, whole_videos=True)
     )
-    for group in _answered(model, [group for group in share if group], inputs):
+    for group in _answered(model, [group for group in share if group], folders):
         fresh = [prediction.to_row() | {"run": stamps[str(prediction.vid)]} for prediction in group]
         rows |= {_key(row): row for row in fresh}
         journals.mkdir(parents=True, exist_ok=True)
@@ -81,13 +81,13 @@ def predict_file(
 
 
 def _answered(
-    model: Callable[[], Model], groups: Sequence[Sequence[Example]], inputs: Inputs
+    model: Callable[[], Model], groups: Sequence[Sequence[Example]], folders: SourceFolders
 ) -> Iterator[list[Prediction]]:
     with progress("Predicting", sum(map(len, groups))) as advance:
         for group in groups:
             try:
-                footage = inputs.footage(group[0])
-                answers = model().answer(footage, [example.as_query() for example in group], WINDOWS_KEPT)
+                source = folders.source(group[0])
+                answers = model().answer(source, [example.as_query() for example in group], WINDOWS_KEPT)
             except VideoError as error:
                 warn(str(error))
                 yield [Prediction.failed(example, str(error)) for example in group]
@@ -98,11 +98,11 @@ def _answered(
             advance(len(group))
 
 
-def _run_id(name: str, overrides: Overrides, inputs: Inputs) -> str:
+def _run_id(name: str, overrides: Overrides, folders: SourceFolders) -> str:
     """Rows are kept only from a run of the same model, settings and footage."""
     folder = model_folder(name)
     files = [*folder.glob("*.json"), *(folder.glob("*.safetensors") if Path(name).is_dir() else ())]
-    return key_of(sorted(map(content_key, files)), sorted(overrides.items()), inputs.identity())[:12]
+    return key_of(sorted(map(content_key, files)), sorted(overrides.items()), folders.identity())[:12]
 
 
 def _earlier_rows(

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Protocol
 
-from momentfinder.grounders.base import Footage, Grounder, Grounding
+from momentfinder.grounders.base import Grounder, Grounding, VideoSource
 from momentfinder.moments import Moment, Query, Span, iou
 from momentfinder.pipeline.model import Model
 from momentfinder.progress import progress
@@ -29,21 +29,20 @@ class Shortlisted:
     window_seconds: float
     windows: int
 
-    def ground(self, footage: Footage, queries: Sequence[Query], top: int) -> list[Grounding]:
-        if not isinstance(footage, Path) or not queries:
-            return self.placer.ground(footage, queries, top)
-        scouted = self.scout.grounder.ground(footage, queries, CANDIDATES_A_WINDOW * self.windows)
+    def ground(self, source: VideoSource, queries: Sequence[Query], top: int) -> list[Grounding]:
+        if not isinstance(source, Path) or not queries:
+            return self.placer.ground(source, queries, top)
+        scouted = self.scout.grounder.ground(source, queries, CANDIDATES_A_WINDOW * self.windows)
         if scouted[0].duration <= self.window_seconds:
-            placed = self.placer.ground(footage, queries, top)
+            placed = self.placer.ground(source, queries, top)
         else:
-            placed = self._place(footage, queries, scouted, top)
+            placed = self._place(source, queries, scouted, top)
         return [
             replace(
                 grounding,
                 presence=scouting.presence,  # raw, with what calibration needs to allow for length
                 changing_seconds=scouting.changing_seconds,
-                found=self.scout.present(str(footage), query.text, scouting).found
-                and bool(grounding.moments),
+                found=self.scout.present(str(source), query.text, scouting).found and bool(grounding.moments),
                 relevance=grounding.relevance or scouting.relevance,
                 warnings=list(dict.fromkeys([*scouting.warnings, *grounding.warnings])),
             )

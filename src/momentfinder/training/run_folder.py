@@ -104,11 +104,11 @@ def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def _digest(samples: Sequence[Sample]) -> dict[str, Any]:
     """The labels and the kind of footage, but not where they lie: a run may move to another machine."""
-    footage = samples[0].footage
+    source = samples[0].source
     kind = None
-    if isinstance(footage, StoredFeatures):
-        streams = [stream.resolve().parent.name for stream in footage.streams]
-        kind = [streams, footage.text_folder is None, float(footage.clip_seconds or 0)]
+    if isinstance(source, StoredFeatures):
+        streams = [stream.resolve().parent.name for stream in source.streams]
+        kind = [streams, source.text_folder is None, float(source.clip_seconds or 0)]
     labels = [(s.vid, s.query.text, s.query.concepts, s.windows, s.ratings) for s in samples]
     return {"queries": len(samples), "digest": key_of(labels, kind)}
 

@@ -13,15 +13,15 @@ from momentfinder.datasets import read_annotations
 from momentfinder.datasets.example import CLIP_SECONDS
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.trainable import Sample, Trainable
-from momentfinder.pipeline.inputs import Inputs
+from momentfinder.pipeline.source_folders import SourceFolders
 
 
-def read_samples(path: Path, inputs: Inputs) -> list[Sample]:
+def read_samples(path: Path, folders: SourceFolders) -> list[Sample]:
     """Fails at the first video that is missing."""
     samples = [
         Sample(
             example.vid,
-            inputs.footage(example),
+            folders.source(example),
             example.as_query(),
             example.windows or (),
             example.duration,

@@ -10,7 +10,7 @@ from accelerate import Accelerator
 
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.trainable import Sample, Trainable
-from momentfinder.pipeline.inputs import Inputs
+from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.progress import note, warn
 from momentfinder.training.checkpoint import Checkpoint, read_checkpoint
 from momentfinder.training.curves import plot_curves
@@ -26,14 +26,14 @@ def train(
     recipe: Recipe[Any],
     train_path: Path,
     val_path: Path,
-    inputs: Inputs,
+    folders: SourceFolders,
     out: Path,
     device: str = "auto",
     trackers: Sequence[str] = (),
 ) -> dict[str, Any] | None:
     """Train, or resume the same run in `out`. The first process returns what `run.json` holds."""
     check_trackers(trackers)
-    samples = read_samples(train_path, inputs), read_samples(val_path, inputs)
+    samples = read_samples(train_path, folders), read_samples(val_path, folders)
     folder = RunFolder(out, recipe, *samples)
     with accelerated(device, recipe.training.precision) as accelerator:
         if not folder.finished:

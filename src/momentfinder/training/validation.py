@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from accelerate.utils import gather_object
 
-from momentfinder.grounders.trainable import Sample, Trainable, by_footage
+from momentfinder.grounders.trainable import Sample, Trainable, by_source
 from momentfinder.metrics import accuracy, top_ious
 from momentfinder.progress import progress
 
@@ -20,11 +20,11 @@ def capped(samples: Sequence[Sample], most: int | None) -> list[Sample]:
 
 def validate(grounder: Trainable, samples: Sequence[Sample], rank: int, processes: int) -> dict[str, float]:
     """The processes share out the videos, and each gets the whole result."""
-    mine = list(by_footage(samples).items())[rank::processes]
+    mine = list(by_source(samples).items())[rank::processes]
     ious: list[float] = []
     with progress("Validating", len(mine)) as advance:
-        for footage, asked in mine:
-            answers = grounder.ground(footage, [sample.query for sample in asked], 1)
+        for source, asked in mine:
+            answers = grounder.ground(source, [sample.query for sample in asked], 1)
             spans = [[moment.span for moment in answer.moments] for answer in answers]
             ious += top_ious(spans, [sample.windows for sample in asked]).tolist()
             advance(1)

@@ -14,7 +14,7 @@ from momentfinder.diagnostics.finding import Finding, Unsuited
 from momentfinder.diagnostics.probes.decoder import Look, look, middle_layers, untuned
 from momentfinder.diagnostics.probes.evident import EvidentProbe
 from momentfinder.diagnostics.statistics import shown, verdict
-from momentfinder.grounders.base import Footage
+from momentfinder.grounders.base import VideoSource
 from momentfinder.language.concepts import by_rules
 from momentfinder.metrics import estimates, paired_difference
 from momentfinder.moments import Floats
@@ -25,7 +25,7 @@ QUERIES_DRAWN = 3
 
 class Looked(NamedTuple):
     example: Example
-    footage: Footage
+    video: VideoSource
     word: str
     true: Mask  # of the frames
     looks: dict[str, Look]  # untuned, and tuned if the model is
@@ -41,8 +41,8 @@ def analyse(case: Case) -> Finding:
     grounder = probe.grounder
     is_tuned = any(name.startswith("model.") for name in grounder.added)
 
-    def read(footage: Footage, group: list[Example]) -> Iterator[Looked]:
-        clip = probe.clip(footage)
+    def read(video: VideoSource, group: list[Example]) -> Iterator[Looked]:
+        clip = probe.clip(video)
         for example in group:
             true, query = inside(np.array(clip.times), example), example.as_query()
             if true.any() and not true.all():
@@ -52,7 +52,7 @@ def analyse(case: Case) -> Finding:
                     looks = {"untuned": look(grounder, clip, query, word)}
                 if is_tuned:
                     looks["tuned"] = look(grounder, clip, query, word)
-                yield Looked(example, footage, word, true, looks)
+                yield Looked(example, video, word, true, looks)
 
     if not (results := case.over_videos("Reading the attention", case.labelled, read)):
         raise Unsuited(
@@ -91,7 +91,7 @@ def analyse(case: Case) -> Finding:
 def _draw_maps(part: SubFigure, looked: Looked, probe: EvidentProbe) -> None:
     """The middle one of the true frames, and how like the word each of its patches is."""
     frame, side = np.flatnonzero(looked.true)[looked.true.sum() // 2], probe.grounder.backbone.grid
-    pixels = probe.pictures(looked.footage)[frame]
+    pixels = probe.pictures(looked.source)[frame]
     plain, *panels = part.subplots(1, 1 + len(looked.looks))
     part.suptitle(caption(looked.example.query, 75), fontsize=10)
     picture(plain, pixels)

@@ -45,7 +45,7 @@ def analyse(case: Case) -> Finding:
     )
     groups: dict[str, Group] = {}
     numbers = {**counts, "vocabulary": vocabulary}
-    if case.inputs and any(example.windows for example in case.queries):
+    if case.folders and any(example.windows for example in case.queries):
         answers = case.answers
         subsets = equal_subsets(is_seen(answers.examples, vocabulary), case.draw())
         if size := int(subsets["seen"].sum()):

@@ -14,10 +14,10 @@ from momentfinder.datasets import Example
 from momentfinder.diagnostics.case import Case
 from momentfinder.diagnostics.charts import binned_scatter, spread_out
 from momentfinder.diagnostics.statistics import correlation
-from momentfinder.evidential.losses import geom_regulariser, vanilla_regulariser
-from momentfinder.grounders.base import Footage
+from momentfinder.grounders.base import VideoSource
 from momentfinder.grounders.demr.grounder import Demr
 from momentfinder.grounders.demr.inspection import boundary_errors
+from momentfinder.grounders.evidential.losses import geom_regulariser, vanilla_regulariser
 from momentfinder.grounders.trainable import Sample
 from momentfinder.moments import Floats
 from momentfinder.pipeline.loading import model_folder
@@ -54,8 +54,8 @@ def evidential_panels(case: Case) -> tuple[dict[str, Any], list[Callable[[Axes],
 def _foreground_clips(case: Case, grounder: Demr) -> tuple[list[str], Floats, Floats]:
     """The video, error and evidence of every clip inside a true moment."""
 
-    def survey(footage: Footage, group: list[Example]) -> list[tuple[str, float, float]]:
-        samples = [Sample(e.vid, footage, e.as_query(), e.windows or ()) for e in group]
+    def survey(video: VideoSource, group: list[Example]) -> list[tuple[str, float, float]]:
+        samples = [Sample(e.vid, video, e.as_query(), e.windows or ()) for e in group]
         clips = boundary_errors(grounder.survey(samples), grounder.config.decoding).foreground
         return [(group[0].vid, *pair) for pair in zip(clips.error, clips.evidence, strict=True)]
 

@@ -15,7 +15,7 @@ from momentfinder.diagnostics.charts import caption, legend_below, one_a_video, 
 from momentfinder.diagnostics.finding import Finding, Unsuited
 from momentfinder.diagnostics.probes.evident import EvidentProbe
 from momentfinder.diagnostics.statistics import shown, verdict
-from momentfinder.grounders.base import Footage
+from momentfinder.grounders.base import VideoSource
 from momentfinder.metrics import estimate
 from momentfinder.moments import Floats
 from momentfinder.plots.figure import GREY
@@ -26,7 +26,7 @@ QUERIES_DRAWN = 4
 
 class Gated(NamedTuple):
     example: Example
-    footage: Footage
+    video: VideoSource
     times: Floats
     gates: Floats  # [GATES, T], the mean of the gated layers
 
@@ -45,8 +45,8 @@ def analyse(case: Case) -> Finding:
     if not grounder.config.gated_layers:
         raise Unsuited(f"{case.model} has no gate. Pass a --model trained with an evident recipe.")
 
-    def read(footage: Footage, group: list[Example]) -> Iterator[Gated]:
-        clip = probe.clip(footage)
+    def read(video: VideoSource, group: list[Example]) -> Iterator[Gated]:
+        clip = probe.clip(video)
         for example in group:
             traces = grounder.examine(clip, example.as_query())[1].traces.values()
             layers = [
@@ -54,7 +54,7 @@ def analyse(case: Case) -> Finding:
                 for trace in traces
                 if trace.entity_scores is not None and trace.gate is not None
             ]
-            yield Gated(example, footage, np.array(clip.times), torch.stack(layers).mean(0).cpu().numpy())
+            yield Gated(example, video, np.array(clip.times), torch.stack(layers).mean(0).cpu().numpy())
 
     results = case.over_videos("Reading the gate", case.queries, read)
     videos, columns = [gated.example.vid for gated in results], np.transpose([*map(preference, results)])
@@ -75,7 +75,7 @@ def analyse(case: Case) -> Finding:
     def draw(canvas: Figure) -> None:
         for part, gated in zip(canvas.subfigures(rows, 2, squeeze=False).flat, drawn, strict=False):
             strip, axes = part.subplots(2, height_ratios=[1, 2.2])
-            frames = probe.pictures(gated.footage)
+            frames = probe.pictures(gated.source)
             picture(strip, np.hstack(list(frames[spread_out(len(frames))])), aspect="auto")
             strip.set_title(caption(gated.example.query, 55), fontsize=10)
             _draw_gates(axes, gated, grounder.concepts_of([gated.example.as_query()])[0])

@@ -16,7 +16,7 @@ from momentfinder.diagnostics.charts import legend_below
 from momentfinder.diagnostics.finding import Finding, Unsuited
 from momentfinder.diagnostics.probes.base import noised
 from momentfinder.diagnostics.statistics import shown, verdict
-from momentfinder.grounders.base import Footage, Grounding
+from momentfinder.grounders.base import Grounding, VideoSource
 from momentfinder.metrics import Estimate, estimate
 from momentfinder.metrics.bootstrap import mean
 from momentfinder.moments import Floats
@@ -63,21 +63,21 @@ def analyse(case: Case) -> Finding:
 
 
 def _under_visual_noise(case: Case) -> list[Answers]:
-    def spoil(footage: Footage, group: list[Example]) -> Iterator[tuple[Example, Sequence[Grounding]]]:
-        vectors, queries = case.probe.see(footage).vectors, [example.as_query() for example in group]
+    def spoil(video: VideoSource, group: list[Example]) -> Iterator[tuple[Example, Sequence[Grounding]]]:
+        vectors, queries = case.probe.see(video).vectors, [example.as_query() for example in group]
         spoilt = (noised(vectors, level, case.draw(group[0])) for level in LEVELS["visual"][1:])
-        by_level = [case.probe.ground_from(each, footage, queries) for each in spoilt]
+        by_level = [case.probe.ground_from(each, video, queries) for each in spoilt]
         return zip(group, zip(*by_level, strict=True), strict=True)
 
     return _by_level(case.answers, case.over_videos("Adding noise", case.answers.examples, spoil))
 
 
 def _under_text_noise(case: Case) -> list[Answers]:
-    def spoil(footage: Footage, group: list[Example]) -> Iterator[tuple[Example, Sequence[Grounding]]]:
+    def spoil(video: VideoSource, group: list[Example]) -> Iterator[tuple[Example, Sequence[Grounding]]]:
         for example in group:
             pair = example.as_query(), _unrelated(example, case).as_query()
             shares = LEVELS["text"][1:]
-            yield example, [case.probe.ground_garbled(footage, *pair, s, case.draw(example)) for s in shares]
+            yield example, [case.probe.ground_garbled(video, *pair, s, case.draw(example)) for s in shares]
 
     return _by_level(case.answers, case.over_videos("Swapping words", case.answers.examples, spoil))
 

@@ -12,7 +12,7 @@ from momentfinder.diagnostics.charts import accuracy_bars, bars
 from momentfinder.diagnostics.finding import Finding, Unsuited
 from momentfinder.diagnostics.probes.base import noised
 from momentfinder.diagnostics.statistics import group_accuracy, shown, verdict
-from momentfinder.grounders.base import Footage, Grounding
+from momentfinder.grounders.base import Grounding, VideoSource
 from momentfinder.metrics import Estimate, accuracy, paired_difference
 from momentfinder.plots.figure import GREY
 
@@ -32,8 +32,8 @@ def random_interval(true: Mask, draw: np.random.Generator) -> Mask:
 def analyse(case: Case) -> Finding:
     probe, clean = case.probe, case.answers.by_qid
 
-    def perturb(footage: Footage, group: list[Example]) -> Iterator[tuple[Example, list[Grounding]]]:
-        seen = probe.see(footage)
+    def perturb(video: VideoSource, group: list[Example]) -> Iterator[tuple[Example, list[Grounding]]]:
+        seen = probe.see(video)
         for example in group:
             true, draw = inside(seen.times, example), case.draw(example)
             if 0 < true.sum() <= (~true).sum():
@@ -41,7 +41,7 @@ def analyse(case: Case) -> Finding:
                 for rows in (true, random_interval(true, draw), ~true):
                     vectors = seen.vectors.copy()
                     vectors[rows] = noisy[rows]
-                    groundings += probe.ground_from(vectors, footage, [example.as_query()])
+                    groundings += probe.ground_from(vectors, video, [example.as_query()])
                 yield example, groundings
 
     if not (results := case.over_videos("Adding noise", case.answers.examples, perturb)):

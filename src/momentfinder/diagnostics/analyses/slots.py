@@ -16,7 +16,7 @@ from momentfinder.diagnostics.finding import Finding, Unsuited
 from momentfinder.diagnostics.probes.evident import EvidentProbe
 from momentfinder.diagnostics.statistics import shown, verdict
 from momentfinder.errors import MomentFinderError
-from momentfinder.grounders.base import Footage
+from momentfinder.grounders.base import VideoSource
 from momentfinder.grounders.evident import distillation
 from momentfinder.grounders.evident.grounder import video_file
 from momentfinder.grounders.evident.model import BEFORE_DECODER
@@ -36,7 +36,7 @@ TITLES = {
 
 class Bound(NamedTuple):
     vid: str
-    footage: Footage
+    video: VideoSource
     times: list[float]
     measures: dict[str, Floats]  # each by layer
     masks: Floats  # [2, T, N]: each token's strongest slot in the last layer, and its cluster's slot
@@ -71,8 +71,8 @@ def analyse(case: Case) -> Finding:
     except MomentFinderError as error:
         raise Unsuited(f"{error} Name another DINOv2 with --set teacher=NAME.") from error
 
-    def read(footage: Footage, group: list[Example]) -> Iterator[Bound]:
-        clip = grounder.clips.read(video_file(footage), taught=True)
+    def read(video: VideoSource, group: list[Example]) -> Iterator[Bound]:
+        clip = grounder.clips.read(video_file(video), taught=True)
         vision, labels = grounder.clips.complete(clip, store=config.cache == "always", taught=True)
         assert labels is not None
         traces = grounder.examine(clip._replace(vision=vision), group[0].as_query())[1].traces
@@ -81,7 +81,7 @@ def analyse(case: Case) -> Finding:
             distillation.cluster_maps(labels, config.adapter.slots),
         )
         measures = measure(attention, clusters, case.draw(group[0]))
-        yield Bound(group[0].vid, footage, clip.times, measures, masks_of(attention[-1], clusters))
+        yield Bound(group[0].vid, video, clip.times, measures, masks_of(attention[-1], clusters))
 
     results = case.over_videos("Reading the slots", case.queries, read)
     videos, layers = [bound.vid for bound in results], config.adapter_layers or (BEFORE_DECODER,)
@@ -124,7 +124,7 @@ def analyse(case: Case) -> Finding:
 
 def _draw_masks(part: SubFigure, bound: Bound, probe: EvidentProbe) -> None:
     frames, side, slots = (
-        probe.pictures(bound.footage),
+        probe.pictures(bound.source),
         probe.grounder.backbone.grid,
         probe.grounder.config.adapter.slots,
     )

@@ -16,7 +16,7 @@ from momentfinder.diagnostics.case import Case, with_moments
 from momentfinder.diagnostics.charts import accuracy_bars
 from momentfinder.diagnostics.finding import Finding, Unsuited
 from momentfinder.diagnostics.statistics import correlation, gap, group_accuracy, shown, verdict
-from momentfinder.grounders.base import Footage
+from momentfinder.grounders.base import VideoSource
 from momentfinder.moments import Floats
 from momentfinder.video.reader import Video
 
@@ -49,7 +49,7 @@ def analyse(case: Case) -> Finding:
     def draw_labels(axes: Axes) -> None:
         _draw_map(axes, density, f"{len(labels):,} true moments", "% of labels, smoothed", "Blues")
 
-    if case.inputs is None or (len(case.answers.examples) < 2 and not case.ood):
+    if case.folders is None or (len(case.answers.examples) < 2 and not case.ood):
         return Finding(summary, numbers, lambda canvas: draw_labels(canvas.subplots()), (6, 4.6))
 
     answers, rare = _with_rare(case, density)
@@ -91,14 +91,14 @@ def _with_rare(case: Case, density: Floats) -> tuple[Answers, Mask]:
 def _label_shares(case: Case, examples: Sequence[Example]) -> Floats:
     durations = {example.vid: example.duration for example in examples if example.duration}
 
-    def measure(footage: Footage, group: list[Example]) -> list[tuple[str, float]]:
-        if not isinstance(footage, Path):
-            return [(group[0].vid, case.probe.see(footage).duration)]
-        video = Video(footage)
+    def measure(video: VideoSource, group: list[Example]) -> list[tuple[str, float]]:
+        if not isinstance(video, Path):
+            return [(group[0].vid, case.probe.see(video).duration)]
+        video = Video(video)
         return [(group[0].vid, video.stated_duration or video.scan().duration)]
 
     if unknown := [example for example in examples if example.vid not in durations]:
-        if case.inputs is None:
+        if case.folders is None:
             raise Unsuited(f"{case.source or case.annotations} gives no durations. Pass --videos DIR.")
         durations |= (case.over_source if case.source else case.over_videos)(
             "Measuring videos", unknown, measure

@@ -17,8 +17,8 @@ from momentfinder.diagnostics.charts import accuracy_bars, legend_below
 from momentfinder.diagnostics.finding import Finding, Unsuited
 from momentfinder.diagnostics.probes import Probe
 from momentfinder.diagnostics.statistics import correlation, gap, group_accuracy, pearson, shown, verdict
-from momentfinder.encoders.encoder import unit
-from momentfinder.grounders.base import Footage
+from momentfinder.features.encoder import unit
+from momentfinder.grounders.base import VideoSource
 from momentfinder.moments import Floats
 from momentfinder.pipeline.predict import by_video
 from momentfinder.plots.figure import GREY
@@ -26,9 +26,9 @@ from momentfinder.plots.figure import GREY
 QUINTILES = ("Q1", "Q2", "Q3", "Q4", "Q5")  # from the closest to the farthest
 
 
-def describe(probe: Probe, footage: Footage, group: list[Example]) -> list[tuple[str, Floats]]:
+def describe(probe: Probe, video: VideoSource, group: list[Example]) -> list[tuple[str, Floats]]:
     """A video's visual features, averaged over space and time."""
-    vectors = probe.see(footage).vectors
+    vectors = probe.see(video).vectors
     return [(group[0].vid, vectors.reshape(-1, vectors.shape[-1]).mean(axis=0))]
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from momentfinder.grounders.base import Footage, Grounder, Grounding
+from momentfinder.grounders.base import Grounder, Grounding, VideoSource
 from momentfinder.moments import MAX_QUERY_CHARACTERS, Floats, Query
 
 
@@ -26,21 +26,21 @@ class Probe(ABC):
         self.grounder = grounder
 
     @abstractmethod
-    def see(self, footage: Footage) -> Seen: ...
+    def see(self, video: VideoSource) -> Seen: ...
 
     @abstractmethod
-    def ground_from(self, vectors: Floats, footage: Footage, queries: Sequence[Query]) -> list[Grounding]:
+    def ground_from(self, vectors: Floats, video: VideoSource, queries: Sequence[Query]) -> list[Grounding]:
         """As `ground`, with `vectors` in place of those that `see` gives."""
 
-    def ground(self, footage: Footage, queries: Sequence[Query]) -> list[Grounding]:
-        return self.grounder.ground(footage, queries, 1)
+    def ground(self, video: VideoSource, queries: Sequence[Query]) -> list[Grounding]:
+        return self.grounder.ground(video, queries, 1)
 
     def ground_garbled(
-        self, footage: Footage, query: Query, other: Query, share: float, draw: np.random.Generator
+        self, video: VideoSource, query: Query, other: Query, share: float, draw: np.random.Generator
     ) -> Grounding:
         """With that share of the query's words swapped for words of another."""
         words = swapped(query.text.split(), other.text.split(), share, draw)
-        return self.ground(footage, [Query(" ".join(words)[:MAX_QUERY_CHARACTERS])])[0]
+        return self.ground(video, [Query(" ".join(words)[:MAX_QUERY_CHARACTERS])])[0]
 
 
 def swapped(

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from momentfinder.diagnostics.probes.base import Probe, Seen, hooked, swapped
-from momentfinder.grounders.base import Footage, Grounding, StoredFeatures
+from momentfinder.grounders.base import Grounding, StoredFeatures, VideoSource
 from momentfinder.grounders.demr.grounder import Demr
 from momentfinder.grounders.demr.text_encoder import Words
 from momentfinder.moments import Floats, Query
@@ -15,24 +15,26 @@ from momentfinder.moments import Floats, Query
 class DemrProbe(Probe):
     grounder: Demr
 
-    def see(self, footage: Footage) -> Seen:
-        clips = self.grounder.videos.raw(footage)
+    def see(self, video: VideoSource) -> Seen:
+        clips = self.grounder.videos.raw(video)
         return Seen(clips.vectors, clips.centres, clips.duration)
 
-    def ground_from(self, vectors: Floats, footage: Footage, queries: Sequence[Query]) -> list[Grounding]:
+    def ground_from(self, vectors: Floats, video: VideoSource, queries: Sequence[Query]) -> list[Grounding]:
         reader = self.grounder.videos.reader
         # A guided model also takes its hints from the encoder's track.
-        owner, method = (reader, "read") if isinstance(footage, StoredFeatures) else (reader.encoder, "track")
+        owner, method = (
+            (reader, "read") if isinstance(video, StoredFeatures) else (reader.encoder, "features")
+        )
         with hooked(owner, method, lambda read: replace(read, vectors=vectors)):
-            return self.ground(footage, queries)
+            return self.ground(video, queries)
 
     def ground_garbled(
-        self, footage: Footage, query: Query, other: Query, share: float, draw: np.random.Generator
+        self, video: VideoSource, query: Query, other: Query, share: float, draw: np.random.Generator
     ) -> Grounding:
         """Stored text features have no words to swap, so their rows are."""
         if not self.grounder.config.fitted.stored_text:
-            return super().ground_garbled(footage, query, other, share, draw)
-        own, foreign = self.grounder.texts.read([(footage, query), (footage, other)])
+            return super().ground_garbled(video, query, other, share, draw)
+        own, foreign = self.grounder.texts.read([(video, query), (video, other)])
         garbled = Words(np.array(swapped(list(own.states), list(foreign.states), share, draw)))
         with hooked(self.grounder.texts, "read", lambda _: [garbled]):
-            return self.ground(footage, [query])[0]
+            return self.ground(video, [query])[0]

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from momentfinder.diagnostics.probes.base import Probe, Seen
-from momentfinder.grounders.base import Footage, Grounding
+from momentfinder.grounders.base import Grounding, VideoSource
 from momentfinder.grounders.evident.clips import Clip, sample_frames
 from momentfinder.grounders.evident.grounder import EvidentGrounder, video_file
 from momentfinder.moments import Floats, Query
@@ -24,26 +24,26 @@ class EvidentProbe(Probe):
         super().__init__(grounder)
         self.clip = lru_cache(maxsize=1)(self._encoded)  # analyses ask many times of one video
 
-    def see(self, footage: Footage) -> Seen:
-        clip = self.clip(footage)
+    def see(self, video: VideoSource) -> Seen:
+        clip = self.clip(video)
         assert clip.vision is not None
         return Seen(clip.vision.float().cpu().numpy(), np.array(clip.times), clip.duration)
 
-    def ground(self, footage: Footage, queries: Sequence[Query]) -> list[Grounding]:
-        return self.grounder.ground_clip(self.clip(footage), queries, 1)
+    def ground(self, video: VideoSource, queries: Sequence[Query]) -> list[Grounding]:
+        return self.grounder.ground_clip(self.clip(video), queries, 1)
 
-    def ground_from(self, vectors: Floats, footage: Footage, queries: Sequence[Query]) -> list[Grounding]:
+    def ground_from(self, vectors: Floats, video: VideoSource, queries: Sequence[Query]) -> list[Grounding]:
         vision = torch.from_numpy(vectors).to(self.grounder.backbone.dtype)
-        return self.grounder.ground_clip(self.clip(footage)._replace(vision=vision), queries, 1)
+        return self.grounder.ground_clip(self.clip(video)._replace(vision=vision), queries, 1)
 
-    def pictures(self, footage: Footage) -> Pixels:
+    def pictures(self, video: VideoSource) -> Pixels:
         """The frames that the model sees, small enough to draw."""
         whole, count = self.grounder.clips.whole, self.grounder.config.frames
-        pictures = sample_frames(video_file(footage), whole, count, PICTURE_SIDE).pictures
+        pictures = sample_frames(video_file(video), whole, count, PICTURE_SIDE).pictures
         assert pictures is not None
         return pictures.numpy()
 
-    def _encoded(self, footage: Footage) -> Clip:
+    def _encoded(self, video: VideoSource) -> Clip:
         clips = self.grounder.clips
-        clip = clips.read(Video(video_file(footage)).path)
+        clip = clips.read(Video(video_file(video)).path)
         return clip._replace(vision=clips.complete(clip, store=self.grounder.config.cache == "always")[0])

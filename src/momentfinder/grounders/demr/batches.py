@@ -8,10 +8,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from momentfinder.fusion.targets import clip_targets
 from momentfinder.grounders.demr.clips import Clips
 from momentfinder.grounders.demr.config import VideoSettings
 from momentfinder.grounders.demr.text_encoder import Words
+from momentfinder.grounders.fusion.targets import clip_targets
 from momentfinder.grounders.trainable import Sample
 from momentfinder.moments import Floats
 

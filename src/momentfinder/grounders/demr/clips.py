@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from momentfinder.encoders import Encoder
-from momentfinder.encoders.encoder import unit
 from momentfinder.errors import MomentFinderError, VideoError
-from momentfinder.grounders.base import Footage, StoredFeatures
+from momentfinder.features import Encoder
+from momentfinder.features.encoder import unit
+from momentfinder.grounders.base import StoredFeatures, VideoSource
 from momentfinder.grounders.demr.config import VideoSettings
 from momentfinder.grounders.demr.stored import VIDEO_KEY, read_rows
 from momentfinder.moments import Floats
@@ -45,27 +45,27 @@ class ClipReader:
     def encoder(self) -> Encoder:
         return Encoder(self._settings.encoder, self._device)
 
-    def read(self, footage: Footage) -> Clips:
-        if isinstance(footage, StoredFeatures):
-            return _stored_clips(footage, footage.clip_seconds or self._settings.clip_seconds)
-        track = self.encoder.track(footage)
-        return Clips(track.vectors, track.edges, (track.vectors.shape[1],), tuple(track.warnings))
+    def read(self, source: VideoSource) -> Clips:
+        if isinstance(source, StoredFeatures):
+            return _stored_clips(source, source.clip_seconds or self._settings.clip_seconds)
+        features = self.encoder.features(source)
+        return Clips(features.vectors, features.edges, (features.vectors.shape[1],), tuple(features.warnings))
 
 
-def named(footage: Footage) -> Path:
+def named(source: VideoSource) -> Path:
     """The file to name in a message."""
-    return footage.streams[0] if isinstance(footage, StoredFeatures) else footage
+    return source.streams[0] if isinstance(source, StoredFeatures) else source
 
 
-def _stored_clips(footage: StoredFeatures, seconds: float | None) -> Clips:
-    streams = [read_rows(path, VIDEO_KEY) for path in footage.streams]
+def _stored_clips(source: StoredFeatures, seconds: float | None) -> Clips:
+    streams = [read_rows(path, VIDEO_KEY) for path in source.streams]
     counts = [len(stream) for stream in streams]
     if _far_apart(min(counts), max(counts)):
         raise VideoError(
-            f"The streams of {named(footage).name} have {' and '.join(map(str, counts))} rows. "
+            f"The streams of {named(source).name} have {' and '.join(map(str, counts))} rows. "
             "Join only features that were extracted with the same clip length."
         )
-    count, duration, warnings = min(counts), footage.duration, []
+    count, duration, warnings = min(counts), source.duration, []
     if seconds is None:
         if duration is None:
             raise MomentFinderError("The annotations give no durations. Pass --clip-seconds with --features.")
@@ -73,7 +73,7 @@ def _stored_clips(footage: StoredFeatures, seconds: float | None) -> Clips:
     duration = duration or count * seconds
     if _far_apart(count, duration / seconds):
         warnings.append(
-            f"{named(footage)} has {count} rows for {duration:g} s, which is {duration / count:.3g} s a row "
+            f"{named(source)} has {count} rows for {duration:g} s, which is {duration / count:.3g} s a row "
             f"and not {seconds:g}. Check --clip-seconds."
         )
     starts = np.arange(count) * seconds

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from momentfinder.encoders import EncoderSettings
-from momentfinder.evidential.losses import EvidentialSettings
-from momentfinder.fusion.blocks import FusionSettings
+from momentfinder.features import EncoderSettings
+from momentfinder.grounders.evidential.losses import EvidentialSettings
+from momentfinder.grounders.fusion.blocks import FusionSettings
 from momentfinder.language.nouns import NounFinder
 from momentfinder.settings import Settings
 

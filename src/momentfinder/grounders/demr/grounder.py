@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy.special import expit
 
-from momentfinder.grounders.base import Footage, Grounding, StoredFeatures
+from momentfinder.grounders.base import Grounding, StoredFeatures, VideoSource
 from momentfinder.grounders.demr import objective, presence
 from momentfinder.grounders.demr.batches import (
     IGNORED,
@@ -19,14 +19,14 @@ from momentfinder.grounders.demr.batches import (
 )
 from momentfinder.grounders.demr.clips import Clips
 from momentfinder.grounders.demr.config import Trained
+from momentfinder.grounders.demr.decoding import Choice, ClipPredictions, ranked
 from momentfinder.grounders.demr.inspection import boundary_errors, evidence_by_error
 from momentfinder.grounders.demr.masking import Masker
 from momentfinder.grounders.demr.network import Located, Network
-from momentfinder.grounders.demr.proposals import Choice, Proposals, ranked
 from momentfinder.grounders.demr.texts import TextReader
 from momentfinder.grounders.demr.videos import Videos, whitening_map
 from momentfinder.grounders.demr.windows import propose
-from momentfinder.grounders.trainable import Losses, Sample, Trainable, by_footage
+from momentfinder.grounders.trainable import Losses, Sample, Trainable, by_source
 from momentfinder.moments import Moment, Query, Relevance
 
 Batch = tuple[Inputs, Labels, Any]
@@ -50,14 +50,14 @@ class Demr(Trainable):
             self.register_load_state_dict_post_hook(_use_whitening)  # type: ignore[no-untyped-call]
 
     def prepare(self, train: Sequence[Sample], val: Sequence[Sample]) -> None:
-        footages, self.whole_videos = list(by_footage(train)), True
+        sources, self.whole_videos = list(by_source(train)), True
         if self.config.video.components:
-            matrix = whitening_map(self.videos.each_raw(footages), self.config.video)
+            matrix = whitening_map(self.videos.each_raw(sources), self.config.video)
             self.whitening.copy_(torch.from_numpy(matrix))
             _use_whitening(self)
         lengths = self.videos.keep([*train, *val])
-        self._fit(longest=max(lengths[footage] for footage in footages))
-        self.texts.keep_plain([(sample.footage, sample.query) for sample in (*train, *val)])
+        self._fit(longest=max(lengths[source] for source in sources))
+        self.texts.keep_plain([(sample.source, sample.query) for sample in (*train, *val)])
 
     def learnt(self) -> set[str]:
         return set(self.state_dict())
@@ -76,11 +76,11 @@ class Demr(Trainable):
     def collate(self, samples: Sequence[Sample], draws: Sequence[np.random.Generator]) -> Batch:
         settings, pairs = self.config.video, list(zip(samples, draws, strict=True))
         windows = [training_window(self.seen(sample), sample, settings, draw) for sample, draw in pairs]
-        queries = self.texts.read([(sample.footage, sample.query) for sample in samples])
+        queries = self.texts.read([(sample.source, sample.query) for sample in samples])
         hidden = [np.full(len(words.states), IGNORED) for words in queries]
         for row, (sample, draw) in enumerate(pairs if self.reconstructing else ()):
             if self.masker and (masked := self.masker.draw(sample.query.text, draw)):
-                queries[row] = words = self.texts.read_masked((sample.footage, sample.query), masked)
+                queries[row] = words = self.texts.read_masked((sample.source, sample.query), masked)
                 hidden[row] = np.full(len(words.states), IGNORED)
                 hidden[row][list(words.blanks)] = self.masker.answers(masked)[: len(words.blanks)]
         labels = make_labels(windows, samples, hidden, settings, draws)
@@ -100,24 +100,26 @@ class Demr(Trainable):
             terms |= more | objective.evidential_terms(located, inputs.clips, labels, config)
         return Losses(torch.stack(list(terms.values())).sum(), terms)
 
-    def propose(self, footage: Footage, queries: Sequence[Query]) -> tuple[Clips, list[Proposals]]:
+    def propose(self, source: VideoSource, queries: Sequence[Query]) -> tuple[Clips, list[ClipPredictions]]:
         """Every clip's raw answer to each query, for `ground` and for analyses."""
-        clips = self.videos.read(footage)
-        return clips, self.propose_in(clips, footage, queries)
+        clips = self.videos.read(source)
+        return clips, self.propose_in(clips, source, queries)
 
-    def propose_in(self, clips: Clips, footage: Footage, queries: Sequence[Query]) -> list[Proposals]:
-        whole = self.whole_videos or isinstance(footage, StoredFeatures)
+    def propose_in(
+        self, clips: Clips, source: VideoSource, queries: Sequence[Query]
+    ) -> list[ClipPredictions]:
+        whole = self.whole_videos or isinstance(source, StoredFeatures)
         length = self.config.video.max_clips or (None if whole else self.config.fitted.longest)
-        return propose(self.network, clips, self.texts.read([(footage, query) for query in queries]), length)
+        return propose(self.network, clips, self.texts.read([(source, query) for query in queries]), length)
 
-    def survey(self, samples: Sequence[Sample]) -> Iterator[tuple[Sample, Clips, Proposals]]:
+    def survey(self, samples: Sequence[Sample]) -> Iterator[tuple[Sample, Clips, ClipPredictions]]:
         """`propose` for labelled samples, a video at a time."""
-        for footage, asked in by_footage(samples).items():
-            clips, answers = self.propose(footage, [sample.query for sample in asked])
+        for source, asked in by_source(samples).items():
+            clips, answers = self.propose(source, [sample.query for sample in asked])
             yield from ((sample, clips, answer) for sample, answer in zip(asked, answers, strict=True))
 
-    def ground(self, footage: Footage, queries: Sequence[Query], top: int) -> list[Grounding]:
-        clips, answers = self.propose(footage, queries)
+    def ground(self, source: VideoSource, queries: Sequence[Query], top: int) -> list[Grounding]:
+        clips, answers = self.propose(source, queries)
         return [self._grounding(clips, *each, top) for each in zip(queries, answers, strict=True)]
 
     def inspect(self, val: Sequence[Sample]) -> dict[str, Any]:
@@ -136,7 +138,7 @@ class Demr(Trainable):
     # The three places at which `GuidedDemr` joins training.
 
     def seen(self, sample: Sample) -> Clips:
-        return self.videos.read(sample.footage)
+        return self.videos.read(sample.source)
 
     def extras(self, samples: Sequence[Sample], windows: Sequence[Clips]) -> Any:
         return None
@@ -147,7 +149,7 @@ class Demr(Trainable):
     def _fit(self, **facts: Any) -> None:
         self.config = self.config.model_copy(update={"fitted": self.config.fitted.model_copy(update=facts)})
 
-    def _grounding(self, clips: Clips, query: Query, proposals: Proposals, top: int) -> Grounding:
+    def _grounding(self, clips: Clips, query: Query, proposals: ClipPredictions, top: int) -> Grounding:
         duration, fit = clips.duration, self.config.fitted.presence
         chosen = ranked(proposals, self.config.decoding, duration, top)
         evidential = self.config.evidential.objective != "none"
@@ -167,7 +169,7 @@ def _use_whitening(model: Demr, *_: Any) -> None:
     model.videos.whiten_with(model.whitening.cpu().numpy().copy())
 
 
-def _moment(choice: Choice, proposals: Proposals, evidential: bool) -> Moment:
+def _moment(choice: Choice, proposals: ClipPredictions, evidential: bool) -> Moment:
     if not evidential:
         return Moment(*choice.span, choice.score)
     aleatoric, epistemic = (_pair(each[choice.clip]) for each in (proposals.aleatoric, proposals.epistemic))

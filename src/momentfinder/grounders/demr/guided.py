@@ -9,23 +9,28 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from momentfinder.grounders.base import Footage
+from momentfinder.grounders.base import VideoSource
 from momentfinder.grounders.demr.batches import padded, time_unit
 from momentfinder.grounders.demr.clips import Clips, named
 from momentfinder.grounders.demr.config import Trained
+from momentfinder.grounders.demr.decoding import ClipPredictions
 from momentfinder.grounders.demr.grounder import Demr
 from momentfinder.grounders.demr.masking import Masker
 from momentfinder.grounders.demr.network import Located
 from momentfinder.grounders.demr.objective import Terms
-from momentfinder.grounders.demr.proposals import Proposals
-from momentfinder.grounders.demr.rescoring import Candidates, Rescoring, best_for_each_clip, rescoring_loss
-from momentfinder.grounders.trainable import Sample, by_footage
-from momentfinder.matching.region import USUAL_SECONDS
-from momentfinder.matching.relevance import Matcher
-from momentfinder.matching.scenery import Scenery
-from momentfinder.matching.spans import FEWEST_SOUGHT, WEIGHTS, Match, find_matches
+from momentfinder.grounders.demr.rescoring import (
+    CandidateBatch,
+    Rescoring,
+    best_for_each_clip,
+    rescoring_loss,
+)
+from momentfinder.grounders.trainable import Sample, by_source
 from momentfinder.moments import Floats, Query
 from momentfinder.progress import progress
+from momentfinder.search.candidates import USUAL_SECONDS
+from momentfinder.search.proposals import FEWEST_SOUGHT, WEIGHTS, Match, find_matches
+from momentfinder.search.relevance import Matcher
+from momentfinder.search.scene_changes import SceneChanges
 
 OPTIONS = 16  # spans kept of each of the default grounder's moments
 DECISIVENESS = 10.0  # log-odds for a unit of strength: the default grounder just takes the strongest
@@ -40,10 +45,10 @@ class Guide(NamedTuple):
     features: Floats
 
 
-def guide_from(relevance: Floats, cosines: Floats, scenery: Scenery) -> Guide:
-    matches = find_matches(relevance, scenery, FEWEST_SOUGHT)
+def guide_from(relevance: Floats, cosines: Floats, scenes: SceneChanges) -> Guide:
+    matches = find_matches(relevance, scenes, FEWEST_SOUGHT)
     options = [_options(match, matches[0], relevance, cosines) for match in matches]
-    marks = 4 * np.column_stack([scenery.cut, scenery.change, scenery.novelty])
+    marks = 4 * np.column_stack([scenes.cut, scenes.change, scenes.novelty])
     hints = np.column_stack([relevance, relevance - relevance.max(), marks[:-1], marks[1:]])
     return Guide(hints.astype(np.float32), *map(np.concatenate, zip(*options, strict=True)))
 
@@ -71,7 +76,7 @@ class GuidedDemr(Demr):
     def __init__(self, config: Trained, device: torch.device, masker: Masker | None = None) -> None:
         super().__init__(config, device, masker)
         self.rescoring = Rescoring(len(WEIGHTS) + 6).to(device)
-        self._kept: dict[tuple[Footage, str], Guide] = {}
+        self._kept: dict[tuple[VideoSource, str], Guide] = {}
 
     @cached_property
     def _matcher(self) -> Matcher:
@@ -79,12 +84,12 @@ class GuidedDemr(Demr):
 
     def prepare(self, train: Sequence[Sample], val: Sequence[Sample]) -> None:
         super().prepare(train, val)
-        grouped = by_footage([*train, *val])
+        grouped = by_source([*train, *val])
         with progress("Matching queries", len(grouped)) as advance:
-            for footage, samples in grouped.items():
+            for source, samples in grouped.items():
                 texts = [sample.query.text for sample in samples]
-                guides = zip(texts, self._guides(footage, texts), strict=True)
-                self._kept |= {(footage, text): guide for text, guide in guides}
+                guides = zip(texts, self._guides(source, texts), strict=True)
+                self._kept |= {(source, text): guide for text, guide in guides}
                 advance(1)
 
     def begin(self, stage: str) -> None:
@@ -92,15 +97,15 @@ class GuidedDemr(Demr):
         self.rescoring.requires_grad_(not self.reconstructing)
 
     def seen(self, sample: Sample) -> Clips:
-        return _hinted(super().seen(sample), self._kept[sample.footage, sample.query.text])
+        return _hinted(super().seen(sample), self._kept[sample.source, sample.query.text])
 
-    def extras(self, samples: Sequence[Sample], windows: Sequence[Clips]) -> Candidates:
-        guides = [self._kept[sample.footage, sample.query.text] for sample in samples]
+    def extras(self, samples: Sequence[Sample], windows: Sequence[Clips]) -> CandidateBatch:
+        guides = [self._kept[sample.source, sample.query.text] for sample in samples]
         spans = [
             (guide.spans.clip(*clips.edges[[0, -1]]) - clips.edges[0]) / time_unit(clips, self.config.video)
             for guide, clips in zip(guides, windows, strict=True)
         ]
-        return Candidates(
+        return CandidateBatch(
             padded(spans), padded([g.log_odds for g in guides]), padded([g.features for g in guides])
         )
 
@@ -113,34 +118,34 @@ class GuidedDemr(Demr):
         loss = rescoring_loss(log_chances, candidates, labels.spans, labels.foreground)
         return located._replace(belief=located.belief._replace(gamma=spans)), {"rescoring": loss}
 
-    def propose(self, footage: Footage, queries: Sequence[Query]) -> tuple[Clips, list[Proposals]]:
-        clips = self.videos.read(footage)
-        guides = self._guides(footage, [query.text for query in queries])
+    def propose(self, source: VideoSource, queries: Sequence[Query]) -> tuple[Clips, list[ClipPredictions]]:
+        clips = self.videos.read(source)
+        guides = self._guides(source, [query.text for query in queries])
         return clips, [
-            self._rescored(self.propose_in(_hinted(clips, guide), footage, [query])[0], clips, guide)
+            self._rescored(self.propose_in(_hinted(clips, guide), source, [query])[0], clips, guide)
             for query, guide in zip(queries, guides, strict=True)
         ]
 
-    def _rescored(self, proposals: Proposals, clips: Clips, guide: Guide) -> Proposals:
+    def _rescored(self, proposals: ClipPredictions, clips: Clips, guide: Guide) -> ClipPredictions:
         arrays = (*guide[1:], clips.centres, proposals.logits, proposals.spans)
         *options, centres, logits, own = (torch.from_numpy(array)[None].double() for array in arrays)
         learnt = self.rescoring.weights.detach().cpu().double()  # hours need fp64, which MPS lacks
         weights = {"weights": self.config.correction_share * learnt}
-        candidates = Candidates(*options)
+        candidates = CandidateBatch(*options)
         log_chances = torch.func.functional_call(self.rescoring, weights, (candidates, centres, logits, own))
         merits, spans = best_for_each_clip(log_chances, candidates, centres, own)
         return proposals._replace(
             logits=merits[0].logit().numpy(), saliency=guide.hints[:, 0], spans=spans[0].numpy()
         )
 
-    def _guides(self, footage: Footage, texts: Sequence[str]) -> list[Guide]:
-        if all((footage, text) in self._kept for text in texts):
-            return [self._kept[footage, text] for text in texts]
-        track = self._matcher.encoder.track(named(footage))
-        scenery = Scenery.of(track)
-        curves = self._matcher.queries(texts) @ self._matcher.frames(track.vectors).T
-        cosines = self._matcher.encoder.sentences(texts) @ track.vectors.T
-        return [guide_from(*each, scenery) for each in zip(curves, cosines, strict=True)]
+    def _guides(self, source: VideoSource, texts: Sequence[str]) -> list[Guide]:
+        if all((source, text) in self._kept for text in texts):
+            return [self._kept[source, text] for text in texts]
+        features = self._matcher.encoder.features(named(source))
+        scenes = SceneChanges.of(features)
+        curves = self._matcher.queries(texts) @ self._matcher.frames(features.vectors).T
+        cosines = self._matcher.encoder.sentences(texts) @ features.vectors.T
+        return [guide_from(*each, scenes) for each in zip(curves, cosines, strict=True)]
 
 
 def _hinted(clips: Clips, guide: Guide) -> Clips:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.stats import spearmanr
 
-from momentfinder.fusion.targets import clip_targets
 from momentfinder.grounders.demr.clips import Clips
 from momentfinder.grounders.demr.config import DecodingSettings
-from momentfinder.grounders.demr.proposals import Proposals, ranked
+from momentfinder.grounders.demr.decoding import ClipPredictions, ranked
+from momentfinder.grounders.fusion.targets import clip_targets
 from momentfinder.grounders.trainable import Sample
 from momentfinder.moments import Floats
 
@@ -31,7 +31,7 @@ class Inspection(NamedTuple):
 
 
 def boundary_errors(
-    surveyed: Iterable[tuple[Sample, Clips, Proposals]], decoding: DecodingSettings
+    surveyed: Iterable[tuple[Sample, Clips, ClipPredictions]], decoding: DecodingSettings
 ) -> Inspection:
     top, foreground = [], []
     for sample, clips, proposals in surveyed:

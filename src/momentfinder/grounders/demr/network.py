@@ -6,12 +6,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from momentfinder.evidential.head import Belief, EvidentialHead
-from momentfinder.fusion.blocks import Fusion
-from momentfinder.fusion.moment_head import MomentHead
-from momentfinder.fusion.saliency import SaliencyHead
 from momentfinder.grounders.demr.batches import Inputs
 from momentfinder.grounders.demr.config import Trained
+from momentfinder.grounders.evidential.head import Belief, EvidentialHead
+from momentfinder.grounders.fusion.blocks import Fusion
+from momentfinder.grounders.fusion.moment_head import MomentHead
+from momentfinder.grounders.fusion.saliency import SaliencyHead
 
 CHANGE_CLIPS = 2.0  # the reach of `changes`
 HINTS = 8  # the last features of a guided model's clips

@@ -4,12 +4,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from momentfinder.evidential.losses import evidential_losses
-from momentfinder.fusion import saliency
-from momentfinder.fusion.moment_head import foreground_loss, generalised_iou_loss, shares, smooth_l1
 from momentfinder.grounders.demr.batches import IGNORED, Labels
 from momentfinder.grounders.demr.config import Config, LossWeights
 from momentfinder.grounders.demr.network import Fused, Located
+from momentfinder.grounders.evidential.losses import evidential_losses
+from momentfinder.grounders.fusion import saliency
+from momentfinder.grounders.fusion.moment_head import foreground_loss, generalised_iou_loss, shares, smooth_l1
 
 Terms = dict[str, Tensor]
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from momentfinder.grounders.demr.config import PresenceFit
-from momentfinder.grounders.demr.proposals import Proposals
+from momentfinder.grounders.demr.decoding import ClipPredictions
 from momentfinder.grounders.trainable import Sample
 from momentfinder.moments import Floats
 from momentfinder.odds import fit_logistic
@@ -16,7 +16,7 @@ MISS_RATE = 0.1
 BEST_CLIPS = 3
 
 
-def signs(proposals: Proposals) -> Floats:
+def signs(proposals: ClipPredictions) -> Floats:
     """The foreground score and the saliency of the best few clips."""
     return np.array(
         [np.sort(values)[-BEST_CLIPS:].mean() for values in (proposals.logits, proposals.saliency)]

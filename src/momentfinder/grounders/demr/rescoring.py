@@ -5,14 +5,14 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from momentfinder.fusion.moment_head import generalised_iou_loss
+from momentfinder.grounders.fusion.moment_head import generalised_iou_loss
 
 GAIN = 3.0  # these few weights have further to go than the network's, at the same learning rate
 TOLERANCE = 0.1  # of IoU: a candidate this far below the best one counts 1/e as much
 UNCOVERED = 1e-6  # the expected IoU given to a clip that no candidate holds
 
 
-class Candidates(NamedTuple):
+class CandidateBatch(NamedTuple):
     """K spans for each sample. An empty span is padding."""
 
     spans: Tensor  # [B, K, 2]
@@ -25,7 +25,7 @@ class Rescoring(nn.Module):
         super().__init__()
         self.weights = nn.Parameter(torch.zeros(features + 3))
 
-    def forward(self, candidates: Candidates, centres: Tensor, logits: Tensor, spans: Tensor) -> Tensor:
+    def forward(self, candidates: CandidateBatch, centres: Tensor, logits: Tensor, spans: Tensor) -> Tensor:
         """Log chances [B, K], given the network's `logits` [B, L] and `spans` [B, L, 2] at `centres` [B, L].
 
         It has two things to say of a candidate: how its clips score, and whether their spans agree with it.
@@ -39,7 +39,9 @@ class Rescoring(nn.Module):
         return (candidates.log_odds + correction).masked_fill(~inside.any(-1), -1e4).log_softmax(-1)
 
 
-def rescoring_loss(log_chances: Tensor, candidates: Candidates, truth: Tensor, foreground: Tensor) -> Tensor:
+def rescoring_loss(
+    log_chances: Tensor, candidates: CandidateBatch, truth: Tensor, foreground: Tensor
+) -> Tensor:
     """Minus the log chance of the candidates that fit best. A sample counts as much as the best one fits."""
     fits = (_iou(candidates.spans[:, :, None], truth[:, None]) * foreground[:, None]).amax(-1)
     best = fits.amax(-1, keepdim=True)
@@ -47,7 +49,7 @@ def rescoring_loss(log_chances: Tensor, candidates: Candidates, truth: Tensor, f
 
 
 def best_for_each_clip(
-    log_chances: Tensor, candidates: Candidates, centres: Tensor, own: Tensor
+    log_chances: Tensor, candidates: CandidateBatch, centres: Tensor, own: Tensor
 ) -> tuple[Tensor, Tensor]:
     """Of the candidates that hold a clip, the one of highest expected IoU: that [B, L], and its span.
 

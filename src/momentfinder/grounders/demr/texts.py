@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from momentfinder.errors import MomentFinderError, VideoError
-from momentfinder.grounders.base import Footage, StoredFeatures
+from momentfinder.grounders.base import StoredFeatures, VideoSource
 from momentfinder.grounders.demr.clips import ClipReader
 from momentfinder.grounders.demr.config import Trained
 from momentfinder.grounders.demr.stored import TEXT_KEY, read_rows, text_file
@@ -15,15 +15,15 @@ from momentfinder.grounders.demr.text_encoder import Sentence, TextEncoder, Word
 from momentfinder.language.nouns import word_places
 from momentfinder.moments import Floats, Query
 
-Asked = tuple[Footage, Query]
+Asked = tuple[VideoSource, Query]
 
 
-def text_folder(footage: Footage) -> Path | None:
-    return footage.text_folder if isinstance(footage, StoredFeatures) else None
+def text_folder(source: VideoSource) -> Path | None:
+    return source.text_folder if isinstance(source, StoredFeatures) else None
 
 
-def stored_words(footage: Footage, query: Query) -> Floats | None:
-    folder = text_folder(footage)
+def stored_words(source: VideoSource, query: Query) -> Floats | None:
+    folder = text_folder(source)
     path = None if folder is None or query.qid is None else text_file(folder, query)
     return None if path is None else read_rows(path, TEXT_KEY)
 
@@ -46,10 +46,10 @@ class TextReader:
 
     def keep_plain(self, asked: Sequence[Asked]) -> None:
         """Check every stored file, and encode the queries that have none."""
-        self.keep([Sentence(query.text) for footage, query in asked if self._stored(footage, query) is None])
+        self.keep([Sentence(query.text) for source, query in asked if self._stored(source, query) is None])
 
     def read(self, asked: Sequence[Asked]) -> list[Words]:
-        stored = [self._stored(footage, query) for footage, query in asked]
+        stored = [self._stored(source, query) for source, query in asked]
         sentences = [Sentence(query.text) for _, query in asked]
         new = [s for s, words in zip(sentences, stored, strict=True) if not words and s not in self._kept]
         made = dict(zip(new, self._encode(new), strict=True)) if new else {}
@@ -93,9 +93,9 @@ class TextReader:
             raise MomentFinderError(f"{self._name} is not the text encoder that this model was trained with.")
         return words
 
-    def _stored(self, footage: Footage, query: Query) -> Words | None:
-        fitted, folder = self._fitted, text_folder(footage)
-        states = stored_words(footage, query) if fitted.stored_text else None
+    def _stored(self, source: VideoSource, query: Query) -> Words | None:
+        fitted, folder = self._fitted, text_folder(source)
+        states = stored_words(source, query) if fitted.stored_text else None
         if states is not None and states.shape[1] != fitted.text_width:
             raise VideoError(
                 f"The text features of qid {query.qid} in {folder} are {states.shape[1]} wide; "

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from momentfinder.errors import MomentFinderError, VideoError
-from momentfinder.grounders.base import Footage, StoredFeatures
+from momentfinder.grounders.base import StoredFeatures, VideoSource
 from momentfinder.grounders.demr.clips import ClipReader, Clips, named
 from momentfinder.grounders.demr.config import Trained, VideoSettings
-from momentfinder.grounders.trainable import Sample, by_footage
+from momentfinder.grounders.trainable import Sample, by_source
 from momentfinder.moments import Floats
 from momentfinder.progress import progress, warn
 
@@ -21,52 +21,52 @@ class Videos:
         self.reader = ClipReader(config.video, device)
         self._fitted = config.fitted
         self._whitening: Floats | None = None
-        self._kept: dict[Footage, Clips] = {}
+        self._kept: dict[VideoSource, Clips] = {}
         self._kept_bytes = 0
 
     def whiten_with(self, matrix: Floats) -> None:
         if self._whitening is None or not np.array_equal(matrix, self._whitening):
             self._whitening, self._kept, self._kept_bytes = matrix, {}, 0
 
-    def read(self, footage: Footage) -> Clips:
-        if footage in self._kept:
-            return self._kept[footage]
-        clips = self.raw(footage)
+    def read(self, source: VideoSource) -> Clips:
+        if source in self._kept:
+            return self._kept[source]
+        clips = self.raw(source)
         return clips if self._whitening is None else replace(clips, vectors=clips.vectors @ self._whitening)
 
-    def keep(self, samples: Sequence[Sample]) -> dict[Footage, int]:
+    def keep(self, samples: Sequence[Sample]) -> dict[VideoSource, int]:
         """Read each video now, so that a bad one fails before training. Returns their lengths in clips."""
-        grouped, lengths = by_footage(samples), {}
+        grouped, lengths = by_source(samples), {}
         doubts: list[str] = []
-        for footage in _with_progress(list(grouped)):
-            clips = self.read(footage)
+        for source in _with_progress(list(grouped)):
+            clips = self.read(source)
             if self._kept_bytes + clips.vectors.nbytes <= KEPT_BYTES:
-                self._kept[footage] = clips
+                self._kept[source] = clips
                 self._kept_bytes += clips.vectors.nbytes
-            lengths[footage] = len(clips)
+            lengths[source] = len(clips)
             doubts += clips.warnings[:1]
-            _refuse_late_labels(grouped[footage], clips.duration)
+            _refuse_late_labels(grouped[source], clips.duration)
         if doubts:
             warn(f"{doubts[0]} ({len(doubts):,} of {len(grouped):,} videos have a warning.)")
         return lengths
 
-    def each_raw(self, footages: Sequence[Footage]) -> Iterator[Floats]:
-        return (self.raw(footage).vectors for footage in _with_progress(footages))
+    def each_raw(self, sources: Sequence[VideoSource]) -> Iterator[Floats]:
+        return (self.raw(source).vectors for source in _with_progress(sources))
 
-    def raw(self, footage: Footage) -> Clips:
+    def raw(self, source: VideoSource) -> Clips:
         fitted = self._fitted
-        if fitted.stored_video and not isinstance(footage, StoredFeatures):
+        if fitted.stored_video and not isinstance(source, StoredFeatures):
             raise MomentFinderError(
                 f"This model was trained on stored features ({_widths(fitted.streams)} wide), which "
-                f"momentfinder cannot compute from {footage}. Use `predict` with --features, or train a "
+                f"momentfinder cannot compute from {source}. Use `predict` with --features, or train a "
                 "model with --videos."
             )
-        if not fitted.stored_video and isinstance(footage, StoredFeatures):
+        if not fitted.stored_video and isinstance(source, StoredFeatures):
             raise MomentFinderError("This model was trained on videos. Pass --videos instead of --features.")
-        clips = self.reader.read(footage)
+        clips = self.reader.read(source)
         if clips.streams != fitted.streams:
             raise VideoError(
-                f"The features of {named(footage)} are {_widths(clips.streams)} wide, and the model reads "
+                f"The features of {named(source)} are {_widths(clips.streams)} wide, and the model reads "
                 f"{_widths(fitted.streams)}. Pass the streams that it was trained on, in the same order."
             )
         return clips
@@ -91,10 +91,10 @@ def _widths(streams: Sequence[int]) -> str:
     return " + ".join(map(str, streams))
 
 
-def _with_progress(footages: Sequence[Footage]) -> Iterator[Footage]:
-    with progress("Reading videos", len(footages)) as advance:
-        for footage in footages:
-            yield footage
+def _with_progress(sources: Sequence[VideoSource]) -> Iterator[VideoSource]:
+    with progress("Reading videos", len(sources)) as advance:
+        for source in sources:
+            yield source
             advance(1)
 
 

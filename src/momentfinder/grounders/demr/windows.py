@@ -10,8 +10,8 @@ import torch
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.demr.batches import make_inputs, time_unit
 from momentfinder.grounders.demr.clips import Clips
+from momentfinder.grounders.demr.decoding import ClipPredictions
 from momentfinder.grounders.demr.network import Network
-from momentfinder.grounders.demr.proposals import Proposals
 from momentfinder.grounders.demr.text_encoder import Words
 from momentfinder.moments import Floats
 
@@ -38,19 +38,23 @@ def cover(clips: int, length: int | None) -> list[Window]:
     ]
 
 
-def propose(network: Network, clips: Clips, queries: Sequence[Words], length: int | None) -> list[Proposals]:
+def propose(
+    network: Network, clips: Clips, queries: Sequence[Words], length: int | None
+) -> list[ClipPredictions]:
     windows = cover(len(clips), length)
     jobs, at_once = list(product(queries, windows)), max(CLIPS_AT_ONCE // windows[0].stop, 1)
     parts = [
         p for first in range(0, len(jobs), at_once) for p in _answer(network, clips, jobs[first:][:at_once])
     ]
     return [
-        Proposals(*map(np.concatenate, zip(*parts[first : first + len(windows)], strict=True)))
+        ClipPredictions(*map(np.concatenate, zip(*parts[first : first + len(windows)], strict=True)))
         for first in range(0, len(parts), len(windows))
     ]
 
 
-def _answer(network: Network, clips: Clips, jobs: Sequence[tuple[Words, Window]]) -> Iterator[Proposals]:
+def _answer(
+    network: Network, clips: Clips, jobs: Sequence[tuple[Words, Window]]
+) -> Iterator[ClipPredictions]:
     settings, device = network.config.video, network.evidence.linear.weight.device
     seen = [clips.part(window.first, window.stop) for _, window in jobs]
     inputs = make_inputs(seen, [words for words, _ in jobs], settings).to(device)
@@ -68,7 +72,7 @@ def _answer(network: Network, clips: Clips, jobs: Sequence[tuple[Words, Window]]
     for row, (part, (_, window)) in enumerate(zip(seen, jobs, strict=True)):
         scores, saliency, evidence, *times = (output[row, window.kept] for output in outputs)
         spans, *deviations = (values * time_unit(part, settings) for values in times)
-        yield Proposals(
+        yield ClipPredictions(
             scores, saliency, evidence, _inside(part.edges[0] + spans, clips.duration), *deviations
         )
 

@@ -9,7 +9,7 @@ import numpy as np
 from momentfinder.grounders.base import Grounding
 from momentfinder.grounders.evident.clips import Clip
 from momentfinder.grounders.evident.decoding import Generated
-from momentfinder.grounders.evident.head import Proposals, judge
+from momentfinder.grounders.evident.head import ClipPredictions, judge
 from momentfinder.grounders.evident.timestamps import Timeline
 from momentfinder.moments import Moment, Relevance
 
@@ -35,7 +35,7 @@ def read_answer(generated: Generated, tokenizer: Any, timeline: Timeline, clip: 
     return Grounding(clip.duration, moments, float(bool(moments)), bool(moments), warnings=warnings)
 
 
-def with_uncertainty(grounding: Grounding, proposals: Proposals, clip: Clip) -> Grounding:
+def with_uncertainty(grounding: Grounding, proposals: ClipPredictions, clip: Clip) -> Grounding:
     """The same windows, ranked by the head and carrying its uncertainties."""
     judged = [judge(moment.span, clip.duration, proposals) for moment in grounding.moments]
     judged.sort(key=lambda pair: -pair[0].score)

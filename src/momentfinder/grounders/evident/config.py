@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
-from momentfinder.evidential.losses import EvidentialSettings
-from momentfinder.fusion.blocks import FusionSettings
+from momentfinder.grounders.evidential.losses import EvidentialSettings
+from momentfinder.grounders.fusion.blocks import FusionSettings
 from momentfinder.language.concepts import ConceptSettings
 from momentfinder.settings import Settings
 

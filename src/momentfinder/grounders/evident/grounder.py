@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from momentfinder import pretrained
 from momentfinder.errors import MomentFinderError
-from momentfinder.grounders.base import Footage, Grounding
+from momentfinder.grounders.base import Grounding, VideoSource
 from momentfinder.grounders.evident.answers import in_video_time, read_answer, with_uncertainty
 from momentfinder.grounders.evident.backbones import load_backbone
 from momentfinder.grounders.evident.batch import Batch, collate
@@ -43,8 +43,8 @@ class EvidentGrounder(nn.Module):
         }
         self.to(device).eval()
 
-    def ground(self, footage: Footage, queries: Sequence[Query], top: int) -> list[Grounding]:
-        video = Video(video_file(footage))  # refuses a bad file before all of it is read for its digest
+    def ground(self, source: VideoSource, queries: Sequence[Query], top: int) -> list[Grounding]:
+        video = Video(video_file(source))  # refuses a bad file before all of it is read for its digest
         return self.ground_clip(self.clips.read(video.path), queries, top)
 
     def ground_within(self, video: Path, window: Span, queries: Sequence[Query], top: int) -> list[Grounding]:
@@ -120,9 +120,9 @@ class EvidentGrounder(nn.Module):
         return collate(prompts, self.backbone).on(self.backbone.device)
 
 
-def video_file(footage: Footage) -> Path:
-    if not isinstance(footage, Path):
+def video_file(source: VideoSource) -> Path:
+    if not isinstance(source, Path):
         raise MomentFinderError(
             "EVIDENT looks at the frames themselves. Pass --videos instead of --features."
         )
-    return footage
+    return source

@@ -10,18 +10,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from momentfinder.evidential.head import Belief, EvidentialHead
-from momentfinder.evidential.losses import evidential_losses
-from momentfinder.fusion.blocks import Fusion
-from momentfinder.fusion.moment_head import (
+from momentfinder.grounders.evident.batch import Batch
+from momentfinder.grounders.evident.config import HeadConfig
+from momentfinder.grounders.evidential.head import Belief, EvidentialHead
+from momentfinder.grounders.evidential.losses import evidential_losses
+from momentfinder.grounders.fusion.blocks import Fusion
+from momentfinder.grounders.fusion.moment_head import (
     MomentHead,
     foreground_loss,
     generalised_iou_loss,
     shares,
     smooth_l1,
 )
-from momentfinder.grounders.evident.batch import Batch
-from momentfinder.grounders.evident.config import HeadConfig
 from momentfinder.moments import Moment, Span, iou
 
 L1_WEIGHT, IOU_WEIGHT, FOREGROUND_WEIGHT = 10, 4, 4  # DEMR's
@@ -34,7 +34,7 @@ class States(NamedTuple):
     words: Tensor  # [Q, D]
 
 
-class Proposals(NamedTuple):
+class ClipPredictions(NamedTuple):
     foreground: Tensor  # [B, T] logits
     belief: Belief  # [B, T, 2], of the start and end that each frame proposes
 
@@ -61,7 +61,7 @@ class UncertaintyHead(nn.Module):
         self.moments, self.evidence = MomentHead(width), EvidentialHead(width)
         self.evidence.requires_grad_(config.evidential.objective != "none")
 
-    def forward(self, states: list[States], centres: Tensor) -> Proposals:
+    def forward(self, states: list[States], centres: Tensor) -> ClipPredictions:
         """`centres`, [B, T], are the frames' times."""
         frames = torch.stack([sample.frames for sample in states])
         words = pad_sequence([sample.words for sample in states], batch_first=True)
@@ -73,9 +73,9 @@ class UncertaintyHead(nn.Module):
             changes = frames - frames.mean(dim=1, keepdim=True)  # what all frames share cannot tell when
             fused, _ = self.fusion(self.frames(changes), real_frames, self.words(words), real_words)
             foreground, spans = self.moments(fused, real_frames, centres)
-            return Proposals(foreground, self.evidence(fused, spans))
+            return ClipPredictions(foreground, self.evidence(fused, spans))
 
-    def losses(self, proposals: Proposals, foreground: Tensor, targets: Tensor) -> dict[str, Tensor]:
+    def losses(self, proposals: ClipPredictions, foreground: Tensor, targets: Tensor) -> dict[str, Tensor]:
         """DEMR's weighted terms, given which frames [B, T] are in a moment, and the nearest [B, T, 2].
 
         The model can write a window anywhere, so background frames too learn how far off they are.
@@ -93,7 +93,7 @@ class UncertaintyHead(nn.Module):
         }
 
 
-def judge(window: Span, duration: float, proposals: Proposals) -> tuple[Moment, tuple[float, float]]:
+def judge(window: Span, duration: float, proposals: ClipPredictions) -> tuple[Moment, tuple[float, float]]:
     """A generated window, in seconds, with the score and uncertainty of the frame that backs it most.
 
     The spread is how far off each boundary may be: the head's own doubt, and its distance from the window.

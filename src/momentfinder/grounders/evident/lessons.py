@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from momentfinder.fusion.targets import clip_targets
 from momentfinder.grounders.evident.batch import Batch, collate
 from momentfinder.grounders.evident.clips import Clip
 from momentfinder.grounders.evident.grounder import EvidentGrounder, video_file
+from momentfinder.grounders.fusion.targets import clip_targets
 from momentfinder.grounders.trainable import Sample
 from momentfinder.moments import Span
 from momentfinder.video.reader import Video
@@ -33,7 +33,7 @@ def stretch_of(sample: Sample, grounder: EvidentGrounder) -> tuple[Path, Span]:
 
     Windows lie on a grid, so that the queries of a video share cached frames.
     """
-    video, shortlist = video_file(sample.footage), grounder.config.shortlist
+    video, shortlist = video_file(sample.source), grounder.config.shortlist
     duration, length = _rough_duration(video), shortlist.window_seconds
     if shortlist.use != "always" or duration <= length or grounder.config.first_seconds:
         return video, grounder.clips.whole

@@ -13,7 +13,7 @@ VOTERS = 128
 STRETCHES = np.array([(-early, late) for early in (0, 0.15, 0.3) for late in (0, 0.15, 0.3)])  # of the length
 
 
-class Proposals(NamedTuple):
+class ClipPredictions(NamedTuple):
     """For each clip of a video. Times and standard deviations are in seconds, for start and end."""
 
     logits: Floats
@@ -31,7 +31,7 @@ class Choice(NamedTuple):
     score: float
 
 
-def ranked(proposals: Proposals, settings: DecodingSettings, duration: float, top: int) -> list[Choice]:
+def ranked(proposals: ClipPredictions, settings: DecodingSettings, duration: float, top: int) -> list[Choice]:
     """The spans that survive non-maximum suppression, best first. Each still knows its clip."""
     clips, spans, merits = np.arange(len(proposals.spans)), proposals.spans, proposals.logits
     if by_vote := settings.rank_by == "consensus":
@@ -41,7 +41,7 @@ def ranked(proposals: Proposals, settings: DecodingSettings, duration: float, to
     return [Choice(int(clips[i]), (float(spans[i, 0]), float(spans[i, 1])), float(scores[i])) for i in kept]
 
 
-def _consensus(proposals: Proposals, duration: float) -> tuple[NDArray[np.intp], Floats, Floats]:
+def _consensus(proposals: ClipPredictions, duration: float) -> tuple[NDArray[np.intp], Floats, Floats]:
     """Take the true moment to be one of the spans, drawn by foreground score.
 
     Each span is stretched to where it most likely hits that moment, and that chance is its merit.

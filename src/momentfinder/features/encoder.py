@@ -9,13 +9,13 @@ from typing import Literal, Protocol
 import numpy as np
 
 from momentfinder.cache import Arrays, content_key, entry_path, key_of, load_entry, save_entry
-from momentfinder.encoders import fast
-from momentfinder.encoders.checkpoint import Checkpoint
-from momentfinder.encoders.sampling import Sample
-from momentfinder.encoders.thinning import thin
-from momentfinder.encoders.tokens import TokenIds, Tokenizer, tidy
-from momentfinder.encoders.track import Track, cached_track
 from momentfinder.errors import MomentFinderError
+from momentfinder.features import fast
+from momentfinder.features.encoder_files import EncoderFiles
+from momentfinder.features.extraction import Features, cached_features
+from momentfinder.features.sampling import SampledFrame
+from momentfinder.features.thinning import thin
+from momentfinder.features.tokens import TokenIds, Tokenizer, tidy
 from momentfinder.moments import Floats
 from momentfinder.progress import progress
 from momentfinder.settings import Settings
@@ -47,22 +47,24 @@ class Encoder:
         self._device = device
 
     @cached_property
-    def checkpoint(self) -> Checkpoint:
-        return Checkpoint(self.settings.name)
+    def files(self) -> EncoderFiles:
+        return EncoderFiles(self.settings.name)
 
     @property
     def fingerprint(self) -> str:
         """Equal for two encoders whose frame vectors may be mixed."""
-        return key_of(self.checkpoint.fingerprint, self.settings.runtime)
+        return key_of(self.files.fingerprint, self.settings.runtime)
 
-    def track(self, path: Path) -> Track:
+    def features(self, path: Path) -> Features:
         video = Video(path)
         entry = entry_path("tracks", key_of(content_key(path), self.fingerprint))
-        side = self.checkpoint.side
-        return cached_track(video, entry, (side, side), self.settings.runtime == "fast", self._encode_samples)
+        side = self.files.side
+        return cached_features(
+            video, entry, (side, side), self.settings.runtime == "fast", self._encode_frames
+        )
 
     def pictures(self, pictures: Pixels) -> Floats:
-        return unit(self._runtime.images(self.checkpoint.pixel_values(pictures)))
+        return unit(self._runtime.images(self.files.pixel_values(pictures)))
 
     def sentences(self, sentences: Sequence[str]) -> Floats:
         return np.stack([entry["vector"] for entry in self._sentence_entries(sentences)])
@@ -70,21 +72,21 @@ class Encoder:
     def query_warnings(self, sentence: str) -> list[str]:
         if not self._sentence_entries([sentence])[0]["cut"]:
             return []
-        return [f"The query was cut to the {self.checkpoint.text_length} tokens that the encoder reads."]
+        return [f"The query was cut to the {self.files.text_length} tokens that the encoder reads."]
 
     @cached_property
     def _runtime(self) -> Runtime:
         if self.settings.runtime == "fast":
-            return fast.FastRuntime(self.checkpoint)
-        from momentfinder.encoders.exact import ExactRuntime
+            return fast.FastRuntime(self.files)
+        from momentfinder.features.exact import ExactRuntime
 
-        return ExactRuntime(self.checkpoint, self._device)
+        return ExactRuntime(self.files, self._device)
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.checkpoint)
+        return Tokenizer(self.files)
 
-    def _encode_samples(self, samples: list[Sample]) -> Floats:
+    def _encode_frames(self, samples: list[SampledFrame]) -> Floats:
         pictures = np.stack([sample.picture for sample in samples])
         if self.settings.runtime == "exact":
             return self.pictures(pictures)
@@ -93,7 +95,7 @@ class Encoder:
 
     def _sentence_entries(self, sentences: Sequence[str]) -> list[Arrays]:
         # Both runtimes read text in fp32 and agree to rounding, so they share these entries.
-        paths = {s: entry_path("sentences", key_of(tidy(s), self.checkpoint.fingerprint)) for s in sentences}
+        paths = {s: entry_path("sentences", key_of(tidy(s), self.files.fingerprint)) for s in sentences}
         known = {sentence: entry for sentence, path in paths.items() if (entry := load_entry(path))}
         missing = [sentence for sentence in paths if sentence not in known]
         for sentence, entry in self._read(missing) if missing else ():

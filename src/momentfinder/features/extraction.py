@@ -12,7 +12,7 @@ from threading import Event
 import numpy as np
 
 from momentfinder.cache import Arrays, load_entry, require_writable_cache, save_entry
-from momentfinder.encoders.sampling import Piece, Sample, sample_pieces
+from momentfinder.features.sampling import Piece, SampledFrame, sample_pieces
 from momentfinder.moments import Floats
 from momentfinder.progress import progress
 from momentfinder.video.reader import Size, Video
@@ -21,7 +21,7 @@ PIECE_SECONDS = 32
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class Features:
     """Cell `i` runs from `edges[i]` to `edges[i + 1]`: second `i`, its ends moved onto any nearby cut."""
 
     vectors: Floats  # cell x width, of unit length
@@ -38,19 +38,19 @@ class Track:
         return (self.edges[:-1] + self.edges[1:]) / 2
 
 
-def cached_track(
-    video: Video, entry: Path, size: Size, thinned: bool, encode: Callable[[list[Sample]], Floats]
-) -> Track:
+def cached_features(
+    video: Video, entry: Path, size: Size, thinned: bool, encode: Callable[[list[SampledFrame]], Floats]
+) -> Features:
     whole = load_entry(entry) or _build(video, entry, size, thinned, encode)
     duration = float(whole["duration"])
     damage = [*whole.get("damage", ())]
     video.damaged_at = float(damage[0]) if damage else None
     edges, cuts = np.append(whole["starts"], duration), np.append(whole["cuts"], 0)
-    return Track(whole["vectors"].astype(np.float32), edges, cuts, video.warnings(duration))
+    return Features(whole["vectors"].astype(np.float32), edges, cuts, video.warnings(duration))
 
 
 def _build(
-    video: Video, entry: Path, size: Size, thinned: bool, encode: Callable[[list[Sample]], Floats]
+    video: Video, entry: Path, size: Size, thinned: bool, encode: Callable[[list[SampledFrame]], Floats]
 ) -> Arrays:
     require_writable_cache()
     pieces = list(_stored_pieces(entry))

@@ -7,9 +7,9 @@ import transformers
 from torch import Tensor
 
 from momentfinder.devices import pick_device
-from momentfinder.encoders.checkpoint import Checkpoint
-from momentfinder.encoders.tokens import TokenIds
 from momentfinder.errors import MomentFinderError, cause_of
+from momentfinder.features.encoder_files import EncoderFiles
+from momentfinder.features.tokens import TokenIds
 from momentfinder.moments import Floats
 
 
@@ -36,24 +36,24 @@ class TextTower(torch.nn.Module):
         return vectors
 
 
-def load_model(checkpoint: Checkpoint, **options: Any) -> Any:
+def load_model(files: EncoderFiles, **options: Any) -> Any:
     transformers.logging.disable_progress_bar()
     transformers.logging.set_verbosity_error()
     try:
         model, report = transformers.AutoModel.from_pretrained(
-            checkpoint.folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **options
+            files.folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **options
         )
     except Exception as error:
-        raise MomentFinderError(f"Cannot load {checkpoint.name}: {cause_of(error)}.") from error
+        raise MomentFinderError(f"Cannot load {files.name}: {cause_of(error)}.") from error
     if report["missing_keys"]:  # transformers would fill them with noise
-        raise MomentFinderError(f"{checkpoint.name} lacks weights, such as {min(report['missing_keys'])}.")
+        raise MomentFinderError(f"{files.name} lacks weights, such as {min(report['missing_keys'])}.")
     return model.eval()
 
 
 class ExactRuntime:
-    def __init__(self, checkpoint: Checkpoint, device: str) -> None:
+    def __init__(self, files: EncoderFiles, device: str) -> None:
         self._device = pick_device(device)
-        self._model = load_model(checkpoint).to(self._device)
+        self._model = load_model(files).to(self._device)
 
     def images(self, pixels: Floats) -> Floats:
         return self._run(ImageTower(self._model), pixels)

@@ -37,7 +37,7 @@ def family_of(folder: Path) -> Family | None:
     return FAMILIES.get(str(_read_json(folder / "config.json").get("model_type")))
 
 
-class Checkpoint:
+class EncoderFiles:
     def __init__(self, name: str) -> None:
         self.name = name
         family = family_of(fetch(name, ["config.json"], "config.json"))

@@ -7,7 +7,7 @@ import torch
 from pydantic import NonNegativeFloat
 from torch import Tensor
 
-from momentfinder.evidential.head import Belief
+from momentfinder.grounders.evidential.head import Belief
 from momentfinder.settings import Settings
 
 

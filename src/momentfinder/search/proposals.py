@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from momentfinder.matching.region import Candidates, candidates
-from momentfinder.matching.scenery import Scenery
 from momentfinder.metrics.trust import RIGHT_EVENT_IOU, RIGHT_MOMENT_IOU
 from momentfinder.moments import Floats, Span, iou
 from momentfinder.odds import sigmoid
+from momentfinder.search.candidates import Candidates, candidates
+from momentfinder.search.scene_changes import SceneChanges
 
 # Log-odds for each unit of a span's features, from `python -m benchmarks.default_fit`.
 WEIGHTS = {
@@ -41,11 +41,11 @@ class Match:
     chances: Floats  # of each
 
 
-class Seeker:
+class Proposer:
     """Hands out one video's moments in turn: settle the span around the highest peak, then set it aside."""
 
-    def __init__(self, relevance: Floats, scenery: Scenery) -> None:
-        self._relevance, self._scenery = relevance, scenery
+    def __init__(self, relevance: Floats, scenes: SceneChanges) -> None:
+        self._relevance, self._scenery = relevance, scenes
         self._peaks, self._background = smoothed(relevance), _background(relevance)
         self._taken = [(0, 0), (len(relevance), len(relevance))]
 
@@ -67,12 +67,12 @@ class Seeker:
         return match
 
 
-def find_matches(relevance: Floats, scenery: Scenery, top: int) -> list[Match]:
+def find_matches(relevance: Floats, scenes: SceneChanges, top: int) -> list[Match]:
     """Ranked moments that do not overlap."""
-    seeker = Seeker(relevance, scenery)
+    proposer = Proposer(relevance, scenes)
     matches: list[Match] = []
-    while len(matches) < max(top, FEWEST_SOUGHT) and np.isfinite(seeker.peak):
-        matches.append(seeker.take())
+    while len(matches) < max(top, FEWEST_SOUGHT) and np.isfinite(proposer.peak):
+        matches.append(proposer.take())
     return against_rivals(sorted(matches, key=lambda match: -match.strength))[:top]
 
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from momentfinder.encoders import Track
+from momentfinder.features import Features
 from momentfinder.moments import Floats
 
 MEMORY = 8  # cells on each side of an edge
@@ -14,7 +14,7 @@ FULL_CHANGE = 0.05  # one minus the cosine of two cells that count as different 
 
 
 @dataclass(frozen=True, eq=False)
-class Scenery:
+class SceneChanges:
     """One value for each edge of a track; 0 at the video's own two ends."""
 
     edges: Floats
@@ -23,8 +23,8 @@ class Scenery:
     novelty: Floats  # between the most alike cells on either side: low where shots of one scene alternate
 
     @classmethod
-    def of(cls, track: Track) -> Self:
-        vectors, count = track.vectors, len(track.vectors)
+    def of(cls, features: Features) -> Self:
+        vectors, count = features.vectors, len(features.vectors)
         change, novelty = np.zeros(count + 1), np.full(count + 1, 2.0)
         for lag in range(1, min(2 * MEMORY, count)):
             distance = np.maximum(1 - np.einsum("td,td->t", vectors[:-lag], vectors[lag:]), 0)
@@ -34,7 +34,7 @@ class Scenery:
                 straddled = novelty[before : before + len(distance)]
                 np.minimum(straddled, distance, out=straddled)
         novelty[[0, -1]] = 0
-        return cls(track.edges, np.sqrt(np.minimum(track.cuts, FULL_CUT)), change, novelty)
+        return cls(features.edges, np.sqrt(np.minimum(features.cuts, FULL_CUT)), change, novelty)
 
     @property
     def changing_seconds(self) -> float:

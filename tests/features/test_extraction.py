@@ -4,9 +4,9 @@ from multiprocessing import get_context
 import numpy as np
 import pytest
 
-from momentfinder.encoders import EncoderSettings
-from momentfinder.encoders.track import PIECE_SECONDS
 from momentfinder.errors import MomentFinderError
+from momentfinder.features import EncoderSettings
+from momentfinder.features.extraction import PIECE_SECONDS
 from momentfinder.files import cache_folder
 from momentfinder.video.writer import write_video
 from tests.stand_in import ColourEncoder, colour_video
@@ -26,11 +26,11 @@ def assert_same(one, other):
 
 
 def test_cells_last_a_second_and_snap_to_cuts(colours, video):
-    track = colours().track(video)
+    features = colours().features(video)
     expected = np.arange(101.0)
     expected[[32, 64]] = 31.75, 64.25
-    np.testing.assert_array_equal(track.edges, expected)
-    assert np.flatnonzero(track.cuts > 0.1).tolist() == [32, 64, 70]
+    np.testing.assert_array_equal(features.edges, expected)
+    assert np.flatnonzero(features.cuts > 0.1).tolist() == [32, 64, 70]
 
 
 @pytest.mark.parametrize(
@@ -38,62 +38,62 @@ def test_cells_last_a_second_and_snap_to_cuts(colours, video):
 )
 @pytest.mark.parametrize("runtime", ["exact", "fast"])
 def test_any_length_is_covered(seconds, runtime, colours, tmp_path):
-    track = colours(EncoderSettings(runtime=runtime)).track(
+    features = colours(EncoderSettings(runtime=runtime)).features(
         colour_video(tmp_path / "a.mp4", ("red", seconds))
     )
-    assert (track.edges[0], track.duration) == (0, seconds)
-    assert len(track.vectors) == len(track.edges) - 1
-    assert np.diff(track.edges).min() > 0
+    assert (features.edges[0], features.duration) == (0, seconds)
+    assert len(features.vectors) == len(features.edges) - 1
+    assert np.diff(features.edges).min() > 0
 
 
 @pytest.mark.parametrize("name", ["plain.mp4", "held-stills.mkv", "joined.ts", "variable-rate.mp4"])
 def test_the_fast_path_keeps_the_boundaries(name, colours, tmp_path):
-    track = colours(EncoderSettings(runtime="fast")).track(awkward.WAYS[name](tmp_path / name))
-    assert track.edges[track.cuts > 0.1] == pytest.approx([2, 5], abs=0.17)
+    features = colours(EncoderSettings(runtime="fast")).features(awkward.WAYS[name](tmp_path / name))
+    assert features.edges[features.cuts > 0.1] == pytest.approx([2, 5], abs=0.17)
 
 
 def test_the_cache_follows_content_encoder_and_runtime(colours, video):
-    first = colours().track(video)
-    assert_same(colours().track(video.rename(video.with_name("moved.mp4"))), first)
+    first = colours().features(video)
+    assert_same(colours().features(video.rename(video.with_name("moved.mp4"))), first)
     assert colours.frames_encoded == 100
     for settings in (EncoderSettings(name="a/b", runtime="exact"), EncoderSettings(runtime="fast")):
         before = colours.frames_encoded
-        colours(settings).track(video.with_name("moved.mp4"))
+        colours(settings).features(video.with_name("moved.mp4"))
         assert colours.frames_encoded > before
-    assert colours().track(colour_video(video.with_name("moved.mp4"), ("red", 3))).duration == 3
+    assert colours().features(colour_video(video.with_name("moved.mp4"), ("red", 3))).duration == 3
 
 
 @pytest.mark.parametrize("pieces_done", [1, 2, 3])
 def test_an_interrupted_run_goes_on(pieces_done, colours, video, monkeypatch, tmp_path):
     class Interrupted(colours):
-        def _encode_samples(self, samples):
+        def _encode_frames(self, samples):
             if colours.frames_encoded == pieces_done * PIECE_SECONDS:
                 raise KeyboardInterrupt
-            return super()._encode_samples(samples)
+            return super()._encode_frames(samples)
 
     with pytest.raises(KeyboardInterrupt):
-        Interrupted().track(video)
-    resumed = colours().track(video)
+        Interrupted().features(video)
+    resumed = colours().features(video)
     assert colours.frames_encoded == 100
     assert len(list(cache_folder().glob("tracks/*/*"))) == 1
     monkeypatch.setenv("MOMENTFINDER_CACHE", str(tmp_path / "other"))
-    assert_same(resumed, colours().track(video))
+    assert_same(resumed, colours().features(video))
 
 
 @pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-99], lambda b: b[:5000] + b"xx" + b[5002:]])
 def test_a_damaged_entry_is_rebuilt(damage, colours, video):
-    first = colours().track(video)
+    first = colours().features(video)
     for entry in cache_folder().rglob("*.npz"):
         entry.write_bytes(damage(entry.read_bytes()))
-    assert_same(colours().track(video), first)
+    assert_same(colours().features(video), first)
     assert colours.frames_encoded == 200
 
 
 def test_two_processes_share_the_cache(colours, video):
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        one, other = pool.map(ColourEncoder().track, [video, video])
+        one, other = pool.map(ColourEncoder().features, [video, video])
     assert_same(one, other)
-    assert_same(colours().track(video), one)
+    assert_same(colours().features(video), one)
     assert colours.frames_encoded == 0
 
 
@@ -104,7 +104,7 @@ def test_a_full_disk_is_named_and_leaves_nothing(colours, video, monkeypatch):
 
     monkeypatch.setattr(np, "savez", fill)
     with pytest.raises(MomentFinderError, match=r"cache.*No space left.*MOMENTFINDER_CACHE"):
-        colours().track(video)
+        colours().features(video)
     assert not [path for path in cache_folder().rglob("*") if path.is_file()]
 
 
@@ -119,7 +119,7 @@ def test_stills_are_encoded_once_but_a_small_brief_event_is_seen(colours, tmp_pa
             seen.extend(picture.max() > 160 for picture in pictures)
             return super().images(pictures)
 
-    assert len(Watching(EncoderSettings(runtime="fast")).track(tmp_path / "still.mp4").vectors) == 30
+    assert len(Watching(EncoderSettings(runtime="fast")).features(tmp_path / "still.mp4").vectors) == 30
     assert seen == [False, True, False]
 
 
@@ -129,4 +129,4 @@ def test_damage_in_the_middle_warns_on_cache_hits_too(colours, tmp_path):
     data[len(data) // 3 : len(data) // 2] = bytes(len(data) // 2 - len(data) // 3)
     path.write_bytes(data)
     for _ in range(2):
-        assert "a.mp4 is damaged after 0:00:0" in colours().track(path).warnings[0]
+        assert "a.mp4 is damaged after 0:00:0" in colours().features(path).warnings[0]

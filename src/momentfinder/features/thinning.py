@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from momentfinder.encoders.sampling import WEAKEST_CUT, Sample
+from momentfinder.features.sampling import WEAKEST_CUT, SampledFrame
 from momentfinder.moments import Floats
 
 STILL = 0.05  # the most that any cell of a sketch may change, out of 1, in a repeat of the same picture
 CALM = 0.1  # the mean change over two seconds under which the second between them is implied
 
 
-def thin(samples: Sequence[Sample]) -> tuple[list[int], Floats]:
+def thin(samples: Sequence[SampledFrame]) -> tuple[list[int], Floats]:
     """The samples to encode, and [sample, encoded] weights that give all vectors from theirs."""
     kept = [0]
     weights = np.zeros((len(samples), len(samples)), np.float32)
@@ -31,7 +31,7 @@ def thin(samples: Sequence[Sample]) -> tuple[list[int], Floats]:
     return kept, weights[:, kept]
 
 
-def _is_implied(before: Sample, sample: Sample, after: Sample) -> bool:
+def _is_implied(before: SampledFrame, sample: SampledFrame, after: SampledFrame) -> bool:
     """Within one calm shot, and no further from its neighbours than they are from each other."""
     across = np.abs(after.sketch - before.sketch).mean()
     aside = np.abs(sample.sketch - (before.sketch + after.sketch) / 2).mean()

@@ -10,9 +10,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from momentfinder.encoders.checkpoint import Checkpoint
-from momentfinder.encoders.exact import ImageTower, TextTower, load_model
-from momentfinder.encoders.fast import IMAGE_FILE, TEXT_FILE, onnx_runtime
+from momentfinder.features.encoder_files import EncoderFiles
+from momentfinder.features.exact import ImageTower, TextTower, load_model
+from momentfinder.features.fast import IMAGE_FILE, TEXT_FILE, onnx_runtime
 from momentfinder.progress import progress
 
 
@@ -51,33 +51,33 @@ class TextFromWords(TextTower):
         return super().forward(ids)
 
 
-def convert(checkpoint: Checkpoint, folder: Path) -> None:
+def convert(files: EncoderFiles, folder: Path) -> None:
     with progress("Converting the encoder", 4) as advance, _quiet(), torch.no_grad():
-        model = load_model(checkpoint, attn_implementation="eager")
+        model = load_model(files, attn_implementation="eager")
         advance(1)
-        _export_text(model, checkpoint, folder / TEXT_FILE)
+        _export_text(model, files, folder / TEXT_FILE)
         advance(1)
-        _export_images(model, checkpoint, folder / IMAGE_FILE)
+        _export_images(model, files, folder / IMAGE_FILE)
         del model
         advance(1)
         _quantise(folder / IMAGE_FILE)
 
 
-def _export_text(model: Any, checkpoint: Checkpoint, path: Path) -> None:
+def _export_text(model: Any, files: EncoderFiles, path: Path) -> None:
     import onnx
 
-    ids = torch.zeros(1, checkpoint.text_length, dtype=torch.long)
+    ids = torch.zeros(1, files.text_length, dtype=torch.long)
     rows = torch.zeros(*ids.shape, model.config.text_config.hidden_size)
     _export(TextFromWords(model), {"ids": ids, "rows": rows}, path)
     # Weights in a file of their own are mapped into memory, not parsed, which halves a query's start-up.
     onnx.save(onnx.load(path), path, save_as_external_data=True, location=f"{path.name}.data")
 
 
-def _export_images(model: Any, checkpoint: Checkpoint, path: Path) -> None:
+def _export_images(model: Any, files: EncoderFiles, path: Path) -> None:
     for layer in model.vision_model.encoder.layers:
         layer.self_attn.out_proj = RowScaled(layer.self_attn.out_proj)
         layer.mlp.fc1, layer.mlp.fc2 = RowScaled(layer.mlp.fc1), RowScaled(layer.mlp.fc2)
-    _export(ImageTower(model), {"pixels": torch.zeros(1, 3, checkpoint.side, checkpoint.side)}, path)
+    _export(ImageTower(model), {"pixels": torch.zeros(1, 3, files.side, files.side)}, path)
 
 
 def _export(tower: nn.Module, inputs: dict[str, Tensor], path: Path) -> None:

@@ -15,9 +15,9 @@ import numpy as np
 from safetensors import safe_open
 
 from momentfinder.cache import key_of, require_writable_cache
-from momentfinder.encoders.checkpoint import Checkpoint
-from momentfinder.encoders.tokens import TokenIds
 from momentfinder.errors import MomentFinderError, cause_of
+from momentfinder.features.encoder_files import EncoderFiles
+from momentfinder.features.tokens import TokenIds
 from momentfinder.files import cache_folder
 from momentfinder.moments import Floats
 from momentfinder.progress import note
@@ -53,11 +53,11 @@ def thread_count() -> int:
 
 
 class FastRuntime:
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, files: EncoderFiles) -> None:
         if not is_installed():
             raise MomentFinderError("The fast path needs ONNX Runtime: pip install onnxruntime onnx")
-        self._checkpoint = checkpoint
-        self._folder = cache_folder() / "converted" / key_of(checkpoint.fingerprint)
+        self._files = files
+        self._folder = cache_folder() / "converted" / key_of(files.fingerprint)
 
     def images(self, pixels: Floats) -> Floats:
         # One image a thread keeps every core busy, and no image's rounding depends on its neighbours.
@@ -102,20 +102,20 @@ class FastRuntime:
         with FileLock(self._folder.with_suffix(".lock")):
             if self._folder.exists() and not replace:
                 return  # another process did it while we waited
-            note(f"Preparing {self._checkpoint.name} for this processor. This is done once.")
-            from momentfinder.encoders.conversion import convert
+            note(f"Preparing {self._files.name} for this processor. This is done once.")
+            from momentfinder.features.conversion import convert
 
             try:
                 for stale in (draft, self._folder):
                     shutil.rmtree(stale, ignore_errors=True)
                 draft.mkdir()
-                convert(self._checkpoint, draft)
+                convert(self._files, draft)
                 draft.rename(self._folder)
             except MomentFinderError:
                 raise
             except Exception as error:
                 raise MomentFinderError(
-                    f"Cannot convert {self._checkpoint.name} in {cache_folder()}: {cause_of(error)}. "
+                    f"Cannot convert {self._files.name} in {cache_folder()}: {cause_of(error)}. "
                     "Pass --exact to do without."
                 ) from error
             finally:
@@ -130,8 +130,8 @@ class FastRuntime:
 
     @cached_property
     def _word_file(self) -> Path:
-        shards = self._checkpoint.json("model.safetensors.index.json").get("weight_map", {})
-        return self._checkpoint.folder / str(shards.get(WORD_TABLE, "model.safetensors"))
+        shards = self._files.json("model.safetensors.index.json").get("weight_map", {})
+        return self._files.folder / str(shards.get(WORD_TABLE, "model.safetensors"))
 
 
 def _run(session: Any, **inputs: Any) -> Floats:

@@ -17,7 +17,7 @@ WEAKEST_CUT = 0.03  # mean change of a pixel, out of 1
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampledFrame:
     """The picture on show in the middle of one second."""
 
     picture: Pixels
@@ -30,7 +30,7 @@ class Sample:
 class Piece:
     """A run of samples: the unit of encoding, caching and resuming."""
 
-    samples: list[Sample]
+    samples: list[SampledFrame]
     duration: float | None  # of the video, on its last piece
 
 
@@ -39,7 +39,7 @@ def sample_pieces(
 ) -> Generator[Piece]:
     """Pieces of `length` seconds from second `first`, the same whether or not reading began there."""
     sampler = _Sampler(video, size, max(first - 1, 0))
-    samples: list[Sample] = []
+    samples: list[SampledFrame] = []
 
     def sample_until(time: float, shown: Frame) -> Generator[Piece]:
         while sampler.due < time:
@@ -78,14 +78,14 @@ class _Sampler:
         if self._probed and frame.time - self._probed[0] >= PROBE_SECONDS - 1e-4:
             self._look(frame)
 
-    def take(self, frame: Frame) -> Sample:
+    def take(self, frame: Frame) -> SampledFrame:
         sketch = self._look(frame)
         (peak, when), (runner_up, _) = sorted([*self._changes, (0.0, 0.0), (0.0, 0.0)], reverse=True)[:2]
         cut = peak - runner_up
         start = when if cut >= WEAKEST_CUT else float(self.second)
         self._changes.clear()
         self.second += 1
-        return Sample(self._video.picture(frame, self._size), sketch, start, cut)
+        return SampledFrame(self._video.picture(frame, self._size), sketch, start, cut)
 
     def _look(self, frame: Frame) -> Floats:
         if self._probed and self._probed[0] == frame.time:

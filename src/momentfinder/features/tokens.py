@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from momentfinder.encoders.checkpoint import Checkpoint
 from momentfinder.errors import MomentFinderError, cause_of
+from momentfinder.features.encoder_files import EncoderFiles
 
 TokenIds = NDArray[np.int64]
 
@@ -20,14 +20,12 @@ def tidy(sentence: str) -> str:
 
 
 class Tokenizer:
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        self._length = checkpoint.text_length
+    def __init__(self, files: EncoderFiles) -> None:
+        self._length = files.text_length
         try:
-            self._encode, self._padding = _load(checkpoint)
+            self._encode, self._padding = _load(files)
         except Exception as error:
-            raise MomentFinderError(
-                f"Cannot load {checkpoint.name}'s tokenizer: {cause_of(error)}."
-            ) from error
+            raise MomentFinderError(f"Cannot load {files.name}'s tokenizer: {cause_of(error)}.") from error
 
     def __call__(self, sentences: Sequence[str]) -> tuple[TokenIds, list[bool]]:
         """The ids, and whether each sentence had to be cut."""
@@ -41,10 +39,10 @@ class Tokenizer:
         return ids, cut
 
 
-def _load(checkpoint: Checkpoint) -> tuple[Callable[[str], list[int]], int]:
+def _load(files: EncoderFiles) -> tuple[Callable[[str], list[int]], int]:
     """The function from text to ids, and the padding's id."""
-    pieces = checkpoint.folder / "tokenizer.model"
-    gemma = str(checkpoint.json("tokenizer_config.json").get("tokenizer_class")).startswith("Gemma")
+    pieces = files.folder / "tokenizer.model"
+    gemma = str(files.json("tokenizer_config.json").get("tokenizer_class")).startswith("Gemma")
     if gemma and pieces.exists():  # SigLIP 2's, which this way loads without transformers
         from sentencepiece import SentencePieceProcessor
 
@@ -52,5 +50,5 @@ def _load(checkpoint: Checkpoint) -> tuple[Callable[[str], list[int]], int]:
         return partial(quick.encode, add_eos=True), quick.pad_id()
     from transformers import AutoTokenizer
 
-    usual: Any = AutoTokenizer.from_pretrained(checkpoint.folder)
+    usual: Any = AutoTokenizer.from_pretrained(files.folder)
     return partial(usual.encode, verbose=False), usual.pad_token_id

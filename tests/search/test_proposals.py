@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from momentfinder.encoders import Track
-from momentfinder.encoders.encoder import unit
-from momentfinder.matching.scenery import MEMORY, Scenery
-from momentfinder.matching.spans import find_matches
+from momentfinder.features import Features
+from momentfinder.features.encoder import unit
 from momentfinder.moments import iou
+from momentfinder.search.proposals import find_matches
+from momentfinder.search.scene_changes import MEMORY, SceneChanges
 
 
 def planted(length, events, cuts=True, seed=0, height=4.0):
@@ -17,8 +17,10 @@ def planted(length, events, cuts=True, seed=0, height=4.0):
     for start, end in events:
         inside[start:end] = 1
     vectors = unit(1 + 0.15 * generator.standard_normal((length, 32)) + cuts * np.outer(inside, [1, -1] * 16))
-    track = Track(vectors, np.arange(length + 1.0), 0.3 * cuts * np.abs(np.diff(inside, prepend=0, append=0)))
-    return height * inside + 0.4 * generator.standard_normal(length), Scenery.of(track)
+    features = Features(
+        vectors, np.arange(length + 1.0), 0.3 * cuts * np.abs(np.diff(inside, prepend=0, append=0))
+    )
+    return height * inside + 0.4 * generator.standard_normal(length), SceneChanges.of(features)
 
 
 @pytest.mark.parametrize("cuts", [True, False])
@@ -45,9 +47,9 @@ def test_clear_repeats_do_not_doubt_each_other():
 
 
 def test_no_place_is_favoured():
-    relevance, scenery = planted(40, [(5, 14)], cuts=False, height=0.3)
-    mirrored = Scenery(scenery.edges, scenery.cut[::-1], scenery.change[::-1], scenery.novelty[::-1])
-    start, end = find_matches(relevance, scenery, 1)[0].span
+    relevance, scenes = planted(40, [(5, 14)], cuts=False, height=0.3)
+    mirrored = SceneChanges(scenes.edges, scenes.cut[::-1], scenes.change[::-1], scenes.novelty[::-1])
+    start, end = find_matches(relevance, scenes, 1)[0].span
     assert find_matches(relevance[::-1], mirrored, 1)[0].span == (40 - end, 40 - start)
 
 
@@ -59,8 +61,8 @@ def test_weak_evidence_is_unsure():
 
 @given(st.integers(1, 150), st.integers(0, 99), st.integers(1, 15), st.booleans())
 def test_moments_are_ranked_apart_and_inside(length, seed, top, flat):
-    relevance, scenery = planted(length, [(length // 3, length // 2)], seed=seed)
-    matches = find_matches(relevance * (not flat), scenery, top)
+    relevance, scenes = planted(length, [(length // 3, length // 2)], seed=seed)
+    matches = find_matches(relevance * (not flat), scenes, top)
     bounds = np.ravel(sorted(match.span for match in matches))
     scores = [match.score for match in matches]
     assert 1 <= len(matches) <= top
@@ -71,9 +73,9 @@ def test_moments_are_ranked_apart_and_inside(length, seed, top, flat):
 
 def test_novelty_is_the_distance_between_the_most_alike_cells_across_an_edge():
     vectors = unit(np.random.default_rng(0).standard_normal((30, 8)))
-    scenery = Scenery.of(Track(vectors, np.arange(31.0), np.zeros(31)))
+    scenes = SceneChanges.of(Features(vectors, np.arange(31.0), np.zeros(31)))
     cosines = vectors @ vectors.T
     expected = [
         1 - cosines[max(edge - MEMORY, 0) : edge, edge : edge + MEMORY].max() for edge in range(1, 30)
     ]
-    assert scenery.novelty[1:-1] == pytest.approx(expected)
+    assert scenes.novelty[1:-1] == pytest.approx(expected)

@@ -8,12 +8,12 @@ from momentfinder.cache import content_key, key_of
 from momentfinder.datasets import Example, VideoFolder, video_id
 from momentfinder.errors import MomentFinderError, VideoError
 from momentfinder.files import cache_folder
-from momentfinder.grounders.base import Footage, StoredFeatures
+from momentfinder.grounders.base import StoredFeatures, VideoSource
 from momentfinder.video.clips import cut_clip
 from momentfinder.video.reader import Video
 
 
-class Inputs:
+class SourceFolders:
     """A folder of videos, or folders of features with one for each stream."""
 
     def __init__(
@@ -36,7 +36,7 @@ class Inputs:
                 raise MomentFinderError(f"{folder} is not a folder. Pass the folder that holds the features.")
         self._folder = VideoFolder(videos) if videos else None
 
-    def footage(self, example: Example) -> Footage:
+    def source(self, example: Example) -> VideoSource:
         """Raises `VideoError` if it is missing."""
         if self._folder:
             path = self._folder.find(example.vid)

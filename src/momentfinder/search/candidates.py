@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from momentfinder.matching.scenery import Scenery
 from momentfinder.moments import Floats
+from momentfinder.search.scene_changes import SceneChanges
 
 SURROUND = 45  # cells looked at beyond those that plainly belong to the event
 DEEPEST_DROP = 1.75  # relevance further below the peak is not the event, however low the rest of the video is
@@ -28,7 +28,7 @@ class Candidates:
 
 def candidates(
     relevance: Floats,
-    scenery: Scenery,
+    scenes: SceneChanges,
     seed: int,
     peak: float,
     background: float | None,
@@ -42,8 +42,8 @@ def candidates(
         seed + _run_length(relevance[seed : free[1]], threshold),
     )
     first, last = max(core[0] - SURROUND, free[0]), min(core[1] + SURROUND, free[1])
-    inside, edges = relevance[first:last], scenery.edges[first : last + 1]
-    marks = {name: _with_ends(scenery, name, first, last) for name in ("cut", "change", "novelty")}
+    inside, edges = relevance[first:last], scenes.edges[first : last + 1]
+    marks = {name: _with_ends(scenes, name, first, last) for name in ("cut", "change", "novelty")}
     before, after = (relevance[cell] if 0 <= cell < len(relevance) else beyond for cell in (first - 1, last))
     step = np.diff(inside, prepend=before, append=after)
 
@@ -87,10 +87,10 @@ def _run_length(relevance: Floats, threshold: float) -> int:
     return int(sums[: fallen.argmax() if fallen.any() else None].argmax())
 
 
-def _with_ends(scenery: Scenery, name: str, first: int, last: int) -> Floats:
+def _with_ends(scenes: SceneChanges, name: str, first: int, last: int) -> Floats:
     """An end of the video is as good a boundary as the best one near it, and no better."""
-    marks: Floats = getattr(scenery, name)[first : last + 1].copy()
-    marks[[first == 0, *[False] * (last - first - 1), last == len(scenery.edges) - 1]] = marks.max()
+    marks: Floats = getattr(scenes, name)[first : last + 1].copy()
+    marks[[first == 0, *[False] * (last - first - 1), last == len(scenes.edges) - 1]] = marks.max()
     return marks
 
 

@@ -5,12 +5,12 @@ import sys
 import numpy as np
 import pytest
 
-from momentfinder.encoders import Encoder, EncoderSettings, conversion, fast
-from momentfinder.encoders.checkpoint import Checkpoint
-from momentfinder.encoders.encoder import DEFAULT_ENCODER, unit
-from momentfinder.encoders.exact import ExactRuntime
-from momentfinder.encoders.tokens import Tokenizer, tidy
 from momentfinder.errors import MomentFinderError
+from momentfinder.features import Encoder, EncoderSettings, conversion, fast
+from momentfinder.features.encoder import DEFAULT_ENCODER, unit
+from momentfinder.features.encoder_files import EncoderFiles
+from momentfinder.features.exact import ExactRuntime
+from momentfinder.features.tokens import Tokenizer, tidy
 from momentfinder.video import drawn
 from tests.stand_in import colour_video
 from tests.tiny import tiny_encoder
@@ -25,7 +25,7 @@ def tiny(tmp_path_factory):
 
 @pytest.mark.parametrize("kind", ["siglip", "siglip2", "clip"])
 def test_the_fast_runtime_agrees_with_the_exact_one(kind, tmp_path):
-    checkpoint = Checkpoint(str(tiny_encoder(tmp_path, kind)))
+    checkpoint = EncoderFiles(str(tiny_encoder(tmp_path, kind)))
     side = checkpoint.side
     scenes = [drawn.picture(scene, 0.5)[-side:, :side] for scene, _ in drawn.STORY]
     pixels, (ids, cut) = checkpoint.pixel_values(np.array(scenes)), Tokenizer(checkpoint)(SENTENCES)
@@ -46,11 +46,11 @@ def test_a_conversion_survives_interruption_and_damage(tiny, tmp_path, monkeypat
     with monkeypatch.context() as patch:
         patch.setattr(conversion, "_quantise", interrupt)
         with pytest.raises(KeyboardInterrupt):
-            fast.FastRuntime(Checkpoint(tiny)).images(pixels)
+            fast.FastRuntime(EncoderFiles(tiny)).images(pixels)
     assert not list(tmp_path.rglob("*.onnx"))
-    first = fast.FastRuntime(Checkpoint(tiny)).images(pixels)
+    first = fast.FastRuntime(EncoderFiles(tiny)).images(pixels)
     next(tmp_path.rglob(fast.IMAGE_FILE)).write_bytes(b"damaged")
-    np.testing.assert_array_equal(fast.FastRuntime(Checkpoint(tiny)).images(pixels), first)
+    np.testing.assert_array_equal(fast.FastRuntime(EncoderFiles(tiny)).images(pixels), first)
 
 
 def test_without_onnx_runtime_the_exact_path_is_used(monkeypatch):
@@ -86,7 +86,7 @@ def test_a_folder_that_is_no_encoder(files, cause, tmp_path):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     with pytest.raises(MomentFinderError, match=cause):
-        Checkpoint(str(tmp_path))
+        EncoderFiles(str(tmp_path))
 
 
 @pytest.mark.gpu
@@ -96,7 +96,7 @@ def test_a_gpu_gives_the_same_vectors(tiny):
     if not torch.cuda.is_available():
         pytest.skip("no CUDA device")
     pixels = np.random.default_rng(0).standard_normal((2, 3, 32, 32), np.float32)
-    on_gpu, on_cpu = (ExactRuntime(Checkpoint(tiny), device).images(pixels) for device in ("cuda", "cpu"))
+    on_gpu, on_cpu = (ExactRuntime(EncoderFiles(tiny), device).images(pixels) for device in ("cuda", "cpu"))
     np.testing.assert_allclose(on_gpu, on_cpu, atol=1e-2)
     assert Encoder(EncoderSettings(name=tiny)).settings.runtime == "exact"
 
@@ -105,7 +105,7 @@ def test_a_gpu_gives_the_same_vectors(tiny):
 def test_siglip2_gets_the_tokens_that_it_was_trained_on():
     from transformers import AutoTokenizer
 
-    checkpoint = Checkpoint(DEFAULT_ENCODER)
+    checkpoint = EncoderFiles(DEFAULT_ENCODER)
     sentences = ["A Dog  jumps", "café, 3.50 € & 犬 🎬", "it's <b>bold</b>", "word " * 99]
     reference = AutoTokenizer.from_pretrained(checkpoint.folder)
     expected = reference(list(map(tidy, sentences)), padding="max_length", max_length=64, truncation=True)

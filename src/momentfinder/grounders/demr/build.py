@@ -7,8 +7,8 @@ from typing import Any
 import torch
 
 from momentfinder.devices import pick_device
-from momentfinder.encoders.encoder import unit
 from momentfinder.errors import MomentFinderError
+from momentfinder.features.encoder import unit
 from momentfinder.grounders.base import StoredFeatures
 from momentfinder.grounders.demr.clips import ClipReader
 from momentfinder.grounders.demr.config import Config, Fitted, Trained
@@ -26,18 +26,18 @@ from momentfinder.settings import Overrides
 
 
 def build(config: Config, train: Sequence[Sample], device: torch.device) -> Demr:
-    footage = train[0].footage
+    source = train[0].source
     reader = ClipReader(config.video, str(device))
     video: dict[str, Any]
-    if isinstance(footage, StoredFeatures):
+    if isinstance(source, StoredFeatures):
         if config.guided or not config.text_encoder:
             raise MomentFinderError(
                 "This recipe needs --videos. For --features, use demr-small or a paper's."
             )
-        video = {"clip_seconds": footage.clip_seconds or config.video.clip_seconds}
+        video = {"clip_seconds": source.clip_seconds or config.video.clip_seconds}
     else:
         video = {"encoder": reader.encoder.settings}
-    streams = reader.read(footage).streams
+    streams = reader.read(source).streams
     text_width, encodes_text = (
         _text_source(config, train, device) if config.text_encoder else (streams[0], True)
     )
@@ -45,9 +45,9 @@ def build(config: Config, train: Sequence[Sample], device: torch.device) -> Demr
     masker = Masker([sample.query.text for sample in train], config.masking, finder)
     fitted = Fitted(
         streams=streams,
-        stored_video=isinstance(footage, StoredFeatures),
+        stored_video=isinstance(source, StoredFeatures),
         text_width=text_width,
-        stored_text=text_folder(footage) is not None,
+        stored_text=text_folder(source) is not None,
         encodes_text=encodes_text,
         noun_finder=finder,
         vocabulary=tuple(masker.vocabulary),
@@ -75,12 +75,12 @@ def _kind(config: Config) -> type[Demr]:
 
 def _text_source(config: Config, train: Sequence[Sample], device: torch.device) -> tuple[int, bool]:
     """The width of the text features, and whether the text encoder can make them."""
-    name, folder = config.text_encoder, text_folder(train[0].footage)
+    name, folder = config.text_encoder, text_folder(train[0].source)
     if folder is None:
         words = TextEncoder(name, str(device)).encode_cached([Sentence(train[0].query.text)])
         return words[0].states.shape[1], True
     for sample in train:
-        if (states := stored_words(sample.footage, sample.query)) is not None:
+        if (states := stored_words(sample.source, sample.query)) is not None:
             same = _reproduces(name, sample.query.text, states, device)
             if not same:
                 warn(

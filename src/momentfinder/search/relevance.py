@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from momentfinder.cache import key_of, remembered
-from momentfinder.encoders import Encoder
-from momentfinder.encoders.encoder import unit
+from momentfinder.features import Encoder
+from momentfinder.features.encoder import unit
 from momentfinder.moments import Floats
 from momentfinder.video.reader import Pixels
 
@@ -32,7 +32,7 @@ class Matcher:
     def fingerprint(self) -> str:
         """Changes whenever `frames` would give other values."""
         bank = BANK_FILE.read_text(encoding="utf-8")
-        return key_of(bank, AS_CAPTION, WHITENING, self.encoder.checkpoint.fingerprint)
+        return key_of(bank, AS_CAPTION, WHITENING, self.encoder.files.fingerprint)
 
     def queries(self, sentences: Sequence[str]) -> Floats:
         vectors = self._distinctive(self._read(sentences))
@@ -73,7 +73,7 @@ class Matcher:
     @cached_property
     def _blank(self) -> Floats:
         def encode() -> Floats:
-            return unit(self.encoder.pictures(_blotches(self.encoder.checkpoint.side)).mean(axis=0))
+            return unit(self.encoder.pictures(_blotches(self.encoder.files.side)).mean(axis=0))
 
         return remembered("blanks", self.encoder.fingerprint, encode)
 
