@@ -1,0 +1,76 @@
+"""What the first release stored opens, answers as it did, and resumes. Never make these files again."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+import momentfinder
+from tests.release import stored
+from tests.release.stored import MODELS, RUNS, rows
+
+ANSWERS = json.loads((stored.STORED / "answers.json").read_bytes())
+ROUNDING = 0.01  # processors differ in their last digits, and in how they turn video into RGB
+
+
+def assert_holds(now, then, where="answer"):
+    """Keys may have been added since."""
+    if isinstance(then, dict):
+        for key in then:
+            assert_holds(now[key], then[key], f"{where}.{key}")
+    elif isinstance(then, list):
+        assert len(now) == len(then), where
+        for index, pair in enumerate(zip(now, then, strict=True)):
+            assert_holds(*pair, f"{where}[{index}]")
+    elif isinstance(then, float):
+        assert now == pytest.approx(then, rel=ROUNDING, abs=ROUNDING), where
+    else:
+        assert now == then, where
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_model_answers_as_it_did(root, succeed, model):
+    printed = succeed("", *stored.questions(model))
+    assert_holds(rows(printed or (root / "out.jsonl").read_text()), ANSWERS[model])
+
+
+def test_the_library_answers_as_it_did_with_a_model_of_its_time(root, succeed):
+    hits = rows(succeed("search --model calibrated --top 3 --json", "a red ball"))
+    moved = [hit | {"video": str(root / "videos" / Path(hit["video"]).name)} for hit in ANSWERS["library"]]
+    assert_holds(hits, moved)
+
+
+def test_the_library_opens_whole_and_needs_no_video_to_find_its_events(root):
+    videos = sorted((root / "videos").iterdir())
+    assert sorted(momentfinder.Library().index("videos").unchanged) == videos
+    events = rows((root / "train.jsonl").read_text() + (root / "val.jsonl").read_text())
+    planted = {row["vid"]: row["relevant_windows"][0] for row in events if row["query"] == "a red ball"}
+    planted["long"] = [9, 16]
+    (root / "videos").rename("unplugged")
+    hits = momentfinder.Library().search("a red ball", top=len(planted)).hits
+    assert {hit.video.stem for hit in hits} == planted.keys()
+    for hit in hits:
+        assert [hit.moment.start, hit.moment.end] == pytest.approx(planted[hit.video.stem], abs=1)
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_an_unfinished_run_ends_as_the_unbroken_one_did(root, cli, run):
+    outcome = cli(*stored.training(root, *RUNS[run], f"unfinished/{run}"))
+    assert (outcome.code, "from step 5" in outcome.err) == (0, True), outcome.err
+    folders = root / "unfinished" / run, root / run
+    resumed, unbroken = (
+        [[row["step"], row.get("loss")] for row in rows((folder / "log.jsonl").read_text())]
+        for folder in folders
+    )
+    assert_holds(resumed, unbroken)
+    resumed, unbroken = (load_file(folder / "weights.safetensors") for folder in folders)
+    drift = np.concatenate([np.abs(resumed[name] - unbroken[name]).ravel() for name in unbroken])
+    assert np.quantile(drift, 0.9) < 1e-3  # Adam magnifies the rounding of biases that cancel
+    assert momentfinder.load(folders[0])
+
+
+def test_a_finished_run_is_recognised(root, cli):
+    outcome = cli(*stored.training(root, *RUNS["demr-finetune"], "demr-finetune"))
+    assert (outcome.code, "finished" in outcome.err) == (0, True)
