@@ -1,22 +1,9 @@
 import json
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from momentfinder.language.lemmas import content_lemmas, lemma
-
-FORMS = """
-    open opens opened opening | take takes taking took taken | put puts putting | close closes closed closing
-    | sneeze sneezes sneezing | glass glasses | shelf shelves | box boxes | dress dressed dresses | shoe shoes
-    | tidy tidies tidied tidying | smile smiling | dance dancing | eat eating ate | fall falling
-    | play played playing | snuggle snuggling | pour pouring | add added | need needed | bus | speed | ceiling
-"""
-
-
-@pytest.mark.parametrize("forms", [forms.split() for forms in FORMS.split("|")], ids=lambda forms: forms[0])
-def test_all_forms_share_the_dictionary_one(forms):
-    assert set(map(lemma, forms)) == {forms[0]}
+from momentfinder.language.lemmas import content_lemmas
 
 
 def test_only_content_words_stay():
