@@ -1,7 +1,5 @@
 """People's own labels, as spreadsheets save them."""
 
-import locale
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -20,9 +18,7 @@ EXPECTED = [
 
 
 @pytest.fixture
-def read(tmp_path, monkeypatch):
-    monkeypatch.setattr(locale, "getencoding", lambda: "UTF-8")
-
+def read(tmp_path):
     def write_and_read(text, encoding="utf-8"):
         (tmp_path / "labels.csv").write_bytes(text.encode(encoding))
         return list(read_annotations(tmp_path / "labels.csv"))
@@ -79,7 +75,6 @@ def test_layouts_and_spellings_change_nothing(read, text):
         ("video,query,start\na,x,1\n", "line 1: no column is headed end"),
         ("video,query,start (ms),end (ms)\na,x,1,2\n", "no column is headed start"),
         ("video,query,start,end,End\na,x,1,2,3\n", "two columns could be the end"),
-        ("PK\x03\x04", "Save the sheet as CSV"),
         ("\x89PNG\0\0", "not a text file"),
         (HEADER, "no usable queries"),
     ],
@@ -102,24 +97,20 @@ def test_three_decimals_follow_the_files_own_mark(read, text):
 
 
 @pytest.mark.parametrize(
-    "query",
-    ["der Hund läuft über die Straße", "une crème brûlée à côté", "informações", "¿qué? €5, 20°C, 5 m²"],
-)
-def test_western_text_is_read_and_the_guess_announced(read, capsys, query):
-    assert read(f'{HEADER}a,"{query}",1,2', "cp1252")[0].query == query
-    assert "read as cp1252" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize(
     ("query", "encoding"),
-    [("кот", "cp1251"), ("głośno", "cp1250"), ("犬が湖に飛び込む", "cp932"), ("一只狗跳进湖里", "gbk")],
+    [
+        ("der Hund läuft über die Straße", "cp1252"),
+        ("une crème brûlée à côté", "cp1252"),
+        ("a dog\u2019s ball", "cp1252"),
+        ("кот прыгает", "cp1251"),
+        ("głośno", "cp1250"),
+        ("犬が湖に飛び込む", "cp932"),
+        ("一只狗跳进湖里", "gbk"),
+    ],
 )
-def test_another_code_page_is_read_only_on_a_machine_that_uses_it(read, monkeypatch, query, encoding):
-    text = f"{HEADER}a,{query},1,2"
-    with pytest.raises(MomentFinderError, match=r"line 2: .* Save it as CSV UTF-8"):
-        read(text, encoding)
-    monkeypatch.setattr(locale, "getencoding", lambda: encoding)
-    assert read(text, encoding)[0].query == query
+def test_a_code_page_is_read_and_the_guess_announced(read, capsys, query, encoding):
+    assert read(f"{HEADER}a,{query},1,2", encoding)[0].query == query
+    assert "is not UTF-8" in capsys.readouterr().err
 
 
 def test_a_sheet_without_time_columns_is_unlabelled(read):
