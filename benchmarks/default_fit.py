@@ -19,6 +19,7 @@ from momentfinder.pipeline.predict import by_video
 from momentfinder.search.proposals import Proposer
 from momentfinder.search.relevance import Matcher
 from momentfinder.search.scene_changes import SceneChanges
+from momentfinder.search.settings import SearchSettings
 
 RESIZED_EVERY = 10
 
@@ -48,8 +49,8 @@ def fit(cases):
     """Weights under which a span drawn from the distribution most likely fits the truth closely."""
     tables, merits = [], []
     for features, relevance, window in cases:
-        found = Proposer(relevance, SceneChanges.of(features)).options()
-        tables.append(np.column_stack(list(found.features.values())))
+        found = Proposer(relevance, SceneChanges.of(features), SearchSettings()).candidates()
+        tables.append(np.column_stack(list(found.terms.values())))
         merits.append(iou(found.spans, window) ** 8 + 1e-4)
     sizes = list(map(len, merits))
     starts, merit, features = np.cumsum([0, *sizes[:-1]]), np.concatenate(merits), np.vstack(tables)
@@ -64,18 +65,18 @@ def fit(cases):
         return np.log(total / good).mean(), slope / len(sizes)
 
     weights = minimize(loss, np.zeros(len(scale)), jac=True, method="L-BFGS-B", tol=1e-6).x / scale
-    return dict(zip(found.features, weights.round(2).tolist(), strict=True))
+    return dict(zip(found.terms, weights.round(2).tolist(), strict=True))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     folder = parser.parse_args().data / "spliced"
-    matcher = Matcher(Encoder(EncoderSettings()))
+    matcher = Matcher(Encoder(EncoderSettings()), SearchSettings().matcher)
     cases = []
     for group in by_video(read_annotations(folder / "web_train.jsonl")):
         features = matcher.encoder.features(folder / "videos" / f"{group[0].vid}.mp4")
-        curves = matcher.queries([example.query for example in group]) @ matcher.frames(features.vectors).T
+        curves = map(matcher.index(features).relevance, matcher.queries([example.query for example in group]))
         cases += [(features, curve, example.windows[0]) for curve, example in zip(curves, group, strict=True)]
     print(fit(with_resized(cases)))
 

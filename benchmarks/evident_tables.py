@@ -24,7 +24,7 @@ TEST = {
 PROTOCOL = {  # frames follow the set that is evaluated; the time format stays the model's
     "charades": {"frames": 20, "pad_duration": False},
     "qvhighlights": {"frames": 60, "pad_duration": True},
-    "didemo": {"frames": 20, "pad_duration": False, "first_seconds": 30},
+    "didemo": {"frames": 20, "pad_duration": False},
 }
 ABLATIONS = {
     "full": {},

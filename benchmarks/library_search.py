@@ -22,11 +22,13 @@ import numpy as np
 
 from benchmarks.footage import labelled_set
 from momentfinder import Library
-from momentfinder.library.ranking import Shelf
-from momentfinder.library.reels import Reel
+from momentfinder.features import Features
 from momentfinder.metrics import blind_spans, estimate, top_ious
 from momentfinder.moments import iou
+from momentfinder.search.indexed import IndexedVideo
+from momentfinder.search.retrieval import retrieve
 from momentfinder.search.scene_changes import SceneChanges
+from momentfinder.search.settings import SearchSettings
 
 WIDTH, VIDEO_SECONDS = 768, 600
 
@@ -35,7 +37,7 @@ def real(data):
     examples, inputs = labelled_set(data, "web_test")
     with TemporaryDirectory() as folder:
         library = Library(folder)
-        library.index(*set(map(inputs.footage, examples)))
+        library.index(*set(map(inputs.source, examples)))
         right = np.array(
             [
                 [hit.video.stem == e.vid and iou(hit.moment.span, e.windows).max() >= 0.5 for hit in hits]
@@ -74,11 +76,21 @@ def synthetic(hours):
     vectors = generator.standard_normal((round(hours * 3600), WIDTH), np.float32)
     query = generator.standard_normal(WIDTH, np.float32) / WIDTH**0.5
     edges = np.arange(VIDEO_SECONDS + 1.0)
-    reels = [
-        Reel(str(number), frames, SceneChanges(edges, *0.1 * generator.random((3, len(edges)))))
-        for number, frames in enumerate(vectors.reshape(-1, VIDEO_SECONDS, WIDTH))
+    videos = [
+        IndexedVideo(
+            Features(frames, edges, edges),
+            np.ones(VIDEO_SECONDS, np.float32),
+            SceneChanges(edges, *0.1 * generator.random((3, len(edges)))),
+        )
+        for frames in vectors.reshape(-1, VIDEO_SECONDS, WIDTH)
     ]
-    whole, tenth = (partial(Shelf(part).rank, query, 10) for part in (reels, reels[: len(reels) // 10]))
+
+    def rank(part):
+        retrieve(
+            [video.relevance(query) for video in part], [video.scenes for video in part], 10, SearchSettings()
+        )
+
+    whole, tenth = (partial(rank, part) for part in (videos, videos[: len(videos) // 10]))
     rounds = [[timeit.timeit(f, number=1) for f in (lambda: vectors @ query, whole, tenth)] for _ in range(9)]
     product, ranking, smaller = np.median(rounds, axis=0)
     tracemalloc.start()

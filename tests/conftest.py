@@ -6,9 +6,11 @@ import pytest
 from hypothesis import settings
 
 from momentfinder.cli.app import main
+from momentfinder.cli.console import show_log
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+show_log()
 
 
 @pytest.fixture(scope="session")

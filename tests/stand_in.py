@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from momentfinder.features import Encoder, EncoderSettings
-from momentfinder.features.encoder import unit
+from momentfinder.features.features import unit
 from momentfinder.video.writer import write_video
 
 WIDTH = 768

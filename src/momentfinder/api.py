@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from momentfinder.grounders.folder import DEFAULT
 from momentfinder.moments import Answer, Query
 from momentfinder.pipeline import loading
 from momentfinder.pipeline.model import DEFAULT_TOP, Model
@@ -12,7 +13,7 @@ from momentfinder.video.reader import Video
 
 
 def load(
-    model: str | os.PathLike[str] = loading.DEFAULT,
+    model: str | os.PathLike[str] = DEFAULT,
     *,
     device: str = "auto",
     settings: Mapping[str, Any] | None = None,
@@ -25,7 +26,7 @@ def find(
     video: str | os.PathLike[str],
     query: str,
     *,
-    model: str | os.PathLike[str] = loading.DEFAULT,
+    model: str | os.PathLike[str] = DEFAULT,
     top: int = DEFAULT_TOP,
     device: str = "auto",
     settings: Mapping[str, Any] | None = None,

@@ -11,6 +11,7 @@ from momentfinder.errors import MomentFinderError
 Span = tuple[float, float]
 Floats = NDArray[np.floating[Any]]
 
+SAME_MOMENT_IOU = 0.5  # two answers that overlap more are one
 MAX_QUERY_CHARACTERS = 2000
 MAX_VIDEO_SECONDS = 24 * 3600
 

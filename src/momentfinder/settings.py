@@ -1,15 +1,19 @@
 """Typed, checked settings, and the `--set KEY=VALUE` changes to them."""
 
 import difflib
+import hashlib
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError
 
 from momentfinder.errors import MomentFinderError
 
 Overrides = Mapping[str, Any]
+RuntimeName = Literal["auto", "exact", "fast"]
+
+SPEED_ONLY = "speed only"  # annotates a setting that changes how a model runs, not what it says
 
 
 class Settings(BaseModel):
@@ -29,7 +33,10 @@ class Settings(BaseModel):
             raise MomentFinderError(": ".join(filter(None, (origin, key, cause))) + ".") from error
 
     def changed(self, overrides: Overrides) -> Self:
-        """A copy with new values. A key is a dotted path, or any tail of one that is unambiguous."""
+        """A copy with new values. A key is a dotted path, or any tail of one that is unambiguous.
+
+        A section that has a `name`, such as `encoder`, stands for that name.
+        """
         values = self.model_dump()
         paths = _paths(values)
         for key, value in overrides.items():
@@ -39,6 +46,43 @@ class Settings(BaseModel):
                 section = section[parent]
             section[leaf] = value
         return self.checked(values, "--set")
+
+    def differences(self, other: "Settings") -> list[str]:
+        """The paths at which the two mean something else."""
+        ours, theirs = self._meaning(), other._meaning()
+        return [path for path in ours | theirs if ours.get(path, ...) != theirs.get(path, ...)]
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(json.dumps(self._meaning(), sort_keys=True).encode()).hexdigest()[:16]
+
+    def _meaning(self) -> dict[str, Any]:
+        """Defaults are left out, so that a setting added later changes no fingerprint."""
+        values: dict[str, Any] = {}
+        for name, field in type(self).model_fields.items():
+            if isinstance(value := self.__dict__[name], Settings):
+                values |= {f"{name}.{path}": inner for path, inner in value._meaning().items()}
+            elif value != field.default and SPEED_ONLY not in field.metadata:
+                values[name] = value
+        return values
+
+
+class RunOptions(Settings):
+    """What every model accepts, whether or not it has a use for it, beside changes to its own settings."""
+
+    device: str
+    whole_videos: bool = False  # no windows and no shortlist, as in the papers
+    runtime: RuntimeName | None = None  # of whichever encoder it uses
+    seed: NonNegativeInt = 0
+    settings: Overrides
+
+    @classmethod
+    def parse(cls, device: str, overrides: Overrides, whole_videos: bool = False) -> Self:
+        own = dict(overrides)
+        shared = {name: own.pop(name) for name in ("runtime", "seed") if name in own}
+        return cls.checked(
+            {"device": device, "whole_videos": whole_videos, "settings": own, **shared}, "--set"
+        )
 
 
 def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
@@ -64,6 +108,7 @@ def _paths(values: Mapping[str, Any]) -> list[str]:
 
 def _resolve(key: str, paths: list[str]) -> str:
     matches = [key] if key in paths else [path for path in paths if path.endswith(f".{key}")]
+    matches = matches or [path for path in paths if f".{path}".endswith(f".{key}.name")]
     if len(matches) == 1:
         return matches[0]
     if matches:

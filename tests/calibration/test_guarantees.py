@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import log_ndtr
 
-from momentfinder.calibration.presence import INDEPENDENCE, PresenceRule, _log_normal_cdf
+from momentfinder.calibration.presence import INDEPENDENCE, PresenceFit, PresenceRule, _log_normal_cdf
 from momentfinder.calibration.ranges import RangeRule, labels_needed
 from momentfinder.calibration.rules import ScoreRule
 from momentfinder.metrics import trust
@@ -69,6 +69,16 @@ def test_misses_and_presence_hold_at_any_length(pieces):
     assert np.nanmean(trust.misses(found, occurs)) == pytest.approx(0.1, abs=0.025)
     assert trust.calibration_error(presence, occurs) < 0.03
     assert presence[found].min() >= presence[~found].max()
+
+
+def test_found_misses_a_tenth_and_presence_is_at_even_odds():
+    draw = np.random.default_rng(0)
+    there, missing = draw.normal((1, 0), 1, (2000, 2)), draw.normal((-1, 0), 1, (500, 2))
+    fit = PresenceFit.fit(np.vstack([there, missing]), np.repeat([1.0, 0.0], [2000, 500]), 0.1)
+    assert np.mean([fit.probability(signs) >= fit.threshold for signs in there]) == pytest.approx(
+        0.9, abs=0.002
+    )
+    assert fit.probability(np.zeros(2)) == pytest.approx(0.5, abs=0.04)
 
 
 @pytest.mark.parametrize("z", [-200, -31, -29, -3, 0, 3, 40])

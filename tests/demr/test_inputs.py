@@ -7,9 +7,9 @@ import pytest
 
 from momentfinder.errors import MomentFinderError, VideoError
 from momentfinder.grounders.base import StoredFeatures
-from momentfinder.grounders.demr.clips import ClipReader
 from momentfinder.grounders.demr.config import MaskingSettings, VideoSettings
 from momentfinder.grounders.demr.masking import Masker
+from momentfinder.grounders.demr.reader import FeatureReader
 from momentfinder.grounders.demr.stored import read_rows
 from momentfinder.grounders.demr.text_encoder import Sentence, TextEncoder
 from momentfinder.language.nouns import best_noun_finder, noun_places
@@ -52,7 +52,7 @@ def stored(folder, *rows, seconds=None, duration=None):
     paths = tuple(folder / f"{number}.npz" for number in range(len(rows)))
     for path, count in zip(paths, rows, strict=True):
         np.savez(path, features=np.full((count, 4), 300, np.float16))
-    return ClipReader(VideoSettings(), "cpu").read(StoredFeatures(paths, None, seconds, duration))
+    return FeatureReader(VideoSettings(), "cpu").read(StoredFeatures(paths, None, seconds, duration))
 
 
 def test_streams_are_normalised_apart_and_cut_to_the_shortest(tmp_path):

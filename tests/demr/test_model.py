@@ -8,13 +8,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from momentfinder.calibration.presence import absent_pairs
+from momentfinder.features import Features
 from momentfinder.grounders.base import StoredFeatures
 from momentfinder.grounders.demr.batches import make_labels, training_window
-from momentfinder.grounders.demr.clips import Clips
 from momentfinder.grounders.demr.config import DecodingSettings, Fitted, Trained, VideoSettings
 from momentfinder.grounders.demr.decoding import ClipPredictions, ranked
 from momentfinder.grounders.demr.network import Network
-from momentfinder.grounders.demr.presence import fit_presence, judge, mismatched
 from momentfinder.grounders.demr.videos import whitening_map
 from momentfinder.grounders.demr.windows import cover
 from momentfinder.grounders.trainable import Sample
@@ -66,7 +66,7 @@ def test_no_noun_no_background_and_a_tiny_moment_still_give_a_finite_gradient(to
 
 
 def test_the_positive_clip_is_among_the_best_rated(toy):
-    clips = Clips(np.zeros((6, 1)), np.arange(7) * 2.0, (1,))
+    clips = Features(np.zeros((6, 1)), np.arange(7) * 2.0, np.zeros(7))
     sample = replace(toy.samples()[0], windows=((2, 8),), ratings=(((2, 4), 0), ((4, 6), 3.5), ((6, 8), 2)))
     labels = make_labels([clips], [sample], [np.zeros(1)], VideoSettings(), [np.random.default_rng(0)])
     assert labels.ratings.tolist() == [[0, 1, 4.5, 3, 0, 0]]
@@ -76,7 +76,7 @@ def test_the_positive_clip_is_among_the_best_rated(toy):
 
 @given(start=st.floats(0, 49), length=st.floats(0.1, 30), seed=st.integers(0, 99))
 def test_a_training_window_holds_as_much_of_the_moment_as_fits(start, length, seed):
-    end, clips = min(start + length, 50), Clips(np.zeros((50, 1)), np.arange(51.0), (1,))
+    end, clips = min(start + length, 50), Features(np.zeros((50, 1)), np.arange(51.0), np.zeros(51))
     sample = Sample("v", Path("v"), Query("q"), ((start, end),))
     window = training_window(clips, sample, VideoSettings(max_clips=12), np.random.default_rng(seed))
     assert len(window) == 12
@@ -117,21 +117,6 @@ def test_consensus_prefers_many_agreeing_clips_to_one_sure_one():
     assert best.score == pytest.approx(3 / (3 + np.exp(0.5)), abs=0.03)
 
 
-def test_found_misses_a_tenth_and_presence_is_at_even_odds():
-    draw = np.random.default_rng(0)
-    there, missing = draw.normal((1, 0), 1, (2000, 2)), draw.normal((-1, 0), 1, (500, 2))
-    fit = fit_presence(there, missing)
-    assert np.mean([judge(signs, fit)[1] for signs in there]) == pytest.approx(0.9, abs=0.002)
-    assert judge(np.zeros(2), fit)[0] == pytest.approx(0.5, abs=0.04)
-
-
-def test_a_query_is_never_called_absent_from_a_video_that_has_it(toy):
-    samples = toy.samples()
-    pairs = {(sample.vid, sample.query.text) for sample in mismatched(samples)}
-    assert pairs
-    assert not pairs & {(sample.vid, sample.query.text) for sample in samples}
-
-
 @pytest.fixture(scope="module")
 def learnt(tmp_path_factory):
     toy = Toy.make(tmp_path_factory.mktemp("learnt"), videos=(40, 10))
@@ -163,8 +148,10 @@ def test_a_moment_across_a_seam_or_a_windows_edge_is_found_whole(learnt, tmp_pat
 
 def test_found_tells_absent_events_from_present_ones(learnt):
     toy, _, model = learnt
+    samples = toy.samples()
+    pairs = list(absent_pairs([sample.vid for sample in samples], [sample.query.text for sample in samples]))
     there, missing = (
-        np.mean([model.answer(sample.source, [sample.query])[0].found for sample in samples])
-        for samples in (toy.samples(), mismatched(toy.samples()))
+        np.mean([model.answer(samples[host].source, [samples[row].query])[0].found for row, host in asked])
+        for asked in ([(row, row) for row in range(len(samples))], pairs)
     )
     assert there > 0.7 > 0.3 > missing

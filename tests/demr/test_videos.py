@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from momentfinder.features import Encoder
-from momentfinder.features.encoder import unit
-from momentfinder.grounders import demr, similarity
+from momentfinder.features.features import unit
+from momentfinder.grounders import default, demr
 from momentfinder.grounders.demr.rescoring import (
     CandidateBatch,
     Rescoring,
@@ -18,6 +18,7 @@ from momentfinder.grounders.demr.rescoring import (
 from momentfinder.moments import iou
 from momentfinder.pipeline.loading import load
 from momentfinder.pipeline.source_folders import SourceFolders
+from momentfinder.search.indexed import IndexedVideo
 from momentfinder.search.relevance import Matcher
 from momentfinder.training.recipe import read_recipe
 from momentfinder.training.samples import read_samples
@@ -58,7 +59,16 @@ def test_train_and_then_find_on_ones_own_videos(footage, clip, cli, tmp_path, re
         assert 0 <= moment["start"] < moment["end"] <= answer["duration"]
         assert min(*moment["aleatoric"], *moment["epistemic"]) > 0
 
-    other = cli("find", footage / "4.mp4", "a red box", "--model", tmp_path, "--json", "--set=runtime=fast")
+    other = cli(
+        "find",
+        footage / "4.mp4",
+        "a red box",
+        "--model",
+        tmp_path,
+        "--json",
+        "--set=runtime=fast",
+        "--set=seed=1",
+    )
     assert "keeps the exact encoder path" in other.err
     assert json.loads(other.out) == answer
 
@@ -73,14 +83,16 @@ def test_the_guided_model_starts_from_the_default_grounder(footage, clip, monkey
     vectors = Encoder(config.video.encoder, "cpu").features(samples[0].source).vectors
     centred = unit(vectors - vectors.mean(0))
     shots = {sample.query.text: centred[int(np.mean(sample.windows))] for sample in samples}
-    monkeypatch.setattr(Matcher, "frames", lambda self, vectors: 4 * centred)
+    monkeypatch.setattr(IndexedVideo, "relevance", lambda self, query: 4 * centred @ query)
     monkeypatch.setattr(Matcher, "queries", lambda self, texts: np.array([shots[text] for text in texts]))
     guided = demr.build(config, samples, torch.device("cpu"))
     guided.prepare(samples, [])
     guided.rescoring.weights.data.fill_(0 if share else -5)
-    default = similarity.DefaultGrounder(similarity.Config(), Encoder(config.video.encoder, "cpu"))
+    plain = default.DefaultGrounder(
+        default.Config(search=guided.config.fitted.search), Encoder(config.video.encoder, "cpu")
+    )
     for sample in samples:
-        ours, theirs = (each.ground(sample.source, [sample.query], 1)[0] for each in (guided.eval(), default))
+        ours, theirs = (each.ground(sample.source, [sample.query], 1)[0] for each in (guided.eval(), plain))
         assert ours.moments[0].span == theirs.moments[0].span
         assert iou(ours.moments[0].span, sample.windows[0]) > 0.9
 

@@ -18,6 +18,8 @@ from momentfinder.grounders.evident.clips import sample_frames
 from momentfinder.grounders.evident.head import states_of
 from momentfinder.grounders.evident.prompt import Prompt
 from momentfinder.grounders.folder import ModelCard
+from momentfinder.pipeline.loading import read_model
+from momentfinder.settings import RunOptions
 from tests.evident.conftest import CPU, gradients, inputs_of
 
 REAL = {"backbone": "HuggingFaceTB/SmolVLM2-256M-Video-Instruct", "frame_size": 128, "frames": 2}
@@ -105,7 +107,7 @@ def test_saved_equals_loaded(make, samples, tmp_path):
     )
     card = ModelCard(grounder="evident", config=model.settings().model_dump(mode="json"))
     card.save(tmp_path)
-    loaded = evident.load(tmp_path, card, "cpu", {})
+    loaded = read_model(str(tmp_path)).stages(RunOptions.parse("cpu", {})).grounder
     assert_close(loaded.head.state_dict(), model.head.state_dict(), atol=0, rtol=0)
     assert torch.equal(*(first_logits(each, *asked(each, samples[:1]), 2) for each in (model, loaded)))
 

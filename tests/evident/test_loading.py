@@ -15,7 +15,7 @@ from momentfinder.grounders.base import StoredFeatures
 from momentfinder.grounders.evident.grounder import EvidentGrounder
 from momentfinder.grounders.folder import ModelCard
 from momentfinder.pipeline.loading import load
-from momentfinder.pipeline.shortlist import Shortlisted
+from momentfinder.pipeline.rerank import Reranked
 from tests.evident.conftest import CPU
 
 
@@ -142,7 +142,5 @@ def test_when_the_shortlist_is_used(trainee, tmp_path, use, in_find, in_predict)
     model = trainee(overrides={"shortlist.use": use, "shortlist.model": str(tmp_path)})
     model.save(tmp_path, {name: model.state_dict()[name] for name in model.learnt()})
     ModelCard(grounder="evident", config=model.settings().model_dump(mode="json")).save(tmp_path)
-    used = [
-        isinstance(load(str(tmp_path), whole_videos=whole).grounder, Shortlisted) for whole in (False, True)
-    ]
+    used = [isinstance(load(str(tmp_path), whole_videos=whole).grounder, Reranked) for whole in (False, True)]
     assert used == [in_find, in_predict]

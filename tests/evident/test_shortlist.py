@@ -7,15 +7,17 @@ from hypothesis import strategies as st
 
 from momentfinder.grounders.base import Grounding
 from momentfinder.grounders.evident import grounder
+from momentfinder.grounders.evident.config import ShortlistConfig
 from momentfinder.grounders.evident.decoding import Generated
+from momentfinder.grounders.evident.reranker import WindowReranker, window_around, windows_for
 from momentfinder.moments import Moment, Query
 from momentfinder.pipeline.model import Model
-from momentfinder.pipeline.shortlist import Shortlisted, shortlist, window_around
+from momentfinder.pipeline.rerank import Reranked
 
 VIDEO = Path("film.mp4")
 
 
-class Placer:
+class FixedGrounder:
     """Finds the tenth to twentieth second of whatever it is shown, and is surest of late windows."""
 
     def __init__(self, unreadable=()):
@@ -33,25 +35,27 @@ class Placer:
         return [Grounding(end, [moment], 1.0, True, spreads=[(start, 1.0)])] * len(queries)
 
 
-def ask(placer, duration, candidates, found=True, queries=1, top=5):
-    scouting = Grounding(duration, [Moment(*candidate) for candidate in candidates], 0.3, found)
-    scout = SimpleNamespace(ground=lambda source, asked, top: [scouting] * len(asked))
-    shortlisted = Shortlisted(placer, Model("default", scout), 60, 3)
+def ask(fixed, duration, candidates, found=True, queries=1, top=5):
+    retrieved = Grounding(duration, [Moment(*candidate) for candidate in candidates], 0.3, found)
+    retriever = SimpleNamespace(ground=lambda source, asked, top: [retrieved] * len(asked))
+    shortlisted = Reranked(
+        Model("default", retriever), WindowReranker(fixed, ShortlistConfig(window_seconds=60))
+    )
     return shortlisted.ground(VIDEO, [Query("a dog")] * queries, top)
 
 
-def test_a_short_video_is_seen_whole_and_the_scout_decides_found():
-    placer = Placer()
-    (grounding,) = ask(placer, 50, [(40, 45, 0.9)], found=False)
-    assert placer.shown == [((0, 50), 1)]
+def test_a_short_video_is_seen_whole_and_the_retriever_decides_found():
+    fixed = FixedGrounder()
+    (grounding,) = ask(fixed, 50, [(40, 45, 0.9)], found=False)
+    assert fixed.shown == [((0, 50), 1)]
     assert (grounding.moments[0].span, grounding.found, grounding.presence) == ((10, 20), False, 0.3)
 
 
-def test_windows_keep_the_scouts_order_and_their_spreads_and_serve_all_their_queries_at_once():
-    placer = Placer()
+def test_windows_keep_the_retrievers_order_and_their_spreads_and_serve_all_their_queries_at_once():
+    fixed = FixedGrounder()
     candidates = [(625, 635, 0.9), (640, 650, 0.85), (3590, 3600, 0.8), (0, 4, 0.3), (2000, 2010, 0.2)]
-    grounding, _ = ask(placer, 3600, candidates, queries=2)
-    assert placer.shown == [((0, 60), 2), ((600, 660), 2), ((3540, 3600), 2)]
+    grounding, _ = ask(fixed, 3600, candidates, queries=2)
+    assert fixed.shown == [((0, 60), 2), ((600, 660), 2), ((3540, 3600), 2)]
     assert [moment.start for moment in grounding.moments] == [610, 3550, 10]
     assert [spread[0] for spread in grounding.spreads] == [600, 3540, 0]
     assert [moment.score for moment in grounding.moments] == pytest.approx([0.32, 0.32, 0.2 / 3])
@@ -60,7 +64,7 @@ def test_windows_keep_the_scouts_order_and_their_spreads_and_serve_all_their_que
 
 @pytest.mark.parametrize(("unreadable", "starts"), [([600], [10]), ([0, 600], [])])
 def test_an_unreadable_window_is_reported_and_never_filled_in(unreadable, starts):
-    (grounding,) = ask(Placer(unreadable), 3600, [(625, 635, 0.9), (0, 4, 0.3)])
+    (grounding,) = ask(FixedGrounder(unreadable), 3600, [(625, 635, 0.9), (0, 4, 0.3)])
     assert [moment.start for moment in grounding.moments] == starts
     assert (grounding.warnings, grounding.found) == (["unreadable"], bool(starts))
 
@@ -72,7 +76,7 @@ def test_a_window_lies_in_the_video_and_holds_its_candidate(duration, first, sec
     assert 0 <= start <= span[0] + 1e-6
     assert span[1] - 1e-6 <= end <= duration
     assert end - start >= min(length, duration) - 1e-6
-    assert shortlist([Moment(*span, 0.5)], duration, length, 3) == {(start, end): 0.5}
+    assert windows_for([Moment(*span, 0.5)], duration, length, 3) == {(start, end): 0.5}
 
 
 def test_a_real_window_is_sampled_within_itself_and_answered_on_the_videos_clock(

@@ -9,6 +9,7 @@ import pytest
 from momentfinder import Library, Model, Moment, MomentFinderError, load
 from momentfinder.files import cache_folder
 from momentfinder.grounders.base import Grounding
+from momentfinder.library.migrations import MIGRATIONS
 from momentfinder.library.store import Store, library_folder
 from tests.stand_in import colour_video
 
@@ -121,16 +122,38 @@ def test_vectors_of_two_paths_are_never_mixed(cli, folder):
     assert "fast path" in outcome.err
 
 
-def test_a_library_outlives_a_change_of_the_sentence_bank(folder, monkeypatch):
+def test_a_library_outlives_a_change_of_the_matcher(folder):
     Library().index(folder)
-    monkeypatch.setattr("momentfinder.search.relevance.WHITENING", 10.0)
+    changed = {"bank_variance": 10.0}
+    [hit] = Library(settings=changed).search("red", top=1).hits
+    [moment] = load(settings=changed).find(hit.video, "red", top=1).moments
+    assert (hit.moment.span, hit.moment.score) == (moment.span, pytest.approx(moment.score, abs=1e-3))
+
+
+def test_find_is_search_on_one_video(folder):
+    Library().index(folder / "trip")
+    results = Library().search("blue", top=2)
+    answer = load().find(results.hits[0].video, "blue", top=2)
+    assert [hit.moment.span for hit in results.hits] == [moment.span for moment in answer.moments]
+    assert results.presence == pytest.approx(answer.presence, abs=1e-3)
+
+
+def test_a_migration_is_taken_whole_or_not_at_all(folder, monkeypatch):
+    Library().index(folder)
+    steps = ["CREATE TABLE added (name)", "DELETE FROM files", "not SQL"]
+    monkeypatch.setitem(MIGRATIONS, max(MIGRATIONS) + 1, steps)
+    with pytest.raises(MomentFinderError):
+        Library().search("red")
+    del steps[1:]
     assert best("red") == ("one.mp4", (10, 18))
+    with closing(sqlite3.connect(Store(library_folder()).path)) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (max(MIGRATIONS),)
 
 
 @pytest.mark.parametrize(
     ("statement", "cause"),
     [
-        ("PRAGMA user_version = 2", "newer"),
+        ("PRAGMA user_version = 99", "newer"),
         ("PRAGMA application_id = 1", "not a momentfinder library"),
         ("UPDATE footage SET arrays = x'00'", "damaged"),
     ],

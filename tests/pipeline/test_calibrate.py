@@ -66,7 +66,7 @@ def test_settings_are_kept_and_changing_them_drops_the_calibration(cli, labelled
 @pytest.mark.parametrize("file", ["momentfinder.json", "calibration.json"])
 def test_a_newer_format_is_refused(file, cli, labelled, tmp_path):
     cli("calibrate", *labelled, "--out", tmp_path / "m")
-    (tmp_path / "m" / file).write_text('{"format_version": 2}')
+    (tmp_path / "m" / file).write_text('{"format_version": 99}')
     with pytest.raises(momentfinder.MomentFinderError, match="newer momentfinder"):
         momentfinder.load(tmp_path / "m")
 
@@ -80,9 +80,20 @@ def test_one_absent_row_is_topped_up_with_pairs(cli, labelled, tmp_path):
 def test_an_encoders_folder_is_stored_by_its_whole_path(cli, labelled, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "enc").mkdir()
+    (tmp_path / "enc" / "config.json").write_text("{}")
     cli("calibrate", *labelled, "--set", "encoder=enc", "--out", "m")
     monkeypatch.chdir(labelled[2])
     assert momentfinder.load(tmp_path / "m").grounder.config.encoder.name == str(tmp_path / "enc")
+
+
+def test_a_calibration_of_other_settings_is_not_used(cli, labelled, tmp_path):
+    cli("calibrate", *labelled, "--out", tmp_path / "m")
+    card = json.loads((tmp_path / "m" / "momentfinder.json").read_text())
+    card["config"]["search"] = {"matcher": {"blank_share": 0.1}}
+    (tmp_path / "m" / "momentfinder.json").write_text(json.dumps(card))
+    outcome = cli("find", labelled[2] / "v0.mp4", "red", "--json", "--model", tmp_path / "m")
+    assert json.loads(outcome.out)["level"] is None
+    assert "not calibrated with these settings" in outcome.err
 
 
 def test_naming_the_usual_encoder_or_a_seed_changes_nothing(colours):

@@ -4,10 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from momentfinder.features import Features
-from momentfinder.features.encoder import unit
+from momentfinder.features.features import unit
 from momentfinder.moments import iou
-from momentfinder.search.proposals import find_matches
+from momentfinder.search.retrieval import retrieve
 from momentfinder.search.scene_changes import MEMORY, SceneChanges
+from momentfinder.search.settings import SearchSettings
+
+
+def proposed(relevance, scenes, top):
+    return retrieve([relevance], [scenes], top, SearchSettings()).proposals
 
 
 def planted(length, events, cuts=True, seed=0, height=4.0):
@@ -28,7 +33,7 @@ def planted(length, events, cuts=True, seed=0, height=4.0):
     "event", [(0, 5), (700, 701), (700, 703), (30, 45), (200, 1100), (15, 1785), (0, 1800), (1790, 1800)]
 )
 def test_an_event_of_any_length_is_found_anywhere(event, cuts):
-    assert iou(find_matches(*planted(1800, [event], cuts), 1)[0].span, event) >= 0.9
+    assert iou(proposed(*planted(1800, [event], cuts), 1)[0].span, event) >= 0.9
 
 
 @pytest.mark.parametrize("cuts", [True, False])
@@ -37,24 +42,24 @@ def test_an_event_of_any_length_is_found_anywhere(event, cuts):
     [[(5, 12), (17, 24), (300, 310)], [(20, 200), (220, 400)], [(t, t + 3) for t in range(9, 500, 40)]],
 )
 def test_repeats_are_separate_moments(events, cuts):
-    matches = find_matches(*planted(600, events, cuts), len(events))
-    assert iou(sorted(match.span for match in matches), events).min() > 0.7
+    proposals = proposed(*planted(600, events, cuts), len(events))
+    assert iou(sorted(each.span for each in proposals), events).min() > 0.7
 
 
 def test_clear_repeats_do_not_doubt_each_other():
-    matches = find_matches(*planted(100, [(10, 20), (40, 50), (70, 80)], height=5), 4)
-    assert [match.score > 0.9 for match in matches] == [True, True, True, False]
+    proposals = proposed(*planted(100, [(10, 20), (40, 50), (70, 80)], height=5), 4)
+    assert [each.score > 0.9 for each in proposals] == [True, True, True, False]
 
 
 def test_no_place_is_favoured():
     relevance, scenes = planted(40, [(5, 14)], cuts=False, height=0.3)
     mirrored = SceneChanges(scenes.edges, scenes.cut[::-1], scenes.change[::-1], scenes.novelty[::-1])
-    start, end = find_matches(relevance, scenes, 1)[0].span
-    assert find_matches(relevance[::-1], mirrored, 1)[0].span == (40 - end, 40 - start)
+    start, end = proposed(relevance, scenes, 1)[0].span
+    assert proposed(relevance[::-1], mirrored, 1)[0].span == (40 - end, 40 - start)
 
 
 def test_weak_evidence_is_unsure():
-    clear, faint = (find_matches(*planted(60, [(20, 30)], c, height=h), 1)[0] for c, h in [(1, 4), (0, 0.3)])
+    clear, faint = (proposed(*planted(60, [(20, 30)], c, height=h), 1)[0] for c, h in [(1, 4), (0, 0.3)])
     assert clear.score > 0.95 > 0.7 > faint.score
     assert sum(clear.spreads) < 1 < sum(faint.spreads)
 
@@ -62,10 +67,10 @@ def test_weak_evidence_is_unsure():
 @given(st.integers(1, 150), st.integers(0, 99), st.integers(1, 15), st.booleans())
 def test_moments_are_ranked_apart_and_inside(length, seed, top, flat):
     relevance, scenes = planted(length, [(length // 3, length // 2)], seed=seed)
-    matches = find_matches(relevance * (not flat), scenes, top)
-    bounds = np.ravel(sorted(match.span for match in matches))
-    scores = [match.score for match in matches]
-    assert 1 <= len(matches) <= top
+    proposals = proposed(relevance * (not flat), scenes, top)
+    bounds = np.ravel(sorted(each.span for each in proposals))
+    scores = [each.score for each in proposals]
+    assert 1 <= len(proposals) <= top
     assert np.diff([0, *bounds, length]).min() >= 0
     assert np.diff(bounds)[::2].min() > 0
     assert np.diff([1, *scores, 0]).max() <= 0

@@ -6,6 +6,8 @@ P * A^(k-1), against A^k if not; P and A are those of present and absent events 
 """
 
 import math
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -20,6 +22,36 @@ from momentfinder.settings import Settings
 INDEPENDENCE = 0.7
 
 
+class PresenceFit(Settings):
+    """A logistic regression on signs of presence, and the probability from which an event is `found`."""
+
+    weights: tuple[float, ...]
+    bias: float
+    threshold: float
+
+    @classmethod
+    def fit(cls, signs: Floats, occurs: Floats, miss_rate: float) -> Self:
+        """At even prior odds, on [queries, signs], with no sign allowed to count against."""
+        weights, bias = fit_logistic(signs, occurs, 0.5 / np.where(occurs, occurs.mean(), 1 - occurs.mean()))
+        present = sigmoid(signs[occurs > 0] @ np.array(weights) + bias)
+        # Just below the query at that rank, so that rounding cannot turn it into a miss.
+        threshold = float(np.quantile(present, miss_rate, method="lower")) - 1e-5
+        return cls(weights=tuple(weights), bias=bias, threshold=threshold)
+
+    def probability(self, signs: Floats) -> float:
+        return float(sigmoid(signs @ np.array(self.weights) + self.bias))
+
+
+def absent_pairs(videos: Sequence[str], queries: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """Made-up absent events: each query's row, with a row of a video that is not labelled with its words."""
+    hosts = np.sort(np.unique(videos, return_index=True)[1])
+    said = {(video, query.casefold()) for video, query in zip(videos, queries, strict=True)}
+    generator = np.random.default_rng(0)
+    for row, query in enumerate(queries):
+        order = generator.permutation(hosts).tolist()
+        yield from islice(((row, host) for host in order if (videos[host], query.casefold()) not in said), 1)
+
+
 class PresenceRule(Settings):
     slope: float
     intercept: float
@@ -32,12 +64,11 @@ class PresenceRule(Settings):
     @classmethod
     def fit(cls, raw: Floats, seconds: Floats, occurs: Floats, miss_rate: float) -> Self:
         evidence, present = logit(raw), occurs.astype(bool)
-        even_odds = np.where(present, 0.5 / present.mean(), 0.5 / (1 - present.mean()))
-        [slope], intercept = fit_logistic(evidence[:, None], occurs, even_odds)
+        usual = PresenceFit.fit(evidence[:, None], occurs, miss_rate)
         present_mean = float(evidence[present].mean())
         rule = cls(
-            slope=slope,
-            intercept=intercept,
+            slope=usual.weights[0],
+            intercept=usual.bias,
             present_mean=present_mean,
             absent_mean=min(float(evidence[~present].mean()), present_mean),
             deviation=math.sqrt((evidence[present].var() + evidence[~present].var()) / 2) + 1e-6,

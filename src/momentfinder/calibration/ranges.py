@@ -7,6 +7,7 @@ import math
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from momentfinder.moments import Floats
 from momentfinder.settings import Settings
@@ -36,7 +37,7 @@ class RangeRule(Settings):
         errors = (OUTWARD * (truths - spans).repeat(2, axis=1) / (spreads + floor)).max(axis=1)
         return cls(floor=floor, multiplier=conformal_quantile(errors, level))
 
-    def bounds(self, spans: Floats, spreads: Floats, duration: float) -> Floats:
+    def bounds(self, spans: Floats, spreads: Floats, duration: ArrayLike) -> Floats:
         """[moment, 4]: start low and high, end low and high."""
         reach = self.multiplier * (spreads + self.floor)
-        return np.asarray(spans.repeat(2, axis=1) + OUTWARD * reach).clip(0, duration)
+        return np.asarray(spans.repeat(2, axis=1) + OUTWARD * reach).clip(0, np.asarray(duration))

@@ -15,7 +15,7 @@ from momentfinder.odds import fit_logistic, logit, sigmoid
 from momentfinder.settings import Settings
 
 CALIBRATION_FILE = "calibration.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,8 @@ class Calibration(Settings):
     score: ScoreRule
     presence: PresenceRule
     fitted_on: str = ""
+    fitted_to: str | None = None  # the fingerprint of the model's settings; version 1 has none
+    default_model: str = "default-1"  # what `default` meant in them
     base: str | None = None  # the model, where the folder does not hold it
     overrides: dict[str, Any] = {}  # the settings that it ran with  # noqa: RUF012
 

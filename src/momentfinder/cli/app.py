@@ -9,8 +9,9 @@ from importlib import import_module
 
 import typer
 
+from momentfinder.cli.console import show_log
 from momentfinder.errors import MomentFinderError, cause_of
-from momentfinder.progress import note
+from momentfinder.progress import log
 
 HELP = "Give it a video and a sentence: it says when that happens, how sure it is, or that it does not."
 # Each is a function in the module of the same name.
@@ -35,19 +36,20 @@ def main(arguments: list[str] | None = None) -> None:
     # For a quick start: build only the command asked for, and collect garbage less often while data loads.
     asked = [name for name in arguments[:1] if name in COMMANDS]
     gc.set_threshold(100_000)
+    show_log()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a query may hold what the terminal's encoding lacks
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app(asked or COMMANDS)(arguments, prog_name="momentfinder")
     except MomentFinderError as error:
-        note(f"error: {error}")
+        log.error(f"{error}")
         sys.exit(2)
     except OSError as error:
-        note(f"error: {error.filename or 'the system'}: {cause_of(error)}.")
+        log.error(f"{error.filename or 'the system'}: {cause_of(error)}.")
         sys.exit(2)
     except Exception as error:  # Python would exit with 1, which here means "not found"
         if os.environ.get("MOMENTFINDER_DEBUG"):
             raise
-        note(f"error: unexpected {type(error).__name__}: {cause_of(error)}")
-        note("Set MOMENTFINDER_DEBUG=1 to see where it happened.")
+        log.error(f"unexpected {type(error).__name__}: {cause_of(error)}")
+        log.info("Set MOMENTFINDER_DEBUG=1 to see where it happened.")
         sys.exit(2)

@@ -44,8 +44,9 @@ def library_and_refiner(
     model: str, device: str, assignments: list[str] | None
 ) -> "tuple[Library, Model | None]":
     """`--set` goes to the model that `--model` names."""
+    from momentfinder.grounders.folder import DEFAULT
     from momentfinder.library.library import Library
-    from momentfinder.pipeline.loading import DEFAULT, load
+    from momentfinder.pipeline.loading import load
 
     if model == DEFAULT:
         return Library(device=device, settings=overrides(assignments)), None

@@ -19,4 +19,5 @@ def serve(
     """Search and watch your library in a browser."""
     from momentfinder.web.server import run
 
-    run(*options.library_and_refiner(model, device, assignments), host, port)
+    library, refiner = options.library_and_refiner(model, device, assignments)
+    run(library, refiner, host, port, lambda address: print(f"Open {address}  (Ctrl-C stops it)", flush=True))

@@ -14,7 +14,8 @@ from momentfinder.diagnostics.finding import Unsuited
 from momentfinder.diagnostics.probes import Probe, probe_of
 from momentfinder.errors import MomentFinderError, VideoError
 from momentfinder.grounders.base import Grounding, VideoSource
-from momentfinder.pipeline.loading import DEFAULT, load
+from momentfinder.grounders.folder import DEFAULT
+from momentfinder.pipeline.loading import read_model
 from momentfinder.pipeline.predict import by_video
 from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.progress import progress, warn
@@ -59,8 +60,8 @@ class Case:
     def probe(self) -> Probe:
         if self.folders is None:
             raise Unsuited("It runs the model. Pass --videos DIR or --features DIR.")
-        model = load(self.model, self.device, self.overrides, calibrated=False, whole_videos=True)
-        return probe_of(model.grounder)
+        stored = read_model(self.model)  # without any shortlist, which would answer in part for the model
+        return probe_of(stored.stages(stored.options(self.device, self.overrides, True)).grounder)
 
     @cached_property
     def answers(self) -> Answers:

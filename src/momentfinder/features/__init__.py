@@ -1,6 +1,6 @@
 """Frames and text to vectors."""
 
 from momentfinder.features.encoder import Encoder, EncoderSettings
-from momentfinder.features.extraction import Features
+from momentfinder.features.features import Features
 
 __all__ = ["Encoder", "EncoderSettings", "Features"]

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from momentfinder.features.encoder_files import EncoderFiles
 from momentfinder.features.exact import ImageTower, TextTower, load_model
-from momentfinder.features.fast import IMAGE_FILE, TEXT_FILE, onnx_runtime
+from momentfinder.features.onnx_files import IMAGE_FILE, TEXT_FILE, onnx_runtime
 from momentfinder.progress import progress
 
 

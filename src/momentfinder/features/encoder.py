@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Annotated, Protocol
 
 import numpy as np
 
@@ -12,13 +12,14 @@ from momentfinder.cache import Arrays, content_key, entry_path, key_of, load_ent
 from momentfinder.errors import MomentFinderError
 from momentfinder.features import fast
 from momentfinder.features.encoder_files import EncoderFiles
-from momentfinder.features.extraction import Features, cached_features
+from momentfinder.features.extraction import cached_features
+from momentfinder.features.features import Features, unit
 from momentfinder.features.sampling import SampledFrame
 from momentfinder.features.thinning import thin
 from momentfinder.features.tokens import TokenIds, Tokenizer, tidy
 from momentfinder.moments import Floats
 from momentfinder.progress import progress
-from momentfinder.settings import Settings
+from momentfinder.settings import SPEED_ONLY, RuntimeName, Settings
 from momentfinder.video.reader import Pixels, Video
 
 DEFAULT_ENCODER = "google/siglip2-base-patch16-224"
@@ -27,7 +28,7 @@ SENTENCE_BATCH = 16
 
 class EncoderSettings(Settings):
     name: str = DEFAULT_ENCODER  # a CLIP- or SigLIP-family hub id or folder
-    runtime: Literal["auto", "exact", "fast"] = "auto"
+    runtime: Annotated[RuntimeName, SPEED_ONLY] = "auto"
 
 
 class Runtime(Protocol):
@@ -112,7 +113,3 @@ class Encoder:
                 for sentence, vector, cut in zip(batch, unit(self._runtime.texts(ids)), cuts, strict=True):
                     yield sentence, {"vector": vector, "cut": np.array(cut)}
                 advance(len(batch))
-
-
-def unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))

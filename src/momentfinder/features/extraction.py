@@ -1,9 +1,8 @@
 """A video as one vector a second: built piece by piece, and cached so that no piece is encoded twice."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -12,30 +11,13 @@ from threading import Event
 import numpy as np
 
 from momentfinder.cache import Arrays, load_entry, require_writable_cache, save_entry
+from momentfinder.features.features import Features
 from momentfinder.features.sampling import Piece, SampledFrame, sample_pieces
 from momentfinder.moments import Floats
 from momentfinder.progress import progress
 from momentfinder.video.reader import Size, Video
 
 PIECE_SECONDS = 32
-
-
-@dataclass(frozen=True, eq=False)
-class Features:
-    """Cell `i` runs from `edges[i]` to `edges[i + 1]`: second `i`, its ends moved onto any nearby cut."""
-
-    vectors: Floats  # cell x width, of unit length
-    edges: Floats
-    cuts: Floats  # per edge: how abruptly the picture changes there, from 0 to 1
-    warnings: Sequence[str] = ()
-
-    @property
-    def duration(self) -> float:
-        return float(self.edges[-1])
-
-    @property
-    def centres(self) -> Floats:
-        return (self.edges[:-1] + self.edges[1:]) / 2
 
 
 def cached_features(

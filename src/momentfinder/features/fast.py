@@ -17,12 +17,12 @@ from safetensors import safe_open
 from momentfinder.cache import key_of, require_writable_cache
 from momentfinder.errors import MomentFinderError, cause_of
 from momentfinder.features.encoder_files import EncoderFiles
+from momentfinder.features.onnx_files import IMAGE_FILE, TEXT_FILE, onnx_runtime
 from momentfinder.features.tokens import TokenIds
 from momentfinder.files import cache_folder
 from momentfinder.moments import Floats
 from momentfinder.progress import note
 
-IMAGE_FILE, TEXT_FILE = "image.onnx", "text.onnx"
 WORD_TABLE = "text_model.embeddings.token_embedding.weight"
 
 
@@ -37,13 +37,6 @@ def runs_on_cpu(device: str) -> bool:
     from momentfinder.devices import pick_device
 
     return pick_device(device).type == "cpu"
-
-
-def onnx_runtime() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
-    module = import_module("onnxruntime")
-    module.disable_telemetry_events()
-    return module
 
 
 def thread_count() -> int:

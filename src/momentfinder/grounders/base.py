@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from momentfinder.moments import Moment, Query, Relevance
+from momentfinder.search.indexed import IndexedVideo
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,34 @@ class Grounding:
     warnings: Sequence[str] = ()
     # Still footage offers a false match no new chances. None counts the whole duration.
     changing_seconds: float | None = None
+    videos: Sequence[IndexedVideo] = ()  # after a search, the one that each moment lies in
 
 
 class Grounder(Protocol):
     def ground(self, source: VideoSource, queries: Sequence[Query], top: int) -> list[Grounding]:
         """Answer each query with at most `top` moments. An unusable video raises `VideoError`."""
-        ...
+
+
+class Shortlist(NamedTuple):
+    query: Query
+    retrieved: Grounding
+    files: Sequence[Path | None]  # for each moment, where its video is at hand
+
+
+class Reranker(Protocol):
+    """Looks again at the few moments that another model retrieved."""
+
+    @property
+    def retriever(self) -> str:
+        """That model's name."""
+
+    @property
+    def depth(self) -> int:
+        """How many moments it wants."""
+
+    def rerank(self, shortlists: Sequence[Shortlist], top: int) -> list[Grounding]: ...
+
+
+class Stages(NamedTuple):
+    grounder: Grounder
+    reranker: Reranker | None = None  # the same model, where it should answer from a shortlist

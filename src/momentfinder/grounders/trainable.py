@@ -1,9 +1,4 @@
-"""What the training loop asks of a grounder.
-
-A trainable grounder's package exports `Config`, the type of a recipe's `[model]` table, and
-`build(config, train: Sequence[Sample], device: torch.device) -> Trainable`, which runs with PyTorch seeded.
-With several processes the first builds and prepares before the others, which then find its caches.
-"""
+"""What the training loop asks of a grounder."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence

@@ -8,7 +8,7 @@ from pathlib import Path
 from momentfinder.cache import content_key
 from momentfinder.datasets.videos import VIDEO_EXTENSIONS, files_under
 from momentfinder.errors import MomentFinderError, VideoError, cause_of
-from momentfinder.library.reels import packed
+from momentfinder.library.entries import packed
 from momentfinder.library.store import FileRecord, Store
 from momentfinder.progress import progress, warn
 from momentfinder.search.relevance import Matcher

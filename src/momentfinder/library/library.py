@@ -1,26 +1,28 @@
 """The library as programs use it."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from threading import Lock
-from typing import Any, cast
+from typing import Any
 
 from momentfinder.cache import content_key
 from momentfinder.errors import MomentFinderError
 from momentfinder.features import EncoderSettings
+from momentfinder.grounders.base import Grounder, Shortlist
 from momentfinder.grounders.default import DefaultGrounder
+from momentfinder.grounders.folder import DEFAULT
+from momentfinder.library.entries import unpacked
 from momentfinder.library.indexing import IndexReport, index_folders
-from momentfinder.library.ranking import Shelf
-from momentfinder.library.reels import Reel
-from momentfinder.library.results import Hit, Results, refined
+from momentfinder.library.results import Hit, Results
 from momentfinder.library.store import Store, library_folder
-from momentfinder.moments import Floats, Query, Relevance
-from momentfinder.pipeline.loading import DEFAULT, load
-from momentfinder.pipeline.model import Model
+from momentfinder.moments import Query, Relevance
+from momentfinder.pipeline.loading import load
+from momentfinder.pipeline.model import Model, require_top
+from momentfinder.pipeline.rerank import with_boundaries_of
 from momentfinder.progress import progress
+from momentfinder.search.indexed import IndexedVideo
 from momentfinder.search.relevance import Matcher
 
 
@@ -36,7 +38,7 @@ class Library:
     ) -> None:
         self._store = Store(_absolute(folder) if folder else library_folder())
         self._device, self._settings = device, dict(settings or {})
-        self._shelf = Shelf([])
+        self._videos: dict[str, IndexedVideo] = {}  # replaced, never changed, so that threads can share it
         self._loading, self._refining = Lock(), Lock()
 
     def index(self, *folders: str | os.PathLike[str]) -> IndexReport:
@@ -56,25 +58,22 @@ class Library:
 
         A trained `model` places their boundaries again. The default one, calibrated anew, judges them.
         """
-        if top < 1:
-            raise MomentFinderError(f"top is {top}; ask for at least one moment.")
-        shelf, vector, warnings = self._prepare(Query(query))
-        judge = model if model and self._shares_encoder(model) else self._model
-        ranking = shelf.rank(vector, top)
-        hits = []
-        for reel, match in ranking.matches:
-            grounder = cast(DefaultGrounder, judge.grounder)
-            grounding = grounder.grounding([match], ranking.evidence, reel.duration)
-            answer = judge.present("", query, replace(grounding, changing_seconds=shelf.changing_seconds))
-            if place := self.locate(reel.content):
-                hits.append(Hit(place[0], reel.content, reel.duration, place[1], answer.moments[0]))
-                warnings += reel.warnings if place[1] else [f"{place[0]} is unplugged, moved or changed."]
-        unique = tuple(dict.fromkeys(warnings))
-        results = Results(query, answer.found, answer.presence, answer.level, unique, tuple(hits))
-        if model is None or model is judge:
-            return results
-        with self._refining:
-            return refined(results, model)
+        require_top(top)
+        asked, videos = Query(query), list(self._loaded().values())
+        judge = model if model and self._can_search(model.grounder) else self._default
+        found = judge.calibrated(_searcher(judge).search(videos, asked, top))
+        places = {video.id: self.locate(video.id) or (Path(), False) for video in found.videos}
+        if model and model is not judge:
+            files = [path if there else None for path, there in (places[video.id] for video in found.videos)]
+            with self._refining:
+                found = with_boundaries_of(model, Shortlist(asked, found, files))
+        hits, warnings = [], list(found.warnings)
+        for video, moment in zip(found.videos, found.moments, strict=True):
+            path, there = places[video.id]
+            hits.append(Hit(path, video.id, video.features.duration, there, moment))
+            warnings += video.features.warnings if there else [f"{path} is unplugged, moved or changed."]
+        level = (model or judge).level
+        return Results(query, found.found, found.presence, level, tuple(dict.fromkeys(warnings)), tuple(hits))
 
     def durations(self) -> dict[str, float]:
         """The seconds of each video, by its id."""
@@ -89,51 +88,50 @@ class Library:
         return (files[0].path, False) if files else None
 
     def relevance(self, video_id: str, query: str) -> Relevance | None:
-        shelf, vector, _ = self._prepare(Query(query))
-        for reel in shelf.reels:
-            if reel.content == video_id:
-                return Relevance((reel.scenes.edges[:-1] + reel.scenes.edges[1:]) / 2, reel.frames @ vector)
-        return None
+        if (video := self._loaded().get(video_id)) is None:
+            return None
+        return Relevance(video.features.centres, _searcher(self._default).relevance([video], Query(query))[0])
 
-    def _shares_encoder(self, model: Model) -> bool:
-        theirs, ours = model.grounder, self._grounder
-        return isinstance(theirs, DefaultGrounder) and theirs.matcher.fingerprint == ours.matcher.fingerprint
+    def _can_search(self, grounder: Grounder) -> bool:
+        return (
+            isinstance(grounder, DefaultGrounder)
+            and grounder.matcher.fingerprint == self._matcher.fingerprint
+        )
 
-    def _prepare(self, query: Query) -> tuple[Shelf, Floats, list[str]]:
+    def _loaded(self) -> dict[str, IndexedVideo]:
         with self._loading:
             contents = list(self._store.durations())
             if not contents:
                 raise MomentFinderError("The library is empty. Add videos with: momentfinder index FOLDER")
-            matcher = self._grounder.matcher
-            if contents != [reel.content for reel in self._shelf.reels]:
-                self._shelf = self._shelf_of(contents, matcher)
-            return self._shelf, matcher.queries([query.text])[0], matcher.encoder.query_warnings(query.text)
+            if contents != list(self._videos):
+                self._videos = {video.id: video for video in self._read(contents)}
+            return self._videos
 
-    def _shelf_of(self, contents: list[str], matcher: Matcher) -> Shelf:
-        reels = {reel.content: reel for reel in self._shelf.reels}
+    def _read(self, contents: list[str]) -> Iterator[IndexedVideo]:
         with progress("Opening the library", len(contents)) as advance:
             for content in contents:
-                if content not in reels and (arrays := self._store.arrays(content)):
-                    reels[content] = Reel.unpacked(content, arrays, matcher)
+                if content in self._videos:
+                    yield self._videos[content]
+                elif arrays := self._store.arrays(content):
+                    yield unpacked(content, arrays, self._matcher)
                 advance(1)
-        return Shelf([reels[content] for content in contents if content in reels])
 
     @cached_property
-    def _model(self) -> Model:
+    def _default(self) -> Model:
         facts = self._store.facts()
         usual = EncoderSettings().model_dump()
         stored = {key: facts[key] for key in usual if facts.get(key, usual[key]) != usual[key]}
         model = load(DEFAULT, self._device, stored | self._settings)
-        self._require_same_encoder(cast(DefaultGrounder, model.grounder).matcher)
+        self._require_same_encoder(_searcher(model).matcher)
         return model
 
     @property
-    def _grounder(self) -> DefaultGrounder:
-        return cast(DefaultGrounder, self._model.grounder)
+    def _matcher(self) -> Matcher:
+        return _searcher(self._default).matcher
 
     @cached_property
     def _recorded_matcher(self) -> Matcher:
-        matcher = self._grounder.matcher
+        matcher = self._matcher
         self._store.settle_facts(matcher.encoder.settings.model_dump() | _identity(matcher))
         self._require_same_encoder(matcher)  # another process may have been first
         return matcher
@@ -145,6 +143,11 @@ class Library:
                 f"{self._store.path} holds vectors from {facts['name']} as it was then, on the "
                 f"{facts['runtime']} path. For others, set MOMENTFINDER_LIBRARY to a new folder."
             )
+
+
+def _searcher(model: Model) -> DefaultGrounder:
+    assert isinstance(model.grounder, DefaultGrounder)
+    return model.grounder
 
 
 def _identity(matcher: Matcher) -> dict[str, str]:

@@ -14,25 +14,9 @@ import platformdirs
 
 from momentfinder.cache import Arrays
 from momentfinder.errors import MomentFinderError, cause_of
+from momentfinder.library.migrations import APPLICATION_ID, MIGRATIONS, migrate
 
-FORMAT_VERSION = 1
-APPLICATION_ID = 0x4D6F4669
-SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS footage (content TEXT PRIMARY KEY, duration REAL NOT NULL, arrays BLOB NOT NULL);
-CREATE TABLE IF NOT EXISTS files (
-    path BLOB PRIMARY KEY,
-    content TEXT NOT NULL REFERENCES footage,
-    size INTEGER NOT NULL,
-    modified INTEGER NOT NULL,
-    mount BLOB NOT NULL
-);
-CREATE INDEX IF NOT EXISTS files_by_content ON files (content);
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
+FILE_COLUMNS = "path, content, size, modified, mount"
 
 
 @dataclass(frozen=True)
@@ -68,7 +52,7 @@ class Store:
     def settle_facts(self, facts: dict[str, str]) -> None:
         """Record those that are not recorded yet."""
         with self._connected() as database:
-            database.executemany("INSERT OR IGNORE INTO facts VALUES (?, ?)", facts.items())
+            database.executemany("INSERT OR IGNORE INTO facts (name, value) VALUES (?, ?)", facts.items())
 
     def durations(self) -> dict[str, float]:
         held = "content IN (SELECT content FROM files)"
@@ -76,7 +60,7 @@ class Store:
 
     def files(self, content: str | None = None) -> list[FileRecord]:
         where, values = ("", ()) if content is None else ("WHERE content = ?", (content,))
-        rows = self._rows(f"SELECT * FROM files {where} ORDER BY path", *values)
+        rows = self._rows(f"SELECT {FILE_COLUMNS} FROM files {where} ORDER BY path", *values)
         return [
             FileRecord(Path(os.fsdecode(path)), key, size, modified, Path(os.fsdecode(mount)))
             for path, key, size, modified, mount in rows
@@ -100,9 +84,11 @@ class Store:
                 blob, contents = io.BytesIO(), dict[str, Any](arrays)
                 np.savez(blob, **contents)
                 row = file.content, float(arrays["edges"][-1]), blob.getbuffer()
-                database.execute("INSERT OR IGNORE INTO footage VALUES (?, ?, ?)", row)
+                database.execute(
+                    "INSERT OR IGNORE INTO footage (content, duration, arrays) VALUES (?, ?, ?)", row
+                )
             place = os.fsencode(file.path), file.content, file.size, file.modified, os.fsencode(file.mount)
-            database.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)", place)
+            database.execute(f"INSERT OR REPLACE INTO files ({FILE_COLUMNS}) VALUES (?, ?, ?, ?, ?)", place)
 
     def drop(self, files: list[FileRecord]) -> None:
         """Forget these files, and any footage that no file holds any more."""
@@ -136,13 +122,12 @@ class Store:
         owner, version, tables = database.execute(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         ).fetchone()
-        if not tables:
-            database.execute("PRAGMA journal_mode = WAL")  # searches go on while `index` writes
-            database.executescript(SCHEMA)
-        elif owner != APPLICATION_ID:
+        if tables and owner != APPLICATION_ID:
             raise MomentFinderError(f"{self.path} is not a momentfinder library. Set MOMENTFINDER_LIBRARY.")
-        elif version > FORMAT_VERSION:
+        if version > max(MIGRATIONS):
             raise MomentFinderError(f"{self.path} comes from a newer momentfinder. Upgrade to open it.")
+        if version < max(MIGRATIONS):
+            migrate(database)
 
     def _damaged(self, error: Exception) -> MomentFinderError:
         return MomentFinderError(

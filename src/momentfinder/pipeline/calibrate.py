@@ -7,15 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
+from momentfinder.calibration.presence import absent_pairs
 from momentfinder.calibration.rules import CALIBRATION_FILE, Calibration, Trials, require_labels
 from momentfinder.datasets import Example, video_id
 from momentfinder.errors import MomentFinderError
 from momentfinder.files import atomic, require_folder
 from momentfinder.grounders.base import Grounder, Grounding
-from momentfinder.grounders.folder import CARD_FILE, read_card
+from momentfinder.grounders.folder import CARD_FILE, DEFAULT, model_folder
 from momentfinder.metrics import Estimate, estimates, top_ious, trust
 from momentfinder.metrics.retrieval import nearest_truths
-from momentfinder.pipeline.loading import DEFAULT, load, model_folder, read_calibration, settings_with
+from momentfinder.pipeline.loading import load, read_model
 from momentfinder.pipeline.model import chances_in, spreads_of
 from momentfinder.pipeline.predict import by_video
 from momentfinder.pipeline.source_folders import SourceFolders
@@ -52,25 +53,26 @@ def calibrate(
         examples = [*examples, *paired_with_other_videos(present)]
     for example in examples:
         folders.source(example)
-    source = model_folder(name)
-    earlier, has_card = read_calibration(source), (source / CARD_FILE).exists()
-    if has_card:
-        _warn_of_overlap(name, read_card(source).trained_on, examples)
-    settings = {key: _anchored(key, value) for key, value in settings_with(earlier, overrides or {}).items()}
-    examples, trials = run_trials(load(name, device, overrides, calibrated=False).grounder, examples, folders)
+    stored = read_model(name)
+    if stored.card:
+        _warn_of_overlap(name, stored.card.trained_on, examples)
+    settings = {key: _anchored(value) for key, value in {**stored.overrides, **(overrides or {})}.items()}
+    examples, trials = run_trials(load(name, device, settings, calibrated=False).grounder, examples, folders)
     videos = [example.vid for example in examples]
-    base = earlier.base if earlier else str(source.resolve()) if Path(name).is_dir() else name
     calibration = Calibration.fit(trials, level, miss_rate).model_copy(
         update={
             "fitted_on": f"{trials.occurs.sum():.0f} present and {(1 - trials.occurs).sum():.0f} absent "
             f"queries on {len(set(videos))} videos",
-            "base": None if has_card else base,
+            "base": None if stored.card else _anchored(stored.name),
+            "fitted_to": stored.config(stored.options(device, settings)).fingerprint,
+            "default_model": stored.default_model,
             "overrides": settings,
         }
     )
     with atomic(out.absolute()) as draft:
         draft.mkdir()
-        for file in [source / CARD_FILE, *source.glob("*.safetensors")] if has_card else []:
+        source = model_folder(stored.name)
+        for file in [source / CARD_FILE, *source.glob("*.safetensors")] if stored.card else []:
             shutil.copyfile(file, draft / file.name)
         (draft / CALIBRATION_FILE).write_text(calibration.model_dump_json(indent=2) + "\n", encoding="utf-8")
     return Outcome(calibration, _held_out(trials, videos, level, miss_rate))
@@ -78,15 +80,10 @@ def calibrate(
 
 def paired_with_other_videos(examples: Sequence[Example]) -> list[Example]:
     """Each query as an absent event, in a video that is not labelled with the same words."""
-    groups = by_video(examples)
-    said = [{example.query.casefold() for example in group} for group in groups]
-    generator = np.random.default_rng(0)
-    pairs = []
-    for example in examples:
-        others = (i for i in generator.permutation(len(groups)) if example.query.casefold() not in said[i])
-        if (other := next(others, None)) is not None:
-            host = groups[other][0]
-            pairs.append(replace(example, vid=host.vid, duration=host.duration, windows=()))
+    pairs = [
+        replace(examples[row], vid=examples[host].vid, duration=examples[host].duration, windows=())
+        for row, host in absent_pairs([e.vid for e in examples], [e.query for e in examples])
+    ]
     if not pairs:
         raise MomentFinderError(
             f"Calibration needs {ENOUGH_ABSENT} events that do not occur. Add queries with blank times, "
@@ -146,10 +143,10 @@ def _held_out(trials: Trials, videos: Sequence[str], level: float, miss_rate: fl
     return estimates(measures, videos)
 
 
-def _anchored(key: str, value: object) -> object:
+def _anchored(value: object) -> object:
     """A model's folder by its whole path, so that the result works from anywhere."""
-    names_model = key.endswith(("encoder", "name", "backbone", "model")) and isinstance(value, str)
-    return str(Path(str(value)).resolve()) if names_model and value and Path(str(value)).is_dir() else value
+    is_model = isinstance(value, str) and value and any(Path(value).glob("*.json"))
+    return str(Path(str(value)).resolve()) if is_model else value
 
 
 def _warn_of_overlap(name: str, trained_on: Sequence[str], examples: Sequence[Example]) -> None:

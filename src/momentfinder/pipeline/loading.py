@@ -1,27 +1,56 @@
 """From what `--model` names to a model."""
 
-from dataclasses import replace
-from importlib import import_module
-from pathlib import Path
-from typing import cast
+from dataclasses import dataclass, replace
 
 from momentfinder.calibration.rules import CALIBRATION_FILE, FORMAT_VERSION, Calibration
 from momentfinder.errors import MomentFinderError
-from momentfinder.features.encoder import DEFAULT_ENCODER
 from momentfinder.features.encoder_files import family_of
-from momentfinder.grounders import default
-from momentfinder.grounders.base import Grounder
-from momentfinder.grounders.folder import CARD_FILE, read_card, read_versioned_json
-from momentfinder.hub import fetch_folder
+from momentfinder.grounders.base import Stages
+from momentfinder.grounders.folder import (
+    CARD_FILE,
+    CURRENT_DEFAULT,
+    DEFAULT,
+    ModelCard,
+    model_folder,
+    read_card,
+    read_versioned_json,
+)
+from momentfinder.grounders.kinds import kind_named
 from momentfinder.pipeline.model import Model
-from momentfinder.pipeline.shortlist import Placer, Shortlisted
+from momentfinder.pipeline.rerank import Reranked
 from momentfinder.progress import warn
-from momentfinder.settings import Overrides
+from momentfinder.settings import Overrides, RunOptions, Settings
 
-DEFAULT = "default"
-GROUNDERS = ("similarity", "demr", "evident")
-# These settings change how a model runs, not what it says.
-KEEP_CALIBRATION = {"runtime", "seed", "batch_size", "answer_batch", "cache"}
+
+@dataclass(frozen=True)
+class StoredModel:
+    """What a model's JSON files say. No weights are read for it."""
+
+    name: str  # of the folder or repository that holds the weights
+    card: ModelCard | None  # other people's models have none
+    calibration: Calibration | None
+    overrides: Overrides  # what it changes in the card's settings
+
+    @property
+    def kind(self) -> str:
+        return self.card.grounder if self.card else "evident"
+
+    @property
+    def default_model(self) -> str:
+        """What `default` meant when this model was made."""
+        record = self.calibration or self.card
+        return record.default_model if record else CURRENT_DEFAULT
+
+    def options(self, device: str, overrides: Overrides, whole_videos: bool = False) -> RunOptions:
+        return RunOptions.parse(device, {**self.overrides, **overrides}, whole_videos)
+
+    def config(self, options: RunOptions) -> Settings:
+        return (
+            kind_named(self.kind).stored_config(self.name, model_folder(self.name)).changed(options.settings)
+        )
+
+    def stages(self, options: RunOptions) -> Stages:
+        return kind_named(self.kind).load(self.name, self.config(options), options)
 
 
 def load(
@@ -32,84 +61,49 @@ def load(
     whole_videos: bool = False,
 ) -> Model:
     """`whole_videos` is for `predict`, where the papers' models have no windows and no shortlist."""
-    overrides = overrides or {}
-    folder = model_folder(name)
-    if family_of(folder):  # an encoder, for the default method
-        return replace(load(DEFAULT, device, {"encoder": name, **overrides}, calibrated), name=name)
-    calibration = read_calibration(folder)
-    grounder = _load_grounder(name, folder, device, settings_with(calibration, overrides))
-    if not calibrated:
-        calibration = None
-    if calibration and (changed := _calibration_breakers(name, calibration, overrides)):
-        warn(f"{name} was not calibrated with this {changed[0]}, so its scores only rank. Run `calibrate`.")
-        calibration = None
-    whole_videos = whole_videos and not calibration  # a calibration holds only for the way it was measured
-    if whole_videos and hasattr(grounder, "whole_videos"):
-        grounder.whole_videos = True
-    if shortlist := getattr(grounder, "shortlist", None):
-        wanted = ("always",) if whole_videos else ("always", "except_predict")
-        if shortlist.use in wanted:
-            scout = _load_scout(shortlist.model, device, overrides)
-            grounder = Shortlisted(cast(Placer, grounder), scout, shortlist.window_seconds, shortlist.windows)
-    return Model(name, grounder, calibration)
-
-
-def model_folder(name: str) -> Path:
-    """Where the model's JSON files are. No weights are downloaded yet."""
-    if name == DEFAULT:
-        return default.DEFAULT_FOLDER
-    return fetch_folder(name, ["*.json"], needs="*.json")
-
-
-def read_calibration(folder: Path) -> Calibration | None:
-    path = folder / CALIBRATION_FILE
-    return (
-        Calibration.checked(read_versioned_json(path, FORMAT_VERSION), str(path)) if path.exists() else None
+    stored, overrides = read_model(name), overrides or {}
+    calibration = _calibration_that_holds(name, stored, overrides) if calibrated else None
+    # A calibration holds only for the way it was measured.
+    options = stored.options(device, overrides, whole_videos and not calibration)
+    grounder, reranker = stored.stages(options)
+    if reranker is None:
+        return Model(name, grounder, calibration)
+    first = read_model(stored.default_model if reranker.retriever == DEFAULT else reranker.retriever)
+    retriever = first.stages(first.options(device, {"runtime": options.runtime} if options.runtime else {}))
+    return Model(
+        name, Reranked(Model(first.name, retriever.grounder, first.calibration), reranker), calibration
     )
 
 
-def settings_with(calibration: Calibration | None, overrides: Overrides) -> Overrides:
-    return {**(calibration.overrides if calibration else {}), **overrides}
-
-
-def _load_grounder(name: str, folder: Path, device: str, overrides: Overrides) -> Grounder:
+def read_model(name: str) -> StoredModel:
+    folder = model_folder(name)
+    if family_of(folder):  # an encoder, for the default method
+        return replace(read_model(DEFAULT), overrides={"encoder.name": name})
+    calibration = None
+    if (path := folder / CALIBRATION_FILE).exists():
+        calibration = Calibration.checked(read_versioned_json(path, FORMAT_VERSION), str(path))
+    overrides = calibration.overrides if calibration else {}
     if (folder / CARD_FILE).exists():
-        card = read_card(folder)
-        if card.grounder not in GROUNDERS:
-            raise MomentFinderError(f"{name} is a {card.grounder!r} model, which this version does not know.")
-        whole = folder if name == DEFAULT else fetch_folder(name)
-        package = import_module(f"momentfinder.grounders.{card.grounder.replace('similarity', 'default')}")
-        return cast(Grounder, package.load(whole, card, device, overrides))
-    if family_of(folder):
-        return load(name, device, overrides, calibrated=False).grounder
-    if (calibration := read_calibration(folder)) and calibration.base not in (None, name):
-        base = str(calibration.base)
-        return _load_grounder(base, model_folder(base), device, overrides)
+        return StoredModel(name, read_card(folder), calibration, overrides)
+    if calibration and calibration.base and calibration.base != name:
+        base = read_model(calibration.base)
+        under = read_model(calibration.default_model) if base.name == DEFAULT else base
+        return replace(under, calibration=calibration, overrides={**base.overrides, **overrides})
     if any((folder / file).exists() for file in ("config.json", "evident_config.json")):
-        from momentfinder.grounders.evident import load_foreign
-
-        return load_foreign(name, device, overrides)
+        return StoredModel(name, None, calibration, overrides)
     inside = sorted(path.parent.name for path in folder.glob("*/evident_config.json"))
     way_out = f"Add a subfolder: {', '.join(inside)}." if inside else "Name the --out of a finished `train`."
     raise MomentFinderError(f"{name} is not a model: it has no {CARD_FILE} or config.json. {way_out}")
 
 
-def _load_scout(name: str, device: str, overrides: Overrides) -> Model:
-    """The model that shortlists for another, itself without a shortlist."""
-    folder = model_folder(name)
-    calibration = read_calibration(folder)
-    settings = settings_with(calibration, {key: overrides[key] for key in overrides.keys() & {"runtime"}})
-    return Model(name, _load_grounder(name, folder, device, settings), calibration)
-
-
-def _calibration_breakers(name: str, calibration: Calibration, overrides: Overrides) -> list[str]:
-    same = (
-        dict.fromkeys(("encoder", "encoder.name"), DEFAULT_ENCODER)
-        if name == DEFAULT
-        else calibration.overrides
-    )
-    return [
-        key
-        for key, value in overrides.items()
-        if key.rpartition(".")[2] not in KEEP_CALIBRATION and same.get(key, ...) != value
-    ]
+def _calibration_that_holds(name: str, stored: StoredModel, overrides: Overrides) -> Calibration | None:
+    if (calibration := stored.calibration) is None:
+        return None
+    now = stored.config(stored.options("auto", overrides))
+    then = replace(stored, overrides={} if stored.name == DEFAULT else stored.overrides)
+    changed = then.config(then.options("auto", {})).differences(now)
+    if not changed and calibration.fitted_to in (None, now.fingerprint):
+        return calibration
+    what = f"this {changed[0]}" if changed else "these settings"
+    warn(f"{name} was not calibrated with {what}, so its scores only rank. Run `calibrate`.")
+    return None

@@ -28,33 +28,41 @@ class Model:
         return self.answer(Path(video).expanduser(), [Query(query)], top)[0]
 
     def answer(self, source: VideoSource, queries: Sequence[Query], top: int = DEFAULT_TOP) -> list[Answer]:
-        if top < 1:
-            raise MomentFinderError(f"top is {top}; ask for at least one moment.")
+        require_top(top)
         video = str(source.streams[0] if isinstance(source, StoredFeatures) else source)
         groundings = self.grounder.ground(source, queries, top)
         return [
-            self.present(video, q.text, grounding) for q, grounding in zip(queries, groundings, strict=True)
+            Answer(
+                video=video,
+                query=query.text,
+                duration=float(grounding.duration),
+                model=self.name,
+                found=grounding.found,
+                presence=grounding.presence,
+                level=self.level,
+                warnings=tuple(grounding.warnings),
+                moments=tuple(grounding.moments),
+                relevance=grounding.relevance,
+            )
+            for query, grounding in zip(queries, map(self.calibrated, groundings), strict=True)
         ]
 
-    def present(self, video: str, query: str, grounding: Grounding) -> Answer:
-        """A grounder's own answer, calibrated."""
-        found, presence, moments = grounding.found, grounding.presence, tuple(grounding.moments)
+    @property
+    def level(self) -> float | None:
+        return self.calibration.level if self.calibration else None
+
+    def calibrated(self, grounding: Grounding) -> Grounding:
+        found, presence, moments = grounding.found, grounding.presence, grounding.moments
         if self.calibration:
             rule, seconds = self.calibration.presence, chances_in(grounding)
             found, presence = rule.found(presence, seconds), rule.probability(presence, seconds)
             moments = _calibrated_moments(grounding, self.calibration)
-        return Answer(
-            video=video,
-            query=query,
-            duration=float(grounding.duration),
-            model=self.name,
-            found=bool(found and moments),
-            presence=float(presence),
-            level=self.calibration.level if self.calibration else None,
-            warnings=tuple(grounding.warnings),
-            moments=moments,
-            relevance=grounding.relevance,
-        )
+        return replace(grounding, found=bool(found and moments), presence=float(presence), moments=moments)
+
+
+def require_top(top: int) -> None:
+    if top < 1:
+        raise MomentFinderError(f"top is {top}; ask for at least one moment.")
 
 
 def chances_in(grounding: Grounding) -> float:
@@ -71,7 +79,8 @@ def spreads_of(grounding: Grounding) -> Floats:
 def _calibrated_moments(grounding: Grounding, calibration: Calibration) -> tuple[Moment, ...]:
     moments = grounding.moments
     spans = np.array([moment.span for moment in moments]).reshape(-1, 2)
-    bounds = calibration.ranges.bounds(spans, spreads_of(grounding), grounding.duration).tolist()
+    durations = [[video.features.duration] for video in grounding.videos] or grounding.duration
+    bounds = calibration.ranges.bounds(spans, spreads_of(grounding), durations).tolist()
     scores = calibration.score.probabilities(
         np.array([m.score for m in moments]), grounding.presence
     ).tolist()

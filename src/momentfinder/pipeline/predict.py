@@ -15,7 +15,8 @@ from momentfinder.cache import content_key, key_of
 from momentfinder.datasets import Example, Prediction
 from momentfinder.errors import MomentFinderError, VideoError
 from momentfinder.files import write_text
-from momentfinder.pipeline.loading import load, model_folder
+from momentfinder.grounders.folder import model_folder
+from momentfinder.pipeline.loading import load
 from momentfinder.pipeline.model import Model
 from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.progress import note, progress, warn

@@ -19,14 +19,14 @@ USUAL_SECONDS = 9.0
 class Candidates:
     cells: NDArray[np.intp]  # [span, 2]: first, and one past the last
     spans: Floats
-    features: dict[str, Floats]
+    terms: dict[str, Floats]
 
     def select(self, rows: NDArray[np.intp]) -> "Candidates":
-        features = {name: values[rows] for name, values in self.features.items()}
-        return Candidates(self.cells[rows], self.spans[rows], features)
+        terms = {name: values[rows] for name, values in self.terms.items()}
+        return Candidates(self.cells[rows], self.spans[rows], terms)
 
 
-def candidates(
+def candidates_around(
     relevance: Floats,
     scenes: SceneChanges,
     seed: int,
@@ -43,7 +43,7 @@ def candidates(
     )
     first, last = max(core[0] - SURROUND, free[0]), min(core[1] + SURROUND, free[1])
     inside, edges = relevance[first:last], scenes.edges[first : last + 1]
-    marks = {name: _with_ends(scenes, name, first, last) for name in ("cut", "change", "novelty")}
+    marks = {name: _with_ends(values, first, last) for name, values in scenes.kinds.items()}
     before, after = (relevance[cell] if 0 <= cell < len(relevance) else beyond for cell in (first - 1, last))
     step = np.diff(inside, prepend=before, append=after)
 
@@ -63,7 +63,7 @@ def candidates(
 
     votes = np.tanh(inside - threshold)
     novelty = marks["novelty"]
-    features = {
+    terms = {
         "mean": total(inside) / seconds,
         "vote": total(votes) / seconds,
         "excess": np.log1p(total(np.maximum(inside - threshold, 0))),
@@ -76,7 +76,7 @@ def candidates(
         "usual_length": np.exp(-2 * np.log(seconds / USUAL_SECONDS) ** 2),
     }
     return Candidates(
-        np.column_stack([start, end]) + first, np.column_stack([edges[start], edges[end]]), features
+        np.column_stack([start, end]) + first, np.column_stack([edges[start], edges[end]]), terms
     )
 
 
@@ -87,10 +87,10 @@ def _run_length(relevance: Floats, threshold: float) -> int:
     return int(sums[: fallen.argmax() if fallen.any() else None].argmax())
 
 
-def _with_ends(scenes: SceneChanges, name: str, first: int, last: int) -> Floats:
+def _with_ends(changes: Floats, first: int, last: int) -> Floats:
     """An end of the video is as good a boundary as the best one near it, and no better."""
-    marks: Floats = getattr(scenes, name)[first : last + 1].copy()
-    marks[[first == 0, *[False] * (last - first - 1), last == len(scenes.edges) - 1]] = marks.max()
+    marks = changes[first : last + 1].copy()
+    marks[[first == 0, *[False] * (last - first - 1), last == len(changes) - 1]] = marks.max()
     return marks
 
 

@@ -11,39 +11,42 @@ from pathlib import Path
 import numpy as np
 
 from momentfinder.cache import key_of, remembered
-from momentfinder.features import Encoder
-from momentfinder.features.encoder import unit
+from momentfinder.features import Encoder, Features
+from momentfinder.features.features import unit
 from momentfinder.moments import Floats
+from momentfinder.search.indexed import IndexedVideo
+from momentfinder.search.scene_changes import SceneChanges
+from momentfinder.search.settings import MatcherSettings
 from momentfinder.video.reader import Pixels
-
-BANK_FILE = Path(__file__).with_name("everyday.txt")
-AS_CAPTION = "this is a video still of {}."  # read beside the bare sentence, it steadies the vector
-WHITENING = 100.0  # the bank's total variance, against 1 in each direction for everything else
-BLANK_SHARE = 0.6  # of a query's likeness to pictures of nothing, which says nothing of the video
 
 
 class Matcher:
-    """Relevance is `frames(vectors) @ queries(sentences).T`."""
+    """Relevance is the product of a frame's vector and a query's, times the frame's gain."""
 
-    def __init__(self, encoder: Encoder) -> None:
-        self.encoder = encoder
+    def __init__(self, encoder: Encoder, settings: MatcherSettings) -> None:
+        self.encoder, self._settings = encoder, settings
+        self._sentences = Path(__file__).with_name(f"{settings.bank}.txt").read_text(encoding="utf-8")
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes whenever `frames` would give other values."""
-        bank = BANK_FILE.read_text(encoding="utf-8")
-        return key_of(bank, AS_CAPTION, WHITENING, self.encoder.files.fingerprint)
+        """Changes whenever `gains` would give other values."""
+        settings = self._settings
+        return key_of(
+            self._sentences, settings.caption, settings.bank_variance, self.encoder.files.fingerprint
+        )
 
     def queries(self, sentences: Sequence[str]) -> Floats:
         vectors = self._distinctive(self._read(sentences))
-        return vectors - BLANK_SHARE * np.outer(vectors @ self._blank, self._blank)
+        return vectors - self._settings.blank_share * np.outer(vectors @ self._blank, self._blank)
 
-    def frames(self, vectors: Floats) -> Floats:
-        spread = (vectors @ self._distinctive_bank.T).std(axis=1, keepdims=True)
-        return np.asarray(vectors / np.maximum(spread, 1e-6))
+    def gains(self, vectors: Floats) -> Floats:
+        return np.asarray(1 / np.maximum((vectors @ self._distinctive_bank.T).std(axis=1), 1e-6))
+
+    def index(self, features: Features) -> IndexedVideo:
+        return IndexedVideo(features, self.gains(features.vectors), SceneChanges.of(features))
 
     def _read(self, sentences: Sequence[str]) -> Floats:
-        captions = [AS_CAPTION.format(sentence.strip().rstrip(".")) for sentence in sentences]
+        captions = [self._settings.caption.format(sentence.strip().rstrip(".")) for sentence in sentences]
         bare, captioned = np.split(self.encoder.sentences([*sentences, *captions]), 2)
         return unit(bare + captioned)
 
@@ -63,12 +66,11 @@ class Matcher:
         centred = self._bank - centre
         variances, mixes = np.linalg.eigh(centred @ centred.T)
         variances = np.maximum(variances, 0) / max(variances.sum(), 1e-12)
-        return centre, unit(mixes.T @ centred), 1 - 1 / np.sqrt(1 + WHITENING * variances)
+        return centre, unit(mixes.T @ centred), 1 - 1 / np.sqrt(1 + self._settings.bank_variance * variances)
 
     @cached_property
     def _bank(self) -> Floats:
-        sentences = BANK_FILE.read_text(encoding="utf-8").splitlines()
-        return remembered("banks", self.fingerprint, lambda: self._read(sentences))
+        return remembered("banks", self.fingerprint, lambda: self._read(self._sentences.splitlines()))
 
     @cached_property
     def _blank(self) -> Floats:

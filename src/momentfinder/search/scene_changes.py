@@ -1,6 +1,7 @@
 """Where a video changes, whatever is asked of it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -15,7 +16,7 @@ FULL_CHANGE = 0.05  # one minus the cosine of two cells that count as different 
 
 @dataclass(frozen=True, eq=False)
 class SceneChanges:
-    """One value for each edge of a track; 0 at the video's own two ends."""
+    """One value for each edge between cells; 0 at the video's own two ends."""
 
     edges: Floats
     cut: Floats  # in the pixels
@@ -37,5 +38,9 @@ class SceneChanges:
         return cls(features.edges, np.sqrt(np.minimum(features.cuts, FULL_CUT)), change, novelty)
 
     @property
+    def kinds(self) -> dict[str, Floats]:
+        return {"cut": self.cut, "change": self.change, "novelty": self.novelty}
+
+    @cached_property
     def changing_seconds(self) -> float:
         return float(np.minimum(self.change / FULL_CHANGE, 1).sum())

@@ -2,6 +2,7 @@
 
 import ipaddress
 import socket
+from collections.abc import Callable
 
 import uvicorn
 
@@ -12,7 +13,7 @@ from momentfinder.progress import warn
 from momentfinder.web.app import build_app
 
 
-def run(library: Library, refiner: Model | None, host: str, port: int) -> None:
+def run(library: Library, refiner: Model | None, host: str, port: int, ready: Callable[[str], None]) -> None:
     library.durations()  # an unusable library fails here, not in the browser
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -26,6 +27,6 @@ def run(library: Library, refiner: Model | None, host: str, port: int) -> None:
         exposed = not ipaddress.ip_address(address).is_loopback
         if exposed:
             warn(f"{host} can be reached from other machines, and anyone there can watch your videos.")
-        print(f"Open http://{f'[{host}]' if ':' in host else host}:{port}/  (Ctrl-C stops it)", flush=True)
+        ready(f"http://{f'[{host}]' if ':' in host else host}:{port}/")
         app = build_app(library, refiner, host, exposed)
         uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])

@@ -91,7 +91,7 @@ def analyse(case: Case) -> Finding:
 def _draw_maps(part: SubFigure, looked: Looked, probe: EvidentProbe) -> None:
     """The middle one of the true frames, and how like the word each of its patches is."""
     frame, side = np.flatnonzero(looked.true)[looked.true.sum() // 2], probe.grounder.backbone.grid
-    pixels = probe.pictures(looked.source)[frame]
+    pixels = probe.pictures(looked.video)[frame]
     plain, *panels = part.subplots(1, 1 + len(looked.looks))
     part.suptitle(caption(looked.example.query, 75), fontsize=10)
     picture(plain, pixels)

@@ -18,9 +18,9 @@ from momentfinder.grounders.base import VideoSource
 from momentfinder.grounders.demr.grounder import Demr
 from momentfinder.grounders.demr.inspection import boundary_errors
 from momentfinder.grounders.evidential.losses import geom_regulariser, vanilla_regulariser
+from momentfinder.grounders.folder import model_folder
 from momentfinder.grounders.trainable import Sample
 from momentfinder.moments import Floats
-from momentfinder.pipeline.loading import model_folder
 from momentfinder.training.log import Row, read_log
 
 Regulariser = Callable[[Tensor, Tensor], Tensor]

@@ -75,7 +75,7 @@ def analyse(case: Case) -> Finding:
     def draw(canvas: Figure) -> None:
         for part, gated in zip(canvas.subfigures(rows, 2, squeeze=False).flat, drawn, strict=False):
             strip, axes = part.subplots(2, height_ratios=[1, 2.2])
-            frames = probe.pictures(gated.source)
+            frames = probe.pictures(gated.video)
             picture(strip, np.hstack(list(frames[spread_out(len(frames))])), aspect="auto")
             strip.set_title(caption(gated.example.query, 55), fontsize=10)
             _draw_gates(axes, gated, grounder.concepts_of([gated.example.as_query()])[0])

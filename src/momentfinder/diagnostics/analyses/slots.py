@@ -124,7 +124,7 @@ def analyse(case: Case) -> Finding:
 
 def _draw_masks(part: SubFigure, bound: Bound, probe: EvidentProbe) -> None:
     frames, side, slots = (
-        probe.pictures(bound.source),
+        probe.pictures(bound.video),
         probe.grounder.backbone.grid,
         probe.grounder.config.adapter.slots,
     )

@@ -94,8 +94,8 @@ def _label_shares(case: Case, examples: Sequence[Example]) -> Floats:
     def measure(video: VideoSource, group: list[Example]) -> list[tuple[str, float]]:
         if not isinstance(video, Path):
             return [(group[0].vid, case.probe.see(video).duration)]
-        video = Video(video)
-        return [(group[0].vid, video.stated_duration or video.scan().duration)]
+        opened = Video(video)
+        return [(group[0].vid, opened.stated_duration or opened.scan().duration)]
 
     if unknown := [example for example in examples if example.vid not in durations]:
         if case.folders is None:

@@ -17,7 +17,7 @@ from momentfinder.diagnostics.charts import accuracy_bars, legend_below
 from momentfinder.diagnostics.finding import Finding, Unsuited
 from momentfinder.diagnostics.probes import Probe
 from momentfinder.diagnostics.statistics import correlation, gap, group_accuracy, pearson, shown, verdict
-from momentfinder.features.encoder import unit
+from momentfinder.features.features import unit
 from momentfinder.grounders.base import VideoSource
 from momentfinder.moments import Floats
 from momentfinder.pipeline.predict import by_video

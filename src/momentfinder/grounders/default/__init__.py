@@ -6,59 +6,68 @@ from pathlib import Path
 
 from momentfinder.errors import MomentFinderError
 from momentfinder.features import Encoder, EncoderSettings, Features
-from momentfinder.grounders.base import Grounding, StoredFeatures, VideoSource
-from momentfinder.grounders.folder import CARD_FILE, ModelCard
-from momentfinder.moments import Moment, Query, Relevance
+from momentfinder.grounders.base import Grounding, Stages, StoredFeatures, VideoSource
+from momentfinder.grounders.folder import read_config
+from momentfinder.moments import Floats, Moment, Query, Relevance
 from momentfinder.odds import sigmoid
-from momentfinder.search.proposals import Match, find_matches, presence_of
+from momentfinder.search.indexed import IndexedVideo
 from momentfinder.search.relevance import Matcher
-from momentfinder.search.scene_changes import SceneChanges
-from momentfinder.settings import Overrides, Settings
-
-DEFAULT_FOLDER = Path(__file__).parent / "model"
+from momentfinder.search.retrieval import retrieve
+from momentfinder.search.settings import SearchSettings
+from momentfinder.settings import RunOptions, Settings
 
 
 class Config(Settings):
     encoder: EncoderSettings = EncoderSettings()
     threshold: float = 2.0  # the relevance from which an event counts as found, without a calibration
+    search: SearchSettings = SearchSettings()
 
 
 class DefaultGrounder:
     def __init__(self, config: Config, encoder: Encoder) -> None:
-        self.config = config
-        self.matcher = Matcher(encoder)
+        self.config, self.encoder = config, encoder
+        self.matcher = Matcher(encoder, config.search.matcher)
 
     def features(self, source: VideoSource) -> Features:
         if isinstance(source, StoredFeatures):
             raise MomentFinderError("The default model reads videos. Pass --videos, or a DEMR --model.")
-        return self.matcher.encoder.features(source)
+        return self.encoder.features(source)
 
-    def ground(self, source: VideoSource, queries: Sequence[Query], top: int) -> list[Grounding]:
-        features, encoder = self.features(source), self.matcher.encoder
-        scenes = SceneChanges.of(features)
-        curves = (
-            self.matcher.queries([query.text for query in queries]) @ self.matcher.frames(features.vectors).T
+    def ground(
+        self, source: VideoSource, queries: Sequence[Query], top: int, features: Features | None = None
+    ) -> list[Grounding]:
+        """An analysis may give altered `features`."""
+        video = self.matcher.index(features or self.features(source))
+        self.matcher.queries([query.text for query in queries])  # read together, which is quicker
+        found = (self.search([video], query, top) for query in queries)
+        return [replace(each, warnings=[*video.features.warnings, *each.warnings]) for each in found]
+
+    def relevance(self, videos: Sequence[IndexedVideo], query: Query) -> list[Floats]:
+        [vector] = self.matcher.queries([query.text])
+        return [video.relevance(vector) for video in videos]
+
+    def search(self, videos: Sequence[IndexedVideo], query: Query, top: int) -> Grounding:
+        """The best moments of all these videos. `duration` and `relevance` are of the best one's."""
+        curves = self.relevance(videos, query)
+        found = retrieve(curves, [video.scenes for video in videos], top, self.config.search)
+        best, margin = found.videos[0], found.evidence - self.config.threshold
+        return Grounding(
+            duration=videos[best].features.duration,
+            moments=[Moment(*proposal.span, proposal.score) for proposal in found.proposals],
+            presence=float(sigmoid(margin)),
+            found=margin >= 0,
+            relevance=Relevance(videos[best].features.centres, curves[best]),
+            spreads=[proposal.spreads for proposal in found.proposals],
+            warnings=self.encoder.query_warnings(query.text),
+            changing_seconds=sum(video.scenes.changing_seconds for video in videos),
+            videos=[videos[number] for number in found.videos],
         )
-        return [
-            replace(
-                self.grounding(find_matches(curve, scenes, top), presence_of(curve), features.duration),
-                relevance=Relevance(features.centres, curve),
-                warnings=[*features.warnings, *encoder.query_warnings(query.text)],
-                changing_seconds=scenes.changing_seconds,
-            )
-            for curve, query in zip(curves, queries, strict=True)
-        ]
-
-    def grounding(self, matches: Sequence[Match], evidence: float, duration: float) -> Grounding:
-        margin = evidence - self.config.threshold
-        moments = [Moment(*match.span, match.score) for match in matches]
-        spreads = [match.spreads for match in matches]
-        return Grounding(duration, moments, float(sigmoid(margin)), margin >= 0, spreads=spreads)
 
 
-def load(folder: Path, card: ModelCard, device: str, overrides: Overrides) -> DefaultGrounder:
-    config = Config.checked(card.config, str(folder / CARD_FILE))
-    named = {"encoder.name" if key == "encoder" else key: value for key, value in overrides.items()}
-    named.pop("seed", None)  # every model takes one, and nothing here is random
-    config = config.changed(named)
-    return DefaultGrounder(config, Encoder(config.encoder, device))
+def stored_config(name: str, folder: Path) -> Config:
+    return read_config(folder, Config)
+
+
+def load(name: str, config: Config, options: RunOptions) -> Stages:
+    encoder = config.encoder.changed({"runtime": options.runtime or config.encoder.runtime})
+    return Stages(DefaultGrounder(config, Encoder(encoder, options.device)))

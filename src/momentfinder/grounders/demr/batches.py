@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from momentfinder.grounders.demr.clips import Clips
+from momentfinder.features import Features
 from momentfinder.grounders.demr.config import VideoSettings
 from momentfinder.grounders.demr.text_encoder import Words
 from momentfinder.grounders.fusion.targets import clip_targets
@@ -18,7 +18,7 @@ from momentfinder.moments import Floats
 IGNORED = -100
 
 
-class Inputs(NamedTuple):
+class NetworkInputs(NamedTuple):
     """Times count from a window's start, in its `time_unit`."""
 
     video: Tensor  # [B, L, width]
@@ -28,8 +28,8 @@ class Inputs(NamedTuple):
     text: Tensor  # [B, T, width]
     words: Tensor  # [B, T], the mask
 
-    def to(self, device: torch.device, non_blocking: bool = False) -> "Inputs":
-        return Inputs(*(tensor.to(device, non_blocking=non_blocking) for tensor in self))
+    def to(self, device: torch.device, non_blocking: bool = False) -> "NetworkInputs":
+        return NetworkInputs(*(tensor.to(device, non_blocking=non_blocking) for tensor in self))
 
 
 class Labels(NamedTuple):
@@ -41,13 +41,15 @@ class Labels(NamedTuple):
     hidden: Tensor  # [B, T]: a masked word's place in the vocabulary, or IGNORED
 
 
-def time_unit(clips: Clips, settings: VideoSettings) -> float:
+def time_unit(clips: Features, settings: VideoSettings) -> float:
     return settings.time_unit or clips.duration
 
 
-def make_inputs(windows: Sequence[Clips], queries: Sequence[Words], settings: VideoSettings) -> Inputs:
+def make_inputs(
+    windows: Sequence[Features], queries: Sequence[Words], settings: VideoSettings
+) -> NetworkInputs:
     edges = [(clips.edges - clips.edges[0]) / time_unit(clips, settings) for clips in windows]
-    return Inputs(
+    return NetworkInputs(
         padded([clips.vectors for clips in windows]),
         _mask([len(clips) for clips in windows]),
         padded([times[:-1] for times in edges]),
@@ -58,8 +60,8 @@ def make_inputs(windows: Sequence[Clips], queries: Sequence[Words], settings: Vi
 
 
 def training_window(
-    clips: Clips, sample: Sample, settings: VideoSettings, draw: np.random.Generator
-) -> Clips:
+    clips: Features, sample: Sample, settings: VideoSettings, draw: np.random.Generator
+) -> Features:
     """At most `max_clips` of the video, placed at random around one of the sample's moments."""
     length = min(len(clips), settings.max_clips or len(clips))
     if length == len(clips):
@@ -73,7 +75,7 @@ def training_window(
 
 
 def make_labels(
-    windows: Sequence[Clips],
+    windows: Sequence[Features],
     samples: Sequence[Sample],
     hidden: Sequence[NDArray[np.int64]],
     settings: VideoSettings,
@@ -88,7 +90,7 @@ def make_labels(
 
 
 def _labels(
-    clips: Clips, sample: Sample, draw: np.random.Generator, settings: VideoSettings
+    clips: Features, sample: Sample, draw: np.random.Generator, settings: VideoSettings
 ) -> tuple[NDArray[np.bool_], Floats, Floats, int, int]:
     centres, origin = clips.centres, clips.edges[0]
     moments = np.array(sample.windows).clip(origin, clips.edges[-1])

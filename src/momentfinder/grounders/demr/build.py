@@ -8,26 +8,28 @@ import torch
 
 from momentfinder.devices import pick_device
 from momentfinder.errors import MomentFinderError
-from momentfinder.features.encoder import unit
-from momentfinder.grounders.base import StoredFeatures
-from momentfinder.grounders.demr.clips import ClipReader
+from momentfinder.features.features import unit
+from momentfinder.grounders.base import Stages, StoredFeatures
 from momentfinder.grounders.demr.config import Config, Fitted, Trained
 from momentfinder.grounders.demr.grounder import Demr
 from momentfinder.grounders.demr.guided import GuidedDemr
 from momentfinder.grounders.demr.masking import Masker
+from momentfinder.grounders.demr.reader import FeatureReader
 from momentfinder.grounders.demr.text_encoder import Sentence, TextEncoder
 from momentfinder.grounders.demr.texts import stored_words, text_folder
-from momentfinder.grounders.folder import CARD_FILE, ModelCard
+from momentfinder.grounders.folder import DEFAULT, model_folder, read_card, read_config
 from momentfinder.grounders.trainable import Sample
+from momentfinder.hub import fetch_folder
 from momentfinder.language.nouns import best_noun_finder
 from momentfinder.moments import Floats
 from momentfinder.progress import warn
-from momentfinder.settings import Overrides
+from momentfinder.search.settings import SearchSettings
+from momentfinder.settings import RunOptions
 
 
 def build(config: Config, train: Sequence[Sample], device: torch.device) -> Demr:
     source = train[0].source
-    reader = ClipReader(config.video, str(device))
+    reader = FeatureReader(config.video, str(device))
     video: dict[str, Any]
     if isinstance(source, StoredFeatures):
         if config.guided or not config.text_encoder:
@@ -51,6 +53,7 @@ def build(config: Config, train: Sequence[Sample], device: torch.device) -> Demr
         encodes_text=encodes_text,
         noun_finder=finder,
         vocabulary=tuple(masker.vocabulary),
+        search=SearchSettings(**read_card(model_folder(DEFAULT)).config.get("search", {})),
     )
     changes: dict[str, Any] = {"video": config.video.model_copy(update=video), "fitted": fitted}
     if config.text_encoder and (folder := Path(config.text_encoder).expanduser()).is_dir():
@@ -58,15 +61,19 @@ def build(config: Config, train: Sequence[Sample], device: torch.device) -> Demr
     return _kind(config)(Trained(**(dict(config) | changes)), device, masker)
 
 
-def load(folder: Path, card: ModelCard, device: str, overrides: Overrides) -> Demr:
-    stored = Trained.checked(card.config, str(folder / CARD_FILE))
-    config, runtime = stored.changed(overrides), stored.video.encoder.runtime
-    if not stored.fitted.stored_video and config.video.encoder.runtime != runtime:
+def stored_config(name: str, folder: Path) -> Trained:
+    return read_config(folder, Trained)
+
+
+def load(name: str, config: Trained, options: RunOptions) -> Stages:
+    folder = fetch_folder(name)
+    runtime = stored_config(name, folder).video.encoder.runtime
+    if not config.fitted.stored_video and (options.runtime or config.video.encoder.runtime) != runtime:
         warn(f"{folder} keeps the {runtime} encoder path, on whose vectors it was trained.")
-        config = config.changed({"runtime": runtime})
-    model = _kind(config)(config, pick_device(device))
+    model = _kind(config)(config.changed({"runtime": runtime}), pick_device(options.device))
     model.restore(folder)
-    return model.eval()
+    model.whole_videos = options.whole_videos
+    return Stages(model.eval())
 
 
 def _kind(config: Config) -> type[Demr]:

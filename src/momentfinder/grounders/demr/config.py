@@ -4,10 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from momentfinder.calibration.presence import PresenceFit
 from momentfinder.features import EncoderSettings
 from momentfinder.grounders.evidential.losses import EvidentialSettings
 from momentfinder.grounders.fusion.blocks import FusionSettings
 from momentfinder.language.nouns import NounFinder
+from momentfinder.search.settings import SearchSettings
 from momentfinder.settings import Settings
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -76,14 +78,6 @@ class Config(Settings):
     decoding: DecodingSettings = DecodingSettings()
 
 
-class PresenceFit(Settings):
-    """A logistic regression on a video's signs of presence, and the probability from which it is `found`."""
-
-    weights: tuple[float, ...]
-    bias: float
-    threshold: float
-
-
 class Fitted(Settings):
     """What training found out."""
 
@@ -96,6 +90,7 @@ class Fitted(Settings):
     noun_finder: NounFinder
     vocabulary: tuple[str, ...]
     presence: PresenceFit | None = None
+    search: SearchSettings = SearchSettings()  # the default model's, as a guided model learnt to correct it
 
 
 class Trained(Config):

@@ -1,35 +1,41 @@
 """DEMR behind the grounder and training interfaces."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
 from scipy.special import expit
 
-from momentfinder.grounders.base import Grounding, StoredFeatures, VideoSource
-from momentfinder.grounders.demr import objective, presence
+from momentfinder.calibration.presence import PresenceFit, absent_pairs
+from momentfinder.features import Features
+from momentfinder.grounders.base import Grounding, VideoSource
+from momentfinder.grounders.demr import objective
 from momentfinder.grounders.demr.batches import (
     IGNORED,
-    Inputs,
     Labels,
+    NetworkInputs,
     make_inputs,
     make_labels,
     training_window,
 )
-from momentfinder.grounders.demr.clips import Clips
 from momentfinder.grounders.demr.config import Trained
 from momentfinder.grounders.demr.decoding import Choice, ClipPredictions, ranked
 from momentfinder.grounders.demr.inspection import boundary_errors, evidence_by_error
 from momentfinder.grounders.demr.masking import Masker
 from momentfinder.grounders.demr.network import Located, Network
+from momentfinder.grounders.demr.text_encoder import Words
 from momentfinder.grounders.demr.texts import TextReader
-from momentfinder.grounders.demr.videos import Videos, whitening_map
+from momentfinder.grounders.demr.videos import VideoFeatures, whitening_map
 from momentfinder.grounders.demr.windows import propose
 from momentfinder.grounders.trainable import Losses, Sample, Trainable, by_source
-from momentfinder.moments import Moment, Query, Relevance
+from momentfinder.moments import Floats, Moment, Query, Relevance
 
-Batch = tuple[Inputs, Labels, Any]
+Batch = tuple[NetworkInputs, Labels, Any]
+
+MISS_RATE = 0.1
+BEST_CLIPS = 3
 
 
 class Demr(Trainable):
@@ -42,7 +48,7 @@ class Demr(Trainable):
         self.config, self.masker, self.reconstructing = config, masker, False
         self.network = Network(config).to(device)
         self.network.fusion.read_only("video")
-        self.videos = Videos(config, str(device))
+        self.videos = VideoFeatures(config, str(device))
         self.texts = TextReader(config, self.videos.reader, str(device))
         if components := config.video.components:
             width = sum(config.fitted.streams)
@@ -100,26 +106,40 @@ class Demr(Trainable):
             terms |= more | objective.evidential_terms(located, inputs.clips, labels, config)
         return Losses(torch.stack(list(terms.values())).sum(), terms)
 
-    def propose(self, source: VideoSource, queries: Sequence[Query]) -> tuple[Clips, list[ClipPredictions]]:
-        """Every clip's raw answer to each query, for `ground` and for analyses."""
-        clips = self.videos.read(source)
-        return clips, self.propose_in(clips, source, queries)
+    def features(self, source: VideoSource) -> Features:
+        return self.videos.raw(source)
 
-    def propose_in(
-        self, clips: Clips, source: VideoSource, queries: Sequence[Query]
-    ) -> list[ClipPredictions]:
-        whole = self.whole_videos or isinstance(source, StoredFeatures)
+    def propose(
+        self,
+        source: VideoSource,
+        queries: Sequence[Query],
+        features: Features | None = None,
+        words: Sequence[Words] | None = None,
+    ) -> tuple[Features, list[ClipPredictions]]:
+        """Every clip's raw answer to each query. An analysis may give altered `features` or `words`."""
+        clips = self.videos.read(source) if features is None else self.videos.whitened(features)
+        return clips, self.propose_in(clips, words or self.texts.read([(source, query) for query in queries]))
+
+    def propose_in(self, clips: Features, words: Sequence[Words]) -> list[ClipPredictions]:
+        whole = self.whole_videos or self.config.fitted.stored_video
         length = self.config.video.max_clips or (None if whole else self.config.fitted.longest)
-        return propose(self.network, clips, self.texts.read([(source, query) for query in queries]), length)
+        return propose(self.network, clips, words, length)
 
-    def survey(self, samples: Sequence[Sample]) -> Iterator[tuple[Sample, Clips, ClipPredictions]]:
+    def survey(self, samples: Sequence[Sample]) -> Iterator[tuple[Sample, Features, ClipPredictions]]:
         """`propose` for labelled samples, a video at a time."""
         for source, asked in by_source(samples).items():
             clips, answers = self.propose(source, [sample.query for sample in asked])
             yield from ((sample, clips, answer) for sample, answer in zip(asked, answers, strict=True))
 
-    def ground(self, source: VideoSource, queries: Sequence[Query], top: int) -> list[Grounding]:
-        clips, answers = self.propose(source, queries)
+    def ground(
+        self,
+        source: VideoSource,
+        queries: Sequence[Query],
+        top: int,
+        features: Features | None = None,
+        words: Sequence[Words] | None = None,
+    ) -> list[Grounding]:
+        clips, answers = self.propose(source, queries, features, words)
         return [self._grounding(clips, *each, top) for each in zip(queries, answers, strict=True)]
 
     def inspect(self, val: Sequence[Sample]) -> dict[str, Any]:
@@ -127,20 +147,22 @@ class Demr(Trainable):
 
     def conclude(self, val: Sequence[Sample]) -> None:
         there = [sample for sample in val if sample.windows]
-        missing = [sample for sample in val if not sample.windows] + presence.mismatched(there)
-        if missing:
-            seen = (np.array([presence.signs(p) for *_, p in self.survey(side)]) for side in (there, missing))
-            self._fit(presence=presence.fit_presence(*seen))
+        pairs = absent_pairs([sample.vid for sample in there], [sample.query.text for sample in there])
+        made_up = [replace(there[host], query=there[row].query, windows=()) for row, host in pairs]
+        if len(asked := [*val, *made_up]) > len(there):
+            seen = [(_signs(predicted), bool(sample.windows)) for sample, _, predicted in self.survey(asked)]
+            signs, occurs = (np.array(column, float) for column in zip(*seen, strict=True))
+            self._fit(presence=PresenceFit.fit(signs, occurs, MISS_RATE))
 
     def settings(self) -> Trained:
         return self.config
 
     # The three places at which `GuidedDemr` joins training.
 
-    def seen(self, sample: Sample) -> Clips:
+    def seen(self, sample: Sample) -> Features:
         return self.videos.read(sample.source)
 
-    def extras(self, samples: Sequence[Sample], windows: Sequence[Clips]) -> Any:
+    def extras(self, samples: Sequence[Sample], windows: Sequence[Features]) -> Any:
         return None
 
     def refine(self, located: Located, batch: Batch) -> tuple[Located, objective.Terms]:
@@ -149,19 +171,26 @@ class Demr(Trainable):
     def _fit(self, **facts: Any) -> None:
         self.config = self.config.model_copy(update={"fitted": self.config.fitted.model_copy(update=facts)})
 
-    def _grounding(self, clips: Clips, query: Query, proposals: ClipPredictions, top: int) -> Grounding:
+    def _grounding(self, clips: Features, query: Query, proposals: ClipPredictions, top: int) -> Grounding:
         duration, fit = clips.duration, self.config.fitted.presence
         chosen = ranked(proposals, self.config.decoding, duration, top)
         evidential = self.config.evidential.objective != "none"
         unfitted = () if fit else ("Training did not fit `found` for this model, so it finds every query.",)
+        presence = fit.probability(_signs(proposals)) if fit else float(expit(_signs(proposals)[0]))
         return Grounding(
             duration,
             [_moment(choice, proposals, evidential) for choice in chosen],
-            *presence.judge(presence.signs(proposals), fit),
+            presence,
+            not fit or presence >= fit.threshold,
             Relevance(clips.centres, expit(proposals.logits) + proposals.saliency),
             [_pair(proposals.spreads[choice.clip]) for choice in chosen] if evidential else None,
             (*clips.warnings, *self.texts.warnings(query), *unfitted),
         )
+
+
+def _signs(proposals: ClipPredictions) -> Floats:
+    """Of presence: the foreground score and the saliency of the best few clips."""
+    return np.array([np.sort(each)[-BEST_CLIPS:].mean() for each in (proposals.logits, proposals.saliency)])
 
 
 def _use_whitening(model: Demr, *_: Any) -> None:

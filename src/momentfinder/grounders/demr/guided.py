@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from momentfinder.features import Features
 from momentfinder.grounders.base import VideoSource
 from momentfinder.grounders.demr.batches import padded, time_unit
-from momentfinder.grounders.demr.clips import Clips, named
 from momentfinder.grounders.demr.config import Trained
 from momentfinder.grounders.demr.decoding import ClipPredictions
 from momentfinder.grounders.demr.grounder import Demr
@@ -24,13 +24,16 @@ from momentfinder.grounders.demr.rescoring import (
     best_for_each_clip,
     rescoring_loss,
 )
+from momentfinder.grounders.demr.text_encoder import Words
 from momentfinder.grounders.trainable import Sample, by_source
 from momentfinder.moments import Floats, Query
 from momentfinder.progress import progress
 from momentfinder.search.candidates import USUAL_SECONDS
-from momentfinder.search.proposals import FEWEST_SOUGHT, WEIGHTS, Match, find_matches
+from momentfinder.search.proposals import Proposal
 from momentfinder.search.relevance import Matcher
+from momentfinder.search.retrieval import FEWEST_SOUGHT, retrieve
 from momentfinder.search.scene_changes import SceneChanges
+from momentfinder.search.settings import SearchSettings, SpanWeights
 
 OPTIONS = 16  # spans kept of each of the default grounder's moments
 DECISIVENESS = 10.0  # log-odds for a unit of strength: the default grounder just takes the strongest
@@ -45,23 +48,25 @@ class Guide(NamedTuple):
     features: Floats
 
 
-def guide_from(relevance: Floats, cosines: Floats, scenes: SceneChanges) -> Guide:
-    matches = find_matches(relevance, scenes, FEWEST_SOUGHT)
-    options = [_options(match, matches[0], relevance, cosines) for match in matches]
+def guide_from(relevance: Floats, cosines: Floats, scenes: SceneChanges, settings: SearchSettings) -> Guide:
+    found = retrieve([relevance], [scenes], FEWEST_SOUGHT, settings).proposals
+    options = [_options(proposal, found[0], relevance, cosines, settings.span_weights) for proposal in found]
     marks = 4 * np.column_stack([scenes.cut, scenes.change, scenes.novelty])
     hints = np.column_stack([relevance, relevance - relevance.max(), marks[:-1], marks[1:]])
     return Guide(hints.astype(np.float32), *map(np.concatenate, zip(*options, strict=True)))
 
 
-def _options(match: Match, best: Match, relevance: Floats, cosines: Floats) -> tuple[Floats, Floats, Floats]:
+def _options(
+    proposal: Proposal, best: Proposal, relevance: Floats, cosines: Floats, weights: SpanWeights
+) -> tuple[Floats, Floats, Floats]:
     """A moment's likeliest spans, their log-odds, and their features.
 
     The features are the terms of the default grounder's log-odds, then each span's length, its peak
     and soft mean of relevance, and its mean of the encoder's plain cosine.
     """
-    options = match.options.select(np.arange(len(match.chances))[:OPTIONS])
-    lag = np.full(len(options.spans), max(DECISIVENESS * (match.strength - best.strength), -30))
-    terms = [weight * options.features[name] for name, weight in WEIGHTS.items()]
+    options = proposal.candidates.select(np.arange(len(proposal.chances))[:OPTIONS])
+    lag = np.full(len(options.spans), max(DECISIVENESS * (proposal.strength - best.strength), -30))
+    terms = [weight * options.terms[name] for name, weight in weights]
     lengths = np.log(np.diff(options.spans)[:, 0] / USUAL_SECONDS)
     below, cosines = relevance - relevance.max(), 50 * (cosines - cosines.max())
     fits = [
@@ -69,18 +74,18 @@ def _options(match: Match, best: Match, relevance: Floats, cosines: Floats) -> t
         for cells in starmap(slice, options.cells)
     ]
     features = np.column_stack([lag, *terms, 2 * lengths, 2 * lengths**2, fits])
-    return options.spans, lag + np.log(match.chances[:OPTIONS] + 1e-12), features
+    return options.spans, lag + np.log(proposal.chances[:OPTIONS] + 1e-12), features
 
 
 class GuidedDemr(Demr):
     def __init__(self, config: Trained, device: torch.device, masker: Masker | None = None) -> None:
         super().__init__(config, device, masker)
-        self.rescoring = Rescoring(len(WEIGHTS) + 6).to(device)
+        self.rescoring = Rescoring(len(SpanWeights.model_fields) + 6).to(device)
         self._kept: dict[tuple[VideoSource, str], Guide] = {}
 
     @cached_property
     def _matcher(self) -> Matcher:
-        return Matcher(self.videos.reader.encoder)
+        return Matcher(self.videos.reader.encoder, self.config.fitted.search.matcher)
 
     def prepare(self, train: Sequence[Sample], val: Sequence[Sample]) -> None:
         super().prepare(train, val)
@@ -96,10 +101,10 @@ class GuidedDemr(Demr):
         super().begin(stage)
         self.rescoring.requires_grad_(not self.reconstructing)
 
-    def seen(self, sample: Sample) -> Clips:
+    def seen(self, sample: Sample) -> Features:
         return _hinted(super().seen(sample), self._kept[sample.source, sample.query.text])
 
-    def extras(self, samples: Sequence[Sample], windows: Sequence[Clips]) -> CandidateBatch:
+    def extras(self, samples: Sequence[Sample], windows: Sequence[Features]) -> CandidateBatch:
         guides = [self._kept[sample.source, sample.query.text] for sample in samples]
         spans = [
             (guide.spans.clip(*clips.edges[[0, -1]]) - clips.edges[0]) / time_unit(clips, self.config.video)
@@ -118,15 +123,22 @@ class GuidedDemr(Demr):
         loss = rescoring_loss(log_chances, candidates, labels.spans, labels.foreground)
         return located._replace(belief=located.belief._replace(gamma=spans)), {"rescoring": loss}
 
-    def propose(self, source: VideoSource, queries: Sequence[Query]) -> tuple[Clips, list[ClipPredictions]]:
-        clips = self.videos.read(source)
-        guides = self._guides(source, [query.text for query in queries])
+    def propose(
+        self,
+        source: VideoSource,
+        queries: Sequence[Query],
+        features: Features | None = None,
+        words: Sequence[Words] | None = None,
+    ) -> tuple[Features, list[ClipPredictions]]:
+        clips = self.videos.read(source) if features is None else self.videos.whitened(features)
+        guides = self._guides(source, [query.text for query in queries], features)
+        words = words or [self.texts.read([(source, query)])[0] for query in queries]
         return clips, [
-            self._rescored(self.propose_in(_hinted(clips, guide), source, [query])[0], clips, guide)
-            for query, guide in zip(queries, guides, strict=True)
+            self._rescored(self.propose_in(_hinted(clips, guide), [own])[0], clips, guide)
+            for own, guide in zip(words, guides, strict=True)
         ]
 
-    def _rescored(self, proposals: ClipPredictions, clips: Clips, guide: Guide) -> ClipPredictions:
+    def _rescored(self, proposals: ClipPredictions, clips: Features, guide: Guide) -> ClipPredictions:
         arrays = (*guide[1:], clips.centres, proposals.logits, proposals.spans)
         *options, centres, logits, own = (torch.from_numpy(array)[None].double() for array in arrays)
         learnt = self.rescoring.weights.detach().cpu().double()  # hours need fp64, which MPS lacks
@@ -138,15 +150,17 @@ class GuidedDemr(Demr):
             logits=merits[0].logit().numpy(), saliency=guide.hints[:, 0], spans=spans[0].numpy()
         )
 
-    def _guides(self, source: VideoSource, texts: Sequence[str]) -> list[Guide]:
-        if all((source, text) in self._kept for text in texts):
+    def _guides(
+        self, source: VideoSource, texts: Sequence[str], features: Features | None = None
+    ) -> list[Guide]:
+        if features is None and all((source, text) in self._kept for text in texts):
             return [self._kept[source, text] for text in texts]
-        features = self._matcher.encoder.features(named(source))
-        scenes = SceneChanges.of(features)
-        curves = self._matcher.queries(texts) @ self._matcher.frames(features.vectors).T
-        cosines = self._matcher.encoder.sentences(texts) @ features.vectors.T
-        return [guide_from(*each, scenes) for each in zip(curves, cosines, strict=True)]
+        video = self._matcher.index(features or self.features(source))
+        curves = map(video.relevance, self._matcher.queries(texts))
+        cosines = self._matcher.encoder.sentences(texts) @ video.features.vectors.T
+        search = self.config.fitted.search
+        return [guide_from(*each, video.scenes, search) for each in zip(curves, cosines, strict=True)]
 
 
-def _hinted(clips: Clips, guide: Guide) -> Clips:
+def _hinted(clips: Features, guide: Guide) -> Features:
     return replace(clips, vectors=np.hstack([clips.vectors, guide.hints]))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.stats import spearmanr
 
-from momentfinder.grounders.demr.clips import Clips
+from momentfinder.features import Features
 from momentfinder.grounders.demr.config import DecodingSettings
 from momentfinder.grounders.demr.decoding import ClipPredictions, ranked
 from momentfinder.grounders.fusion.targets import clip_targets
@@ -31,7 +31,7 @@ class Inspection(NamedTuple):
 
 
 def boundary_errors(
-    surveyed: Iterable[tuple[Sample, Clips, ClipPredictions]], decoding: DecodingSettings
+    surveyed: Iterable[tuple[Sample, Features, ClipPredictions]], decoding: DecodingSettings
 ) -> Inspection:
     top, foreground = [], []
     for sample, clips, proposals in surveyed:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from momentfinder.grounders.demr.batches import Inputs
+from momentfinder.grounders.demr.batches import NetworkInputs
 from momentfinder.grounders.demr.config import Trained
 from momentfinder.grounders.evidential.head import Belief, EvidentialHead
 from momentfinder.grounders.fusion.blocks import Fusion
@@ -47,7 +47,7 @@ class Network(nn.Module):
         self.moments = MomentHead(width, config.dilations)
         self.evidence = EvidentialHead(width + 2 * config.disagreement)
 
-    def fuse(self, inputs: Inputs) -> Fused:
+    def fuse(self, inputs: NetworkInputs) -> Fused:
         video, text = self.video(self._clip_features(inputs)), self.text(_standardised(inputs.text))
         clips, query = self.saliency(video, text, inputs.words)
         product = clips * query[:, None]
@@ -57,7 +57,7 @@ class Network(nn.Module):
         video, text = self.fusion(video, inputs.clips, text, inputs.words)
         return Fused(video, text, clips, query, saliency)
 
-    def locate(self, inputs: Inputs, fused: Fused) -> Located:
+    def locate(self, inputs: NetworkInputs, fused: Fused) -> Located:
         logits, spans = self.moments(fused.video, inputs.clips, (inputs.starts + inputs.ends) / 2)
         if self.match is not None:
             logits = logits + fused.saliency * fused.query.shape[-1] ** 0.5
@@ -66,7 +66,7 @@ class Network(nn.Module):
             states = torch.cat([states, _disagreement(logits.detach(), spans.detach(), inputs.clips)], dim=-1)
         return Located(logits, self.evidence(states, spans))
 
-    def _clip_features(self, inputs: Inputs) -> Tensor:
+    def _clip_features(self, inputs: NetworkInputs) -> Tensor:
         settings, mask = self.config.video, inputs.clips
         video, hints = inputs.video.tensor_split([inputs.video.shape[-1] - HINTS * self.config.guided], -1)
         if settings.centre:

@@ -8,8 +8,8 @@ import numpy as np
 
 from momentfinder.errors import MomentFinderError, VideoError
 from momentfinder.grounders.base import StoredFeatures, VideoSource
-from momentfinder.grounders.demr.clips import ClipReader
 from momentfinder.grounders.demr.config import Trained
+from momentfinder.grounders.demr.reader import FeatureReader
 from momentfinder.grounders.demr.stored import TEXT_KEY, read_rows, text_file
 from momentfinder.grounders.demr.text_encoder import Sentence, TextEncoder, Words
 from momentfinder.language.nouns import word_places
@@ -29,7 +29,7 @@ def stored_words(source: VideoSource, query: Query) -> Floats | None:
 
 
 class TextReader:
-    def __init__(self, config: Trained, clips: ClipReader, device: str) -> None:
+    def __init__(self, config: Trained, clips: FeatureReader, device: str) -> None:
         self._name, self._fitted, self._clips, self._device = (
             config.text_encoder,
             config.fitted,

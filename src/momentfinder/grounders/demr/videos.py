@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from momentfinder.errors import MomentFinderError, VideoError
+from momentfinder.features import Features
 from momentfinder.grounders.base import StoredFeatures, VideoSource
-from momentfinder.grounders.demr.clips import ClipReader, Clips, named
 from momentfinder.grounders.demr.config import Trained, VideoSettings
+from momentfinder.grounders.demr.reader import FeatureReader, named
 from momentfinder.grounders.trainable import Sample, by_source
 from momentfinder.moments import Floats
 from momentfinder.progress import progress, warn
@@ -16,22 +17,24 @@ from momentfinder.progress import progress, warn
 KEPT_BYTES = 2**31
 
 
-class Videos:
+class VideoFeatures:
     def __init__(self, config: Trained, device: str) -> None:
-        self.reader = ClipReader(config.video, device)
+        self.reader = FeatureReader(config.video, device)
         self._fitted = config.fitted
         self._whitening: Floats | None = None
-        self._kept: dict[VideoSource, Clips] = {}
+        self._kept: dict[VideoSource, Features] = {}
         self._kept_bytes = 0
 
     def whiten_with(self, matrix: Floats) -> None:
         if self._whitening is None or not np.array_equal(matrix, self._whitening):
             self._whitening, self._kept, self._kept_bytes = matrix, {}, 0
 
-    def read(self, source: VideoSource) -> Clips:
+    def read(self, source: VideoSource) -> Features:
         if source in self._kept:
             return self._kept[source]
-        clips = self.raw(source)
+        return self.whitened(self.raw(source))
+
+    def whitened(self, clips: Features) -> Features:
         return clips if self._whitening is None else replace(clips, vectors=clips.vectors @ self._whitening)
 
     def keep(self, samples: Sequence[Sample]) -> dict[VideoSource, int]:
@@ -53,7 +56,7 @@ class Videos:
     def each_raw(self, sources: Sequence[VideoSource]) -> Iterator[Floats]:
         return (self.raw(source).vectors for source in _with_progress(sources))
 
-    def raw(self, source: VideoSource) -> Clips:
+    def raw(self, source: VideoSource) -> Features:
         fitted = self._fitted
         if fitted.stored_video and not isinstance(source, StoredFeatures):
             raise MomentFinderError(
@@ -103,6 +106,6 @@ def _refuse_late_labels(samples: Sequence[Sample], duration: float) -> None:
     for sample in samples:
         if (start := min(sample.windows)[0]) >= duration:
             raise MomentFinderError(
-                f'"{sample.query.text}" is labelled from {start:g} s, but {named(sample.footage)} ends at '
+                f'"{sample.query.text}" is labelled from {start:g} s, but {named(sample.source)} ends at '
                 f"{duration:g} s. Correct its times."
             )

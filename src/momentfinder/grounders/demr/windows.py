@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from momentfinder.errors import MomentFinderError
+from momentfinder.features import Features
 from momentfinder.grounders.demr.batches import make_inputs, time_unit
-from momentfinder.grounders.demr.clips import Clips
 from momentfinder.grounders.demr.decoding import ClipPredictions
 from momentfinder.grounders.demr.network import Network
 from momentfinder.grounders.demr.text_encoder import Words
@@ -39,7 +39,7 @@ def cover(clips: int, length: int | None) -> list[Window]:
 
 
 def propose(
-    network: Network, clips: Clips, queries: Sequence[Words], length: int | None
+    network: Network, clips: Features, queries: Sequence[Words], length: int | None
 ) -> list[ClipPredictions]:
     windows = cover(len(clips), length)
     jobs, at_once = list(product(queries, windows)), max(CLIPS_AT_ONCE // windows[0].stop, 1)
@@ -53,7 +53,7 @@ def propose(
 
 
 def _answer(
-    network: Network, clips: Clips, jobs: Sequence[tuple[Words, Window]]
+    network: Network, clips: Features, jobs: Sequence[tuple[Words, Window]]
 ) -> Iterator[ClipPredictions]:
     settings, device = network.config.video, network.evidence.linear.weight.device
     seen = [clips.part(window.first, window.stop) for _, window in jobs]

@@ -5,6 +5,6 @@ D the backbone's width, d the bottleneck's, V vision maps a frame (1, or 4 with 
 """
 
 from momentfinder.grounders.evident.config import EvidentConfig as Config
-from momentfinder.grounders.evident.loading import build, load, load_foreign
+from momentfinder.grounders.evident.loading import build, load, stored_config
 
-__all__ = ["Config", "build", "load", "load_foreign"]
+__all__ = ["Config", "build", "load", "stored_config"]

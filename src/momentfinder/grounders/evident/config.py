@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_
 from momentfinder.grounders.evidential.losses import EvidentialSettings
 from momentfinder.grounders.fusion.blocks import FusionSettings
 from momentfinder.language.concepts import ConceptSettings
-from momentfinder.settings import Settings
+from momentfinder.settings import SPEED_ONLY, Settings
 
 PAPER_BACKBONE = "Qwen/Qwen2.5-VL-7B-Instruct"
 
@@ -91,10 +91,10 @@ class EvidentConfig(Settings):
     timestamps: TimeFormat = "relative"
     pad_duration: bool = False  # "150.00 seconds", as in the authors' QVHighlights files, or "150.0"
     max_answer_tokens: PositiveInt = 128
-    answer_batch: PositiveInt = 4  # queries decoded together
+    answer_batch: Annotated[PositiveInt, SPEED_ONLY] = 4  # queries decoded together
     dtype: Literal["auto", "fp32", "bf16"] = "auto"  # of the frozen weights; auto is bf16 where it is fast
     checkpointing: bool = True  # recompute activations in training
-    cache: Literal["training", "always", "off"] = "training"  # when frozen outputs are written to disk
+    cache: Annotated[Literal["training", "always", "off"], SPEED_ONLY] = "training"  # of frozen outputs
     adapter: AdapterConfig = AdapterConfig()
     gate: GateConfig = GateConfig()
     distillation: DistillationConfig = DistillationConfig()

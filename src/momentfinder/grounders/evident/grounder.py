@@ -30,7 +30,6 @@ class EvidentGrounder(nn.Module):
     def __init__(self, config: EvidentConfig, device: torch.device) -> None:
         super().__init__()
         self.config = config
-        self.shortlist = None if config.first_seconds else config.shortlist  # the pipeline acts on it
         extracts = config.gated_layers and config.gate.entities == "query"
         self.concepts = ConceptFinder(config.concepts, str(device)) if extracts else None
         self.backbone = load_backbone(config, device)

@@ -9,15 +9,17 @@ from torch import Tensor
 from momentfinder import pretrained
 from momentfinder.devices import pick_device
 from momentfinder.errors import MomentFinderError
+from momentfinder.grounders.base import Stages
 from momentfinder.grounders.evident import authors
 from momentfinder.grounders.evident.backbones import check_backbone
 from momentfinder.grounders.evident.config import EvidentConfig
 from momentfinder.grounders.evident.grounder import EvidentGrounder
+from momentfinder.grounders.evident.reranker import WindowReranker
 from momentfinder.grounders.evident.trainee import EvidentTrainee
-from momentfinder.grounders.folder import CARD_FILE, ModelCard, read_card
+from momentfinder.grounders.folder import CARD_FILE, model_folder, read_card, read_config
 from momentfinder.grounders.trainable import WEIGHTS_FILE, Sample, read_tensors
 from momentfinder.hub import fetch_folder
-from momentfinder.settings import Overrides
+from momentfinder.settings import RunOptions
 
 # What a model that goes on training keeps from its checkpoint. The rest is the recipe's.
 INHERITED = {
@@ -34,25 +36,26 @@ INHERITED = {
 UNTUNED = {"adapter.design": "off", "lora.rank": 0, "timestamps": "absolute", "max_answer_tokens": 48}
 
 
-def load(folder: Path, card: ModelCard, device: str, overrides: Overrides) -> EvidentGrounder:
-    """A model that `train` wrote."""
-    weights = _read_weights(folder)
-    grounder = EvidentGrounder(_config_in(folder, card).changed(_own(overrides)), pick_device(device))
-    grounder.adopt(weights, folder, part="" if grounder.head else "model.")
-    return grounder
+def stored_config(name: str, folder: Path) -> EvidentConfig:
+    """Of a model that `train` wrote, a checkpoint of the authors', or a multimodal LLM as it is."""
+    if (folder / CARD_FILE).exists():
+        return read_config(folder, EvidentConfig)
+    if (folder / authors.CONFIG_FILE).exists():
+        return authors.read_config(folder)
+    return EvidentConfig(backbone=name).changed(UNTUNED)
 
 
-def load_foreign(name: str, device: str, overrides: Overrides) -> EvidentGrounder:
-    """A checkpoint of the authors', or a multimodal LLM as it is. No weights are fetched unless it fits."""
-    place, folder = pick_device(device), _settings_folder(name)
-    if not (folder / authors.CONFIG_FILE).exists():
-        return EvidentGrounder(EvidentConfig(backbone=name).changed({**UNTUNED, **_own(overrides)}), place)
-    config = authors.read_config(folder).changed(_own(overrides))
-    check_backbone(config, place)
-    weights = _read_weights(fetch_folder(name))
-    grounder = EvidentGrounder(config, place)
-    grounder.adopt(weights, folder)
-    return grounder
+def load(name: str, config: EvidentConfig, options: RunOptions) -> Stages:
+    device, folder = pick_device(options.device), model_folder(name)
+    tuned = any((folder / file).exists() for file in (CARD_FILE, authors.CONFIG_FILE))
+    check_backbone(config, device)  # no weights are fetched unless it fits
+    weights = _read_weights(fetch_folder(name)) if tuned else None
+    grounder = EvidentGrounder(config, device)
+    if weights is not None:
+        grounder.adopt(weights, folder, part="" if grounder.head else "model.")
+    uses = ("always",) if options.whole_videos else ("always", "except_predict")
+    shortlisted = config.shortlist.use in uses and not config.first_seconds
+    return Stages(grounder, WindowReranker(grounder, config.shortlist) if shortlisted else None)
 
 
 def build(config: EvidentConfig, train: Sequence[Sample], device: torch.device) -> EvidentTrainee:
@@ -65,7 +68,7 @@ def build(config: EvidentConfig, train: Sequence[Sample], device: torch.device) 
             )
         return EvidentTrainee(config, device)
     name = config.start_from
-    config = _inherit(config, _settings_folder(name))
+    config = _inherit(config, model_folder(name))
     check_backbone(config, device)
     folder = fetch_folder(name)
     weights = _read_weights(folder)
@@ -74,27 +77,14 @@ def build(config: EvidentConfig, train: Sequence[Sample], device: torch.device) 
     return trainee
 
 
-def _own(overrides: Overrides) -> Overrides:
-    """The runtime is the shortlist's, and greedy decoding has no use for a seed."""
-    return {key: value for key, value in overrides.items() if key not in ("runtime", "seed")}
-
-
-def _settings_folder(name: str) -> Path:
-    return fetch_folder(name, ["*.json"], needs="*.json")
-
-
 def _inherit(recipe: EvidentConfig, folder: Path) -> EvidentConfig:
     if (folder / authors.CONFIG_FILE).exists():  # which does not name its backbone
         start = authors.read_config(folder).changed({"backbone": recipe.backbone})
-    elif (folder / CARD_FILE).exists() and (card := read_card(folder)).grounder == "evident":
-        start = _config_in(folder, card)
+    elif (folder / CARD_FILE).exists() and read_card(folder).grounder == "evident":
+        start = read_config(folder, EvidentConfig)
     else:
         raise MomentFinderError(f"start_from: {recipe.start_from} is not an EVIDENT model.")
     return EvidentConfig.checked(recipe.model_dump() | start.model_dump(include=INHERITED), "start_from")
-
-
-def _config_in(folder: Path, card: ModelCard) -> EvidentConfig:
-    return EvidentConfig.checked(card.config, str(folder / CARD_FILE))
 
 
 def _read_weights(folder: Path) -> dict[str, Tensor]:

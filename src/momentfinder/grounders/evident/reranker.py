@@ -1,4 +1,4 @@
-"""Long videos for a model that sees few frames: the default model says where to look, and whether at all."""
+"""Long videos for a model that sees few frames: a retriever says where to look, and whether at all."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,60 +6,64 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Protocol
 
-from momentfinder.grounders.base import Grounder, Grounding, VideoSource
-from momentfinder.moments import Moment, Query, Span, iou
-from momentfinder.pipeline.model import Model
+from momentfinder.grounders.base import Grounder, Grounding, Shortlist
+from momentfinder.grounders.evident.config import ShortlistConfig
+from momentfinder.moments import SAME_MOMENT_IOU, Moment, Query, Span, iou
 from momentfinder.progress import progress
 
 CANDIDATES_A_WINDOW = 4  # neighbours share one window, so more are asked for than are needed
 GRID = 4  # windows start at multiples of a quarter of their length, so that queries share frames
-SAME_MOMENT_IOU = 0.5
 
 
-class Placer(Grounder, Protocol):
+class WindowGrounder(Grounder, Protocol):
     def ground_within(self, video: Path, window: Span, queries: Sequence[Query], top: int) -> list[Grounding]:
         """As `ground`, looking only at `window`. Times are the video's."""
-        ...
 
 
 @dataclass(frozen=True)
-class Shortlisted:
-    placer: Placer
-    scout: Model
-    window_seconds: float
-    windows: int
+class WindowReranker:
+    """For shortlists from one video."""
 
-    def ground(self, source: VideoSource, queries: Sequence[Query], top: int) -> list[Grounding]:
-        if not isinstance(source, Path) or not queries:
-            return self.placer.ground(source, queries, top)
-        scouted = self.scout.grounder.ground(source, queries, CANDIDATES_A_WINDOW * self.windows)
-        if scouted[0].duration <= self.window_seconds:
-            placed = self.placer.ground(source, queries, top)
+    grounder: WindowGrounder
+    config: ShortlistConfig
+
+    @property
+    def retriever(self) -> str:
+        return self.config.model
+
+    @property
+    def depth(self) -> int:
+        return CANDIDATES_A_WINDOW * self.config.windows
+
+    def rerank(self, shortlists: Sequence[Shortlist], top: int) -> list[Grounding]:
+        queries, retrieved, [[video, *_], *_] = zip(*shortlists, strict=True)
+        if retrieved[0].duration <= self.config.window_seconds:
+            placed = self.grounder.ground(video, queries, top)
         else:
-            placed = self._place(source, queries, scouted, top)
+            placed = self._place(video, queries, retrieved, top)
         return [
             replace(
-                grounding,
-                presence=scouting.presence,  # raw, with what calibration needs to allow for length
-                changing_seconds=scouting.changing_seconds,
-                found=self.scout.present(str(source), query.text, scouting).found and bool(grounding.moments),
-                relevance=grounding.relevance or scouting.relevance,
-                warnings=list(dict.fromkeys([*scouting.warnings, *grounding.warnings])),
+                own,
+                presence=first.presence,
+                changing_seconds=first.changing_seconds,
+                found=first.found and bool(own.moments),
+                relevance=own.relevance or first.relevance,
+                warnings=list(dict.fromkeys([*first.warnings, *own.warnings])),
             )
-            for query, grounding, scouting in zip(queries, placed, scouted, strict=True)
+            for own, first in zip(placed, retrieved, strict=True)
         ]
 
     def _place(
-        self, video: Path, queries: Sequence[Query], scouted: list[Grounding], top: int
+        self, video: Path, queries: Sequence[Query], retrieved: Sequence[Grounding], top: int
     ) -> list[Grounding]:
-        duration, count = scouted[0].duration, min(self.windows, top)
-        lists = [shortlist(scouting.moments, duration, self.window_seconds, count) for scouting in scouted]
+        duration, count = retrieved[0].duration, min(self.config.windows, top)
+        lists = [windows_for(each.moments, duration, self.config.window_seconds, count) for each in retrieved]
         windows = sorted({window for chosen in lists for window in chosen})
         placed: dict[tuple[int, Span], Grounding] = {}
         with progress("Placing boundaries", len(windows)) as advance:
             for window in windows:
                 askers = [number for number, chosen in enumerate(lists) if window in chosen]
-                groundings = self.placer.ground_within(video, window, [queries[n] for n in askers], top)
+                groundings = self.grounder.ground_within(video, window, [queries[n] for n in askers], top)
                 placed.update({(n, window): found for n, found in zip(askers, groundings, strict=True)})
                 advance(1)
         return [
@@ -68,7 +72,9 @@ class Shortlisted:
         ]
 
 
-def shortlist(candidates: Sequence[Moment], duration: float, length: float, count: int) -> dict[Span, float]:
+def windows_for(
+    candidates: Sequence[Moment], duration: float, length: float, count: int
+) -> dict[Span, float]:
     """Windows around the best candidates, in their order, each with its candidate's score."""
     windows: dict[Span, float] = {}
     for candidate in candidates:
@@ -87,7 +93,7 @@ def window_around(span: Span, duration: float, length: float) -> Span:
 
 
 def merge(windows: Sequence[tuple[Grounding, float]], duration: float, top: int) -> Grounding:
-    """Each window's best moment in the scout's order, then their second best, and so on.
+    """Each window's best moment in the retriever's order, then their second best, and so on.
 
     A model that sees one window cannot compare it with another, so its scores never reorder them.
     """

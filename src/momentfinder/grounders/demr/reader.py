@@ -1,43 +1,20 @@
 """A video as a sequence of clip vectors, from stored features or through the encoder."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from momentfinder.errors import MomentFinderError, VideoError
-from momentfinder.features import Encoder
-from momentfinder.features.encoder import unit
+from momentfinder.features import Encoder, Features
+from momentfinder.features.features import unit
 from momentfinder.grounders.base import StoredFeatures, VideoSource
 from momentfinder.grounders.demr.config import VideoSettings
 from momentfinder.grounders.demr.stored import VIDEO_KEY, read_rows
-from momentfinder.moments import Floats
 
 
-@dataclass(frozen=True, eq=False)
-class Clips:
-    vectors: Floats  # [L, width]
-    edges: Floats  # [L + 1], in seconds
-    streams: tuple[int, ...]  # the widths that were joined
-    warnings: tuple[str, ...] = ()
-
-    def __len__(self) -> int:
-        return len(self.vectors)
-
-    @property
-    def centres(self) -> Floats:
-        return (self.edges[:-1] + self.edges[1:]) / 2
-
-    @property
-    def duration(self) -> float:
-        return float(self.edges[-1] - self.edges[0])
-
-    def part(self, first: int, stop: int) -> "Clips":
-        return replace(self, vectors=self.vectors[first:stop], edges=self.edges[first : stop + 1])
-
-
-class ClipReader:
+class FeatureReader:
     def __init__(self, settings: VideoSettings, device: str) -> None:
         self._settings, self._device = settings, device
 
@@ -45,11 +22,11 @@ class ClipReader:
     def encoder(self) -> Encoder:
         return Encoder(self._settings.encoder, self._device)
 
-    def read(self, source: VideoSource) -> Clips:
+    def read(self, source: VideoSource) -> Features:
         if isinstance(source, StoredFeatures):
             return _stored_clips(source, source.clip_seconds or self._settings.clip_seconds)
         features = self.encoder.features(source)
-        return Clips(features.vectors, features.edges, (features.vectors.shape[1],), tuple(features.warnings))
+        return replace(features, streams=(features.vectors.shape[1],))
 
 
 def named(source: VideoSource) -> Path:
@@ -57,7 +34,7 @@ def named(source: VideoSource) -> Path:
     return source.streams[0] if isinstance(source, StoredFeatures) else source
 
 
-def _stored_clips(source: StoredFeatures, seconds: float | None) -> Clips:
+def _stored_clips(source: StoredFeatures, seconds: float | None) -> Features:
     streams = [read_rows(path, VIDEO_KEY) for path in source.streams]
     counts = [len(stream) for stream in streams]
     if _far_apart(min(counts), max(counts)):
@@ -79,7 +56,8 @@ def _stored_clips(source: StoredFeatures, seconds: float | None) -> Clips:
     starts = np.arange(count) * seconds
     starts = starts[starts < duration]
     vectors = np.hstack([unit(stream[: len(starts)]) for stream in streams])
-    return Clips(vectors, np.append(starts, duration), tuple(s.shape[1] for s in streams), tuple(warnings))
+    edges = np.append(starts, duration)
+    return Features(vectors, edges, np.zeros_like(edges), warnings, tuple(s.shape[1] for s in streams))
 
 
 def _far_apart(rows: float, others: float) -> bool:

@@ -1,0 +1,26 @@
+"""The library's tables, as numbered steps. A released step never changes: add another."""
+
+import sqlite3
+
+APPLICATION_ID = 0x4D6F4669
+MIGRATIONS: dict[int, list[str]] = {
+    1: [
+        f"PRAGMA application_id = {APPLICATION_ID}",
+        "CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        "CREATE TABLE footage (content TEXT PRIMARY KEY, duration REAL NOT NULL, arrays BLOB NOT NULL)",
+        """CREATE TABLE files (path BLOB PRIMARY KEY, content TEXT NOT NULL REFERENCES footage,
+            size INTEGER NOT NULL, modified INTEGER NOT NULL, mount BLOB NOT NULL)""",
+        "CREATE INDEX files_by_content ON files (content)",
+    ],
+}
+
+
+def migrate(database: sqlite3.Connection) -> None:
+    """Take the missing steps in one transaction, so that a kill or a full disk loses nothing."""
+    database.execute("PRAGMA journal_mode = WAL")  # searches go on while `index` writes
+    with database:
+        database.execute("BEGIN IMMEDIATE")
+        [version] = database.execute("PRAGMA user_version").fetchone()  # another process may have been first
+        for number in range(version + 1, max(MIGRATIONS) + 1):
+            for statement in (*MIGRATIONS[number], f"PRAGMA user_version = {number}"):
+                database.execute(statement)

@@ -1,0 +1,65 @@
+"""Retrieve, then rerank: a cheap model says where to look, and a dearer one looks again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from momentfinder.errors import MomentFinderError, VideoError
+from momentfinder.grounders.base import Grounding, Reranker, Shortlist, VideoSource
+from momentfinder.moments import SAME_MOMENT_IOU, Moment, Query, iou
+from momentfinder.pipeline.model import Model
+from momentfinder.search.indexed import IndexedVideo
+
+OFFERS = 10  # moments asked of a trained model, for each video
+
+
+@dataclass(frozen=True)
+class Reranked:
+    """The two stages as one grounder."""
+
+    retriever: Model
+    reranker: Reranker
+
+    def ground(self, source: VideoSource, queries: Sequence[Query], top: int) -> list[Grounding]:
+        if not isinstance(source, Path):
+            raise MomentFinderError(
+                "This model looks at the frames themselves. Pass --videos instead of --features."
+            )
+        found = self.retriever.grounder.ground(source, queries, self.reranker.depth)
+        # Presence stays raw, for the calibration of the whole; without one, the retriever's `found` stands.
+        judged = (replace(each, found=self.retriever.calibrated(each).found) for each in found)
+        shortlists = [
+            Shortlist(*pair, [source] * self.reranker.depth) for pair in zip(queries, judged, strict=True)
+        ]
+        return self.reranker.rerank(shortlists, top)
+
+
+def with_boundaries_of(model: Model, shortlist: Shortlist) -> Grounding:
+    """The same ranking, with each moment's boundaries as a trained model places them."""
+    query, grounding, files = shortlist
+    offers: dict[Path | None, Sequence[Moment]] = {}
+    warnings = list(grounding.warnings)
+    for file in dict.fromkeys(filter(None, files)):
+        try:
+            [answer] = model.answer(file, [query], OFFERS)
+        except VideoError as error:
+            warnings.append(str(error))
+        else:
+            offers[file] = answer.moments
+            warnings += answer.warnings
+    moments: list[Moment] = []
+    videos: list[IndexedVideo] = []
+    for own, video, path in zip(grounding.moments, grounding.videos, files, strict=True):
+        as_it_was = replace(own, start_range=None, end_range=None)  # those were at another level
+        moment = next((offer for offer in offers.get(path, ()) if _same_event(offer, own)), as_it_was)
+        earlier = (kept for kept, host in zip(moments, videos, strict=True) if host is video)
+        if all(iou(kept.span, moment.span) <= SAME_MOMENT_IOU for kept in earlier):
+            moments.append(replace(moment, score=own.score))
+            videos.append(video)
+    return replace(grounding, moments=moments, videos=videos, warnings=warnings)
+
+
+def _same_event(one: Moment, other: Moment) -> bool:
+    """Whether at least half of the shorter lies in the longer."""
+    shared = min(one.end, other.end) - max(one.start, other.start)
+    return shared >= min(one.end - one.start, other.end - other.start) / 2

@@ -1,0 +1,39 @@
+"""Every constant that gives the search's answers their meaning.
+
+The defaults are those of the first default model, and never change: folders that were written then name
+none. The current model's values stand in its card.
+"""
+
+from typing import Literal
+
+from momentfinder.settings import Settings
+
+
+class MatcherSettings(Settings):
+    bank: Literal["everyday-1"] = "everyday-1"  # a file of sentences, which never changes once released
+    caption: str = "this is a video still of {}."  # read beside the bare sentence, it steadies the vector
+    bank_variance: float = 100.0  # in all, against 1 in each direction for everything else
+    blank_share: float = 0.6  # of a query's likeness to pictures of nothing, which says nothing of the video
+
+
+class SpanWeights(Settings):
+    """Log-odds for each unit of a span's terms, from `python -m benchmarks.default_fit`."""
+
+    mean: float = 0.62
+    vote: float = 0.15
+    excess: float = 0.68
+    gap: float = -0.39
+    step: float = 0.4
+    cut: float = 4.38
+    change: float = 3.21
+    novelty: float = 1.5
+    weaker_novelty: float = 10.0
+    inner_novelty: float = -4.26
+    usual_length: float = 1.58
+
+
+class SearchSettings(Settings):
+    matcher: MatcherSettings = MatcherSettings()
+    span_weights: SpanWeights = SpanWeights()
+    rivalry: float = 2.5  # log-odds that a moment is the event, for each unit of strength above its rival
+    plain_match: float = 3.5  # relevance that chance seldom reaches: a rival above it is a repeat
