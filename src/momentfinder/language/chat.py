@@ -55,10 +55,10 @@ class ConceptChat:
             "add_special_tokens": False,
             "return_tensors": "pt",
         }
-        folders = self.tokenizer([text + OPENING for text in texts], **options).to(self.model.device)
-        ids = self.model.generate(**folders, do_sample=False, max_new_tokens=MOST_TOKENS)
+        inputs = self.tokenizer([text + OPENING for text in texts], **options).to(self.model.device)
+        ids = self.model.generate(**inputs, do_sample=False, max_new_tokens=MOST_TOKENS)
         return list(
-            self.tokenizer.batch_decode(ids[:, folders.input_ids.shape[1] :], skip_special_tokens=True)
+            self.tokenizer.batch_decode(ids[:, inputs.input_ids.shape[1] :], skip_special_tokens=True)
         )
 
 
