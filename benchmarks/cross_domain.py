@@ -23,7 +23,7 @@ from momentfinder.devices import pick_device
 from momentfinder.errors import MomentFinderError
 from momentfinder.files import write_text
 from momentfinder.grounders import evident
-from momentfinder.grounders.evident.lessons import stretch_of
+from momentfinder.grounders.evident.training_batch import window_of
 from momentfinder.metrics import accuracy, blind_ious, estimates, paired_difference, top_ious
 from momentfinder.pipeline.predict import predict_file
 from momentfinder.pipeline.source_folders import SourceFolders
@@ -63,10 +63,10 @@ def cache_frames(recipe, labels, folders, device):
     samples = present(read_samples(labels, folders))
     model = evident.build(recipe.model, samples, pick_device(device))
     model.prepare(samples, [])
-    stretches, taught = {stretch_of(sample, model) for sample in samples}, recipe.model.distills
-    with progress("Encoding the training videos", len(stretches)) as advance:
-        for stretch in stretches:
-            model.clips.complete(model.clips.read(*stretch, taught), store=True, taught=taught)
+    windows, clusters = {window_of(sample, model) for sample in samples}, recipe.model.distills
+    with progress("Encoding the training videos", len(windows)) as advance:
+        for window in windows:
+            model.processor.complete(model.processor.read(*window, clusters), True, clusters)
             advance(1)
 
 

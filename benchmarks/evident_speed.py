@@ -5,7 +5,7 @@
 
 The plain way runs the vision tower and k-means at every step, loops over frames for slot attention, matches
 on the CPU for each frame and layer, and computes every position's logits. It is not charged for decoding
-video, while the default path is charged for reading its cache.
+video, while the default path is charged for output its cache.
 """
 
 import argparse
@@ -55,17 +55,17 @@ def matched_on_cpu(attention, clusters):
     return costs[linear_sum_assignment(costs.detach().cpu().numpy())].mean()
 
 
-def plain_loss(model, lesson):
-    batch, config = lesson.batch, model.config
-    vision = torch.stack([model.backbone.see(clip.pictures) for clip in lesson.clips])
-    labels = torch.cat([model.clips.teacher.labels(clip.pictures) for clip in lesson.clips])
-    reading = model.model(batch, vision)
+def plain_loss(model, batch):
+    batch, visuals, config = batch.prompts, batch.visuals, model.config
+    vision = torch.stack([model.backbone.encode(visual.pictures) for visual in visuals])
+    labels = torch.cat([model.processor.teacher.labels(visual.pictures) for visual in visuals])
+    output = model.model(batch, vision)
     targets = batch.ids.masked_fill(~batch.answer, -100)
-    logits = model.model.logits(reading.hidden)
+    logits = model.model.logits(output.hidden)
     answers = [cross_entropy(row[:-1], wanted[1:]) for row, wanted in zip(logits, targets, strict=True)]
     bindings = [
         matched_on_cpu(*frame)
-        for trace in reading.traces.values()
+        for trace in output.traces.values()
         for frame in zip(
             trace.attention.flatten(0, 1), cluster_maps(labels, config.adapter.slots), strict=True
         )
@@ -91,8 +91,8 @@ def measure(way, config, samples, steps, device):
     losses, seconds = [], []
     for _ in range(1 + steps):
         began = now()
-        lesson = send_to_device(decoded or model.collate(samples, []), device)
-        loss = plain_loss(model, lesson) if plain else model(lesson).total
+        batch = send_to_device(decoded or model.collate(samples, []), device)
+        loss = plain_loss(model, batch) if plain else model(batch).total
         loss.backward()
         optimiser.step()
         optimiser.zero_grad()

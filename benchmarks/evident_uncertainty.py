@@ -29,11 +29,11 @@ RIVAL = "token probability"
 
 
 def answers(grounder, examples, folders):
-    """Each example, with its clip, the language model's answer and the states for the head."""
+    """Each example, with its frames, the language model's answer and the states for the head."""
     for group in by_video(examples):
-        clip = grounder.clips.read(folders.source(group[0]))
-        written = grounder.write_answers(clip, [example.as_query() for example in group])
-        yield from ((example, clip, *answer) for example, answer in zip(group, written, strict=True))
+        visual = grounder.processor.read(folders.source(group[0]))
+        written = grounder.write_answers(visual, [example.as_query() for example in group])
+        yield from ((example, visual, *answer) for example, answer in zip(group, written, strict=True))
 
 
 def doubts(written, judged):
@@ -61,7 +61,7 @@ def correlation_cells(doubt, rival, error, videos):
 def report(grounder, answered):
     readable = [row for row in answered if row[2].moments]
     examples = [example for example, *_ in readable]
-    judged = [grounder.judge(written, states, clip) for _, clip, written, states in readable]
+    judged = [grounder.judge(written, states, visual) for _, visual, written, states in readable]
     spans, truths = [grounding.moments[0].span for grounding in judged], [e.windows for e in examples]
     videos, ious = [example.vid for example in examples], top_ious([[span] for span in spans], truths)
     print(f"{len(readable)} readable answers of {len(answered)}, on {len(set(videos))} videos")

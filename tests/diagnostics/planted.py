@@ -5,8 +5,9 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from momentfinder.diagnostics.case import Case
-from momentfinder.diagnostics.probes.base import Probe, Seen
+from momentfinder.diagnostics.probes.base import Probe
+from momentfinder.diagnostics.setup import Setup
+from momentfinder.features import Features
 from momentfinder.grounders.base import Grounding
 from momentfinder.moments import Moment
 
@@ -43,16 +44,13 @@ class Planted(Probe):
     """`rule(vid, text, vectors)` gives the top moment or None; `looks(vid)` gives a video's vectors."""
 
     def __init__(self, rule, looks=lambda vid: np.tile(axis(0), (SECONDS, 1))):
-        super().__init__(None)
         self.rule, self.looks = rule, looks
 
-    def see(self, video):
-        return Seen(self.looks(video), TIMES, SECONDS)
+    def features(self, video):
+        return Features(self.looks(video), np.arange(SECONDS + 1.0), np.zeros(SECONDS + 1))
 
-    def ground(self, video, queries):
-        return self.ground_from(self.looks(video), video, queries)
-
-    def ground_from(self, vectors, video, queries):
+    def ground(self, video, queries, altered=None):
+        vectors = (altered or self.features(video)).vectors
         moments = (self.rule(video, query.text, vectors) for query in queries)
         return [Grounding(SECONDS, [moment] if moment else [], 1.0, True) for moment in moments]
 
@@ -62,13 +60,13 @@ def moment(span, epistemic=None, score=0.5):
     return Moment(*span, score, aleatoric=doubt, epistemic=doubt)
 
 
-def planted_case(folder, probe, rows, source=None, ood=None):
+def planted_setup(folder, probe, rows, source=None, ood=None):
     """A video is a number, which stands for its footage too."""
     files = {
         name: write_labels(folder / f"{name}.jsonl", [(str(vid), *rest) for vid, *rest in labels])
         for name, labels in {"annotations": rows, "source": source, "ood": ood}.items()
         if labels
     }
-    case = Case(folders=SimpleNamespace(video=lambda example: int(example.vid)), **files)
-    case.probe = probe
-    return case
+    setup = Setup(folders=SimpleNamespace(source=lambda example: int(example.vid)), **files)
+    setup.probe = probe
+    return setup

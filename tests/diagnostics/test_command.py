@@ -3,6 +3,7 @@
 import json
 import re
 from base64 import b64decode
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from momentfinder.datasets import read_annotations
 from momentfinder.diagnostics.analyses import ANALYSES
 from momentfinder.diagnostics.probes import probe_of
+from momentfinder.diagnostics.run import FOR_ANY_MODEL
 from momentfinder.moments import Query
 from momentfinder.pipeline.loading import load
 from momentfinder.pipeline.source_folders import SourceFolders
@@ -18,7 +20,7 @@ from momentfinder.training.train import train
 from tests.demr.toy import Toy
 from tests.stand_in import colour_video
 
-GENERAL = [name for name, analysis in ANALYSES.items() if not analysis.needs_language_model]
+GENERAL = list(FOR_ANY_MODEL)
 
 
 @pytest.fixture
@@ -88,7 +90,7 @@ def test_an_unusable_video_is_left_out_and_named(cli, labels, tmp_path, quick_fi
         ("temporal-bias", "gives no durations"),
         ("slots --videos videos", "Pass an EVIDENT --model"),
         ("uncertainty --videos empty", "videos"),
-        ("visual-gap --videos videos --source LABELS --limit 4", "at least 5 videos"),
+        ("visual-gap --videos videos --source LABELS --limit 4", "need 5 videos"),
         ("visual-gap --videos videos --source LABELS --source-videos other", "--source-videos"),
         ("temporal-bias --videos videos --source LABELS --source-videos other", "--source-videos"),
         ("modality --videos videos --set seed=-1", "whole number"),
@@ -144,9 +146,12 @@ def test_demr_on_stored_features(cli, toy, tmp_path, quick_figures):
 def test_demrs_probe_alters_just_what_it_is_given(toy):
     probe, (one, other, *_) = probe_of(load(str(toy.folder / "model")).grounder), toy.samples("val")
     video, draw = one.source, np.random.default_rng(0)
-    clean, vectors = probe.ground(video, [one.query])[0].moments, probe.see(video).vectors
-    assert probe.ground_from(vectors, video, [one.query])[0].moments == clean
-    assert probe.ground_from(vectors[::-1], video, [one.query])[0].moments != clean
+    clean, features = probe.ground(video, [one.query])[0].moments, probe.features(video)
+    assert probe.ground(video, [one.query], features)[0].moments == clean
+    assert (
+        probe.ground(video, [one.query], replace(features, vectors=features.vectors[::-1]))[0].moments
+        != clean
+    )
     assert probe.ground_garbled(video, one.query, other.query, 0, draw).moments == clean
     assert probe.ground_garbled(video, one.query, other.query, 1, draw).moments != clean
     assert probe.ground(video, [one.query])[0].moments == clean
@@ -156,7 +161,7 @@ def test_demrs_probe_alters_just_what_it_is_given(toy):
 def test_the_answer_follows_altered_features(labels, tmp_path, colours, monkeypatch, guided):
     folders, model = SourceFolders(tmp_path / "videos"), "default"
     if guided:
-        monkeypatch.setattr("momentfinder.grounders.demr.clips.Encoder", colours)
+        monkeypatch.setattr("momentfinder.grounders.demr.reader.Encoder", colours)
         monkeypatch.setattr("momentfinder.training.train.plot_curves", lambda *_: None)
         train(
             read_recipe("demr-finetune", {"max_steps": 1}),
@@ -166,6 +171,7 @@ def test_the_answer_follows_altered_features(labels, tmp_path, colours, monkeypa
             model := tmp_path / "demr",
         )
     probe, video = probe_of(load(str(model)).grounder), folders.source(read_annotations(labels)[0])
-    (moved,) = probe.ground_from(np.roll(probe.see(video).vectors, 5, axis=0), video, [Query("red")])
+    features = probe.features(video)
+    (moved,) = probe.ground(video, [Query("red")], replace(features, vectors=np.roll(features.vectors, 5, 0)))
     assert moved.moments[0].span == pytest.approx((7, 11), abs=1)
     assert probe.ground(video, [Query("red")])[0].moments[0].span == pytest.approx((2, 6), abs=1)

@@ -8,29 +8,29 @@ import pytest
 import torch
 
 from momentfinder.diagnostics.analyses import slots
-from momentfinder.diagnostics.case import Case
-from momentfinder.diagnostics.finding import Unsuited
+from momentfinder.diagnostics.finding import NotApplicable
 from momentfinder.diagnostics.probes import probe_of
-from momentfinder.diagnostics.probes.decoder import look, middle_layers, pieces_of, untuned
+from momentfinder.diagnostics.probes.decoder import attention_maps, middle_layers, pieces_of
 from momentfinder.diagnostics.run import analyse, diagnose
+from momentfinder.diagnostics.setup import Setup
 from momentfinder.grounders.evident.backbones import FAMILIES
 from momentfinder.grounders.evident.distillation import cluster_maps
 from momentfinder.pipeline.source_folders import SourceFolders
 from tests.diagnostics.planted import write_labels
-from tests.evident.conftest import backbone_folder, samples, teacher_folder, tiny_settings, trainee  # noqa: F401
+from tests.evident.conftest import backbone_folder, samples, teacher_folder, tiny_evident, tiny_settings  # noqa: F401
 
 BARE = {"adapter.design": "off", "lora.rank": 0}
 
 
 @pytest.fixture
-def case_of(trainee, samples, tmp_path):  # noqa: F811
+def setup_of(tiny_evident, samples, tmp_path):  # noqa: F811
     """Only the first of the four frames is true."""
 
-    def make(overrides=None, stirred=True):
+    def make(overrides=None, perturbed=True):
         rows = [(vid, "a person throws $the$ <b>ball", (0, 1)) for vid in ("short", "long") for _ in range(3)]
-        case = Case(write_labels(tmp_path / "labels.jsonl", rows), SourceFolders(samples[0].source.parent))
-        case.probe = probe_of(trainee(overrides=overrides, stirred=stirred).eval())
-        return case
+        setup = Setup(write_labels(tmp_path / "labels.jsonl", rows), SourceFolders(samples[0].source.parent))
+        setup.probe = probe_of(tiny_evident(overrides=overrides, perturbed=perturbed).eval())
+        return setup
 
     return make
 
@@ -38,27 +38,28 @@ def case_of(trainee, samples, tmp_path):  # noqa: F811
 @pytest.mark.parametrize(
     ("family", "design"), [*((family, "released") for family in FAMILIES), ("qwen2_5_vl", "after_vision")]
 )
-def test_switching_the_tuning_off_gives_the_backbone(trainee, samples, family, design):  # noqa: F811
-    tuned = trainee(family, {"gate.enabled": False, "adapter.design": design, "adapter.layers": 0}).eval()
-    bare = trainee(family, BARE).eval()
-    asked = probe_of(bare).clip(samples[0].source), samples[0].query, "ball"
-    before, expected = look(tuned, *asked), look(bare, *asked)
-    with untuned(tuned.model):
-        plain = look(tuned, *asked)
+def test_switching_the_tuning_off_gives_the_backbone(tiny_evident, samples, family, design):  # noqa: F811
+    tuned = tiny_evident(
+        family, {"gate.enabled": False, "adapter.design": design, "adapter.layers": 0}
+    ).eval()
+    bare = tiny_evident(family, BARE).eval()
+    asked = probe_of(bare).visual(samples[0].source), samples[0].query, "ball"
+    before, expected = attention_maps(tuned, *asked), attention_maps(bare, *asked)
+    plain = attention_maps(tuned, *asked, tuned=False)
     for part in range(2):
         assert plain[part] == pytest.approx(expected[part], abs=1e-6)
         assert before[part] != pytest.approx(expected[part], abs=1e-6)
-        assert look(tuned, *asked)[part] == pytest.approx(before[part])
+        assert attention_maps(tuned, *asked)[part] == pytest.approx(before[part])
     assert tuned.model.decoder.config._attn_implementation == "sdpa"
 
 
-def test_attention_planted_on_the_true_frame_is_found(case_of):
-    case = case_of()
-    grounder = case.probe.grounder
+def test_attention_planted_on_the_true_frame_is_found(setup_of):
+    setup = setup_of()
+    grounder = setup.probe.grounder
     adapter, frames = grounder.model.decoder.layers[0].eb_adapter, {}
 
-    def remember(_module, folders, output):
-        frames["first"] = folders[1].visual[0, 0] if output[0].any() else None  # only while it is tuned
+    def remember(_module, inputs, output):
+        frames["first"] = inputs[1].visual[0, 0] if grounder.model.tuned else None
 
     def attend(_module, _inputs, output):
         weights = torch.ones_like(output[1])
@@ -70,15 +71,15 @@ def test_attention_planted_on_the_true_frame_is_found(case_of):
     for name, module in grounder.named_modules():
         if name.endswith("self_attn"):
             module.register_forward_hook(attend)
-    finding = analyse("attention", case)
+    finding = analyse("attention", setup)
     assert {name: e.value for name, e in finding.numbers["focus"].items()} == {"untuned": 1, "tuned": 2.5}
     assert "moved attention toward" in finding.summary
 
 
-def test_a_patch_that_equals_the_word_has_a_cosine_of_one(trainee, samples):  # noqa: F811
-    grounder = trainee(overrides=BARE).eval()
-    clip, query = probe_of(grounder).clip(samples[0].source), replace(samples[0].query, text="a dog, Z")
-    prompt, layers = grounder.write_prompt(clip, query), grounder.model.decoder.layers
+def test_a_patch_that_equals_the_word_has_a_cosine_of_one(tiny_evident, samples):  # noqa: F811
+    grounder = tiny_evident(overrides=BARE).eval()
+    visual, query = probe_of(grounder).visual(samples[0].source), replace(samples[0].query, text="a dog, Z")
+    prompt, layers = grounder.write_prompt(visual, query), grounder.model.decoder.layers
     patch = np.flatnonzero(np.equal(prompt.ids, grounder.backbone.image_token))[-2]
 
     def plant(_module, _inputs, hidden):
@@ -86,7 +87,7 @@ def test_a_patch_that_equals_the_word_has_a_cosine_of_one(trainee, samples):  # 
 
     for layer in layers:
         layer.register_forward_hook(plant)
-    similarity = look(grounder, clip, query, "z").similarity.ravel()
+    similarity = attention_maps(grounder, visual, query, "z").similarity.ravel()
     assert np.flatnonzero(similarity > 0.9999).tolist() == [similarity.size - 2]
 
 
@@ -108,36 +109,36 @@ def test_slots_that_are_the_clusters_in_another_order_agree_fully():
     assert np.array_equal(*slots.masks_of(bound, clusters))
 
 
-def test_a_gate_planted_on_the_true_frame_is_found(case_of, monkeypatch):
+def test_a_gate_planted_on_the_true_frame_is_found(setup_of, monkeypatch):
     scores = torch.tensor([[[1, 1, 1, 0], [1, 0, 0, 0.0]]])
     monkeypatch.setattr("momentfinder.grounders.evident.adapter.entity_scores", lambda *_: scores)
-    finding = analyse("gate", case_of())
+    finding = analyse("gate", setup_of())
     leads = {name: e.value for name, e in finding.numbers["true_minus_other_frames"].items()}
     assert leads == pytest.approx({"subject": 1 / 3, "object": 1, "joint": 1})
     assert "opens on the true moment" in finding.summary
 
 
-def test_altered_tokens_reach_the_model_and_not_the_cache(case_of, samples, monkeypatch):  # noqa: F811
-    probe, video, given = case_of({"cache": "always"}).probe, samples[0].source, []
-    probe.grounder.model.register_forward_pre_hook(lambda _, folders: given.append(folders[1][0].numpy()))
-    vectors = probe.see(video).vectors
-    probe.ground_from(-vectors, video, [samples[0].query])
+def test_altered_tokens_reach_the_model_and_not_the_cache(setup_of, samples, monkeypatch):  # noqa: F811
+    probe, video, given = setup_of({"cache": "always"}).probe, samples[0].source, []
+    probe.grounder.model.register_forward_pre_hook(lambda _, inputs: given.append(inputs[1][0].numpy()))
+    features = probe.features(video)
+    probe.ground(video, [samples[0].query], replace(features, vectors=-features.vectors))
     probe_of(probe.grounder).ground(video, [samples[0].query])
-    assert np.array_equal(given, [-vectors, vectors])
+    assert np.array_equal(given, [-features.vectors, features.vectors])
 
 
-def test_an_untuned_model_has_attention_but_no_slots_or_gate(case_of):
-    case = case_of(BARE)
-    assert list(analyse("attention", case).numbers["focus"]) == ["untuned"]
+def test_an_untuned_model_has_attention_but_no_slots_or_gate(setup_of):
+    setup = setup_of(BARE)
+    assert list(analyse("attention", setup).numbers["focus"]) == ["untuned"]
     for name in ("slots", "gate"):
-        with pytest.raises(Unsuited, match=f"has no {name}"):
-            analyse(name, case)
+        with pytest.raises(NotApplicable, match=f"has no {name}"):
+            analyse(name, setup)
 
 
 @pytest.mark.parametrize(
     ("name", "overrides"),
     [("attention", {}), ("gate", {}), ("slots", {}), ("slots", {"adapter.design": "after_vision"})],
 )
-def test_each_is_drawn_and_stored(case_of, tmp_path, quick_figures, name, overrides):
-    (sentence,) = diagnose(name, case_of(overrides), tmp_path / "out")
+def test_each_is_drawn_and_stored(setup_of, tmp_path, quick_figures, name, overrides):
+    (sentence,) = diagnose(name, setup_of(overrides), tmp_path / "out")
     assert json.loads((tmp_path / "out" / f"{name}.json").read_text())["summary"] == sentence

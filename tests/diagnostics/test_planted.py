@@ -14,7 +14,7 @@ from momentfinder.diagnostics.analyses.modality import LEVELS
 from momentfinder.diagnostics.analyses.perturbation import random_interval
 from momentfinder.diagnostics.probes.base import noised, swapped
 from momentfinder.diagnostics.run import analyse, diagnose
-from tests.diagnostics.planted import SECONDS, WRONG, Planted, axis, moment, planted_case, window_of
+from tests.diagnostics.planted import SECONDS, WRONG, Planted, axis, moment, planted_setup, window_of
 
 SOURCE = [(100 + n, "a person opens the doors", (0, 4)) for n in range(5)]
 FAMILIAR, STRANGE = "she is opening it", "a zebra gallops"
@@ -39,7 +39,7 @@ def right_if(condition):
 def test_concept_gap(tmp_path, knows, lead, words):
     queries = rows(18, lambda vid: FAMILIAR if vid % 3 else STRANGE)
     probe = Planted(right_if(lambda vid, text: text in knows))
-    finding = analyse("concept-gap", planted_case(tmp_path, probe, queries, SOURCE))
+    finding = analyse("concept-gap", planted_setup(tmp_path, probe, queries, SOURCE))
     numbers = finding.numbers
     assert (numbers["seen"], numbers["unseen"]) == (12, 6)
     assert numbers["vocabulary"] == ["door", "open", "person"]
@@ -51,7 +51,7 @@ def test_concept_gap(tmp_path, knows, lead, words):
 def test_a_gap_between_a_few_videos_is_not_called_clear(tmp_path):
     queries = rows(6, lambda vid: FAMILIAR if vid % 2 else STRANGE)
     probe = Planted(right_if(lambda vid, text: text == FAMILIAR))
-    finding = analyse("concept-gap", planted_case(tmp_path, probe, queries, SOURCE))
+    finding = analyse("concept-gap", planted_setup(tmp_path, probe, queries, SOURCE))
     assert "no clear difference: on 3 of each, seen minus unseen is 100.0 mIoU" in finding.summary
 
 
@@ -68,7 +68,7 @@ def test_visual_gap(tmp_path, query, seen_by_quintile, correlation):
         return np.tile(np.cos(angle) * axis(0) + np.sin(angle) * axis(1), (SECONDS, 1))
 
     probe = Planted(right_if(lambda vid, text: vid < 15), looks)
-    finding = analyse("visual-gap", planted_case(tmp_path, probe, rows(30, query)[::-1], SOURCE))
+    finding = analyse("visual-gap", planted_setup(tmp_path, probe, rows(30, query)[::-1], SOURCE))
     finding.draw(canvas := Figure())
     assert [int(cell.get_text()) for cell in canvas.axes[-1].texts[:5]] == seen_by_quintile
     numbers = finding.numbers
@@ -96,7 +96,7 @@ def watcher(vid, text, vectors):
 )
 def test_perturbation(tmp_path, rule, drop, words):
     too_long = (0, "most of it", (0, 15))
-    finding = analyse("perturbation", planted_case(tmp_path, Planted(rule, marked), [*rows(8), too_long]))
+    finding = analyse("perturbation", planted_setup(tmp_path, Planted(rule, marked), [*rows(8), too_long]))
     drops = {place: figures["mIoU"].value for place, figures in finding.numbers["drop"].items()}
     assert drops == {"true": drop, "random": 0, "rest": 0}
     assert finding.numbers["left_out"] == 1
@@ -141,7 +141,7 @@ def spoilt_picture(vid, text, vectors):
 )
 def test_modality(tmp_path, doubt, trends, variances):
     probe = Planted(lambda *seen: moment((0, 4), 2 + doubt(*seen)))
-    numbers = analyse("modality", planted_case(tmp_path, probe, rows(6, lambda vid: f"w{vid} " * 4))).numbers
+    numbers = analyse("modality", planted_setup(tmp_path, probe, rows(6, lambda vid: f"w{vid} " * 4))).numbers
     assert numbers["measure"] == "epistemic"
     assert (numbers["visual"]["trend"], numbers["text"]["trend"]) == trends
     assert (numbers["Var_vis"], numbers["Var_text"]) == pytest.approx(variances, rel=0.05)
@@ -152,7 +152,7 @@ def test_uncertainty(tmp_path, sign, words):
     def late(vid, text, vectors):  # the last answer is unreadable
         return moment(np.add(window_of(vid), vid / 8), 20 + sign * vid) if vid < 12 else None
 
-    finding = analyse("uncertainty", planted_case(tmp_path, Planted(late), rows(13)))
+    finding = analyse("uncertainty", planted_setup(tmp_path, Planted(late), rows(13)))
     ranks = finding.numbers["with_boundary_error"]
     assert ranks["epistemic"].value == pytest.approx(sign or np.nan, nan_ok=True)
     assert ranks["epistemic"].n == 12
@@ -174,7 +174,7 @@ def test_temporal_bias(tmp_path, second_file, biased, lead, words):
     usual, rare = [(vid, "it", (0, 4)) for vid in range(20)], [(vid, "it", (12, 18)) for vid in range(20, 25)]
     probe = Planted(lambda vid, *_: moment((0, 4), 1) if biased or vid < 20 else moment((12, 18), 5))
     files = (usual, SOURCE, rare) if second_file else (rare + usual, SOURCE)
-    finding = analyse("temporal-bias", planted_case(tmp_path, probe, *files))
+    finding = analyse("temporal-bias", planted_setup(tmp_path, probe, *files))
     numbers = finding.numbers
     assert np.unravel_index(numbers["density"].argmax(), numbers["density"].shape) == (0, 4)
     assert [group["mIoU"].n for group in numbers["accuracy"].values()] == [20, 5]
@@ -188,8 +188,8 @@ def test_temporal_bias(tmp_path, second_file, biased, lead, words):
 @pytest.mark.parametrize("count", [1, 6])
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_degenerate_answers_give_null_and_no_claim(tmp_path, quick_figures, answer, count):
-    case = planted_case(tmp_path, Planted(lambda *_: answer), rows(count, lambda vid: f"w{vid}"), SOURCE)
-    sentences = list(diagnose("all", case, tmp_path / "out"))
+    setup = planted_setup(tmp_path, Planted(lambda *_: answer), rows(count, lambda vid: f"w{vid}"), SOURCE)
+    sentences = list(diagnose("all", setup, tmp_path / "out"))
     assert len(sentences) == len(ANALYSES)
     assert not any("nan" in sentence for sentence in sentences)
     if count > 1:

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import cross_domain
 from momentfinder.errors import MomentFinderError
-from momentfinder.training.loop import Loop
+from momentfinder.training.trainer import Trainer
 from tests.diagnostics.planted import write_labels
 from tests.evident.conftest import backbone_folder, teacher_folder, tiny_settings  # noqa: F401
 from tests.stand_in import colour_video
@@ -27,11 +27,11 @@ def footage(tmp_path):
 
 
 def test_it_resumes_and_trains_both_on_the_same_samples(footage, tiny_settings, colours, monkeypatch, capsys):  # noqa: F811
-    monkeypatch.setattr("momentfinder.grounders.demr.clips.Encoder", colours)
+    monkeypatch.setattr("momentfinder.grounders.demr.reader.Encoder", colours)
     monkeypatch.setattr("momentfinder.training.train.plot_curves", lambda *_: None)
     settings = tiny_settings("smolvlm") | {"checkpoint_seconds": 0}
     options = {"steps": 2, "queries": 2, "assignments": [f"{key}={value}" for key, value in settings.items()]}
-    taken, step, stop_at = {"released": [], "off": []}, Loop._step, [1]
+    taken, step, stop_at = {"released": [], "off": []}, Trainer._step, [1]
 
     def watched(loop, micro_batches, *rest):
         if loop.recipe.grounder == "evident":
@@ -39,11 +39,11 @@ def test_it_resumes_and_trains_both_on_the_same_samples(footage, tiny_settings, 
             if len(own) in stop_at:
                 stop_at.clear()
                 raise KeyboardInterrupt
-            batch = micro_batches[0].batch.batch
+            batch = micro_batches[0].batch.prompts
             own.append(batch.ids[batch.query].tolist())
         step(loop, micro_batches, *rest)
 
-    monkeypatch.setattr(Loop, "_step", watched)
+    monkeypatch.setattr(Trainer, "_step", watched)
     with pytest.raises(KeyboardInterrupt):
         cross_domain.main(footage, footage / "out", **options)
     cross_domain.main(footage, footage / "out", **options)

@@ -6,7 +6,7 @@ import torch
 
 from benchmarks.random_backbones import save_backbone, save_teacher, tiny_config
 from momentfinder.grounders.evident import Config
-from momentfinder.grounders.evident.trainee import EvidentTrainee
+from momentfinder.grounders.evident.training_module import TrainingModule
 from momentfinder.grounders.trainable import Sample
 from momentfinder.moments import Query
 from momentfinder.video.writer import write_video
@@ -65,13 +65,13 @@ def samples(tmp_path_factory):
 
 
 @pytest.fixture
-def trainee(tiny_settings, samples):
-    """`trainee(family, overrides)`: ready to train. `stirred` moves the zeros that hide the adapters."""
+def tiny_evident(tiny_settings, samples):
+    """Makes a model that is ready to train. `perturbed` moves the zeros that hide the adapters."""
 
-    def make(family="qwen2_5_vl", overrides=None, stirred=True):
+    def make(family="qwen2_5_vl", overrides=None, perturbed=True):
         torch.manual_seed(0)
-        model = EvidentTrainee(Config().changed(tiny_settings(family) | (overrides or {})), CPU)
-        if stirred:
+        model = TrainingModule(Config().changed(tiny_settings(family) | (overrides or {})), CPU)
+        if perturbed:
             for name, parameter in model.named_parameters():
                 if name in model.learnt():
                     parameter.data += 0.05 * torch.randn_like(parameter)
@@ -83,8 +83,8 @@ def trainee(tiny_settings, samples):
 
 def inputs_of(model, samples):
     """A teacher-forced batch, and its visual tokens."""
-    lesson = model.collate(samples, [])
-    return lesson.batch, torch.stack([model.clips.complete(clip, store=False)[0] for clip in lesson.clips])
+    batch = model.collate(samples, [])
+    return batch.prompts, torch.stack([model.processor.complete(visual)[0] for visual in batch.visuals])
 
 
 def gradients(model, samples):

@@ -14,9 +14,9 @@ from momentfinder.grounders.evident import decoding
 from momentfinder.grounders.evident.backbones import FAMILIES
 from momentfinder.grounders.evident.backbones.base import normalised
 from momentfinder.grounders.evident.batch import collate
-from momentfinder.grounders.evident.clips import sample_frames
-from momentfinder.grounders.evident.head import states_of
+from momentfinder.grounders.evident.head import head_inputs
 from momentfinder.grounders.evident.prompt import Prompt
+from momentfinder.grounders.evident.visual import sample_frames
 from momentfinder.grounders.folder import ModelCard
 from momentfinder.pipeline.loading import read_model
 from momentfinder.settings import RunOptions
@@ -27,9 +27,9 @@ CLOSE = {"atol": 2e-3, "rtol": 1e-3}  # the real model's logits reach 30
 
 
 @pytest.fixture(params=[*FAMILIES, pytest.param("real", marks=pytest.mark.real_model)])
-def make(request, trainee):
+def make(request, tiny_evident):
     family, base = ("smolvlm", REAL) if request.param == "real" else (request.param, {})
-    return lambda overrides=None, **options: trainee(family, base | (overrides or {}), **options)
+    return lambda overrides=None, **options: tiny_evident(family, base | (overrides or {}), **options)
 
 
 def first_logits(model, prompts, vision, steps):
@@ -38,26 +38,28 @@ def first_logits(model, prompts, vision, steps):
 
 
 def asked(model, samples):
-    clips = [model.clips.read(sample.source) for sample in samples]
-    prompts = [model.write_prompt(clip, sample.query) for clip, sample in zip(clips, samples, strict=True)]
-    return prompts, torch.stack([model.clips.complete(clip, store=False)[0] for clip in clips])
+    visuals = [model.processor.read(sample.source) for sample in samples]
+    prompts = [
+        model.write_prompt(visual, sample.query) for visual, sample in zip(visuals, samples, strict=True)
+    ]
+    return prompts, torch.stack([model.processor.complete(visual)[0] for visual in visuals])
 
 
 @torch.no_grad()
 def test_at_initialisation_cached_tokens_give_what_the_stock_model_makes_of_pixels(make, samples):
-    model, video = make(stirred=False), samples[0].source
+    model, video = make(perturbed=False), samples[0].source
     backbone = model.backbone
-    model.clips.complete(model.clips.read(video), store=True)
-    cached = model.clips.read(video)
+    model.processor.complete(model.processor.read(video), training=True)
+    cached = model.processor.read(video)
     assert cached.pictures is None
-    batch, reading = model.examine(cached, samples[0].query)
+    batch, output = model.prefill(cached, samples[0].query)
 
     stock = pretrained.load_model(model.config.backbone, AutoModelForImageTextToText, CPU, torch.float32)
-    pictures = sample_frames(video, model.clips.whole, model.config.frames, backbone.frame_size).pictures
+    pictures = sample_frames(video, model.processor.whole, model.config.frames, backbone.frame_size).pictures
     inputs = backbone.image_inputs(normalised(pictures, backbone.mean, backbone.std))
     if "image_grid_thw" in inputs:
         inputs["mm_token_type_ids"] = (batch.ids == backbone.image_token).int()
-    assert_close(model.model.logits(reading.hidden), stock(input_ids=batch.ids, **inputs).logits, **CLOSE)
+    assert_close(model.model.logits(output.hidden), stock(input_ids=batch.ids, **inputs).logits, **CLOSE)
 
 
 @torch.no_grad()
@@ -96,7 +98,7 @@ def test_the_answer_reaches_neither_the_prompt_nor_the_gate_nor_the_head(make, s
     assert not torch.equal(first.hidden[batch.answer], second.hidden[batch.answer])
     assert torch.equal(first.hidden[~batch.answer], second.hidden[~batch.answer])
     assert_close(first.traces, second.traces, atol=0, rtol=0)
-    assert_close(states_of(batch, first.hidden), states_of(other, second.hidden), atol=0, rtol=0)
+    assert_close(head_inputs(batch, first.hidden), head_inputs(other, second.hidden), atol=0, rtol=0)
 
 
 @torch.no_grad()
@@ -114,10 +116,12 @@ def test_saved_equals_loaded(make, samples, tmp_path):
 
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("shade", [0, 127, 128])
-def test_a_blank_frame_keeps_its_place(trainee, family, shade):
-    backbone = trainee(family).backbone
+def test_a_blank_frame_keeps_its_place(tiny_evident, family, shade):
+    backbone = tiny_evident(family).backbone
     pictures = torch.randint(256, (3, 24, 24, 3), dtype=torch.uint8).index_fill(0, torch.tensor(1), shade)
-    assert_close(backbone.see(pictures), torch.cat([backbone.see(picture[None]) for picture in pictures]))
+    assert_close(
+        backbone.encode(pictures), torch.cat([backbone.encode(picture[None]) for picture in pictures])
+    )
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -6,8 +6,8 @@ from torch.testing import assert_close
 
 from momentfinder.grounders.base import Grounding
 from momentfinder.grounders.evident.answers import in_video_time, with_uncertainty
-from momentfinder.grounders.evident.clips import Clip
-from momentfinder.grounders.evident.head import ClipPredictions, States
+from momentfinder.grounders.evident.head import FramePredictions, HeadInput
+from momentfinder.grounders.evident.visual import VisualInput
 from momentfinder.grounders.evidential.head import Belief
 from momentfinder.moments import Moment
 from tests.evident.conftest import gradients
@@ -16,9 +16,11 @@ from tests.evident.conftest import gradients
 def test_windows_are_ranked_by_the_frames_that_back_them_and_carry_their_uncertainty_in_seconds():
     gamma, ones = torch.tensor([[[0.0, 0.2], [0.5, 0.9]]]), torch.ones(1, 2, 2)
     beta = torch.tensor([0.01, 0.0004])[None, :, None] * ones
-    proposals = ClipPredictions(torch.logit(torch.tensor([[0.3, 0.8]])), Belief(gamma, 4 * ones, ones, beta))
+    predictions = FramePredictions(
+        torch.logit(torch.tensor([[0.3, 0.8]])), Belief(gamma, 4 * ones, ones, beta)
+    )
     written = Grounding(100, [Moment(0, 20, 0.9), Moment(50, 80, 0.1)], 1.0, True)
-    judged = in_video_time(with_uncertainty(written, proposals, Clip(0, 100, [10, 70], [])), 1000, 5)
+    judged = in_video_time(with_uncertainty(written, predictions, VisualInput(0, 100, [10, 70], [])), 1000, 5)
     best, other = judged.moments
     assert (best.span, other.span) == ((1050, 1080), (1000, 1020))
     assert (best.score, other.score) == pytest.approx((0.8 * 30 / 40, 0.3))
@@ -27,9 +29,9 @@ def test_windows_are_ranked_by_the_frames_that_back_them_and_carry_their_uncerta
     assert judged.relevance.at([1070]) == pytest.approx([0.8])
 
 
-def test_a_longer_query_in_the_batch_changes_nothing(trainee):
-    head, centres = trainee(overrides={"head.mode": "joint"}).head, torch.linspace(0, 1, 4).expand(2, 4)
-    states = [States(torch.randn(4, 32), torch.randn(words, 32)) for words in (2, 7)]
+def test_a_longer_query_in_the_batch_changes_nothing(tiny_evident):
+    head, centres = tiny_evident(overrides={"head.mode": "joint"}).head, torch.linspace(0, 1, 4).expand(2, 4)
+    states = [HeadInput(torch.randn(4, 32), torch.randn(words, 32)) for words in (2, 7)]
     together, alone = head(states, centres), head(states[:1], centres[:1])
     assert_close(
         [together.foreground[:1], *(part[:1] for part in together.belief)], [alone.foreground, *alone.belief]
@@ -37,9 +39,9 @@ def test_a_longer_query_in_the_batch_changes_nothing(trainee):
 
 
 @pytest.mark.parametrize("objective", ["geom", "none"])
-def test_joint_training_reaches_the_adapters_and_every_weight_of_the_head(trainee, samples, objective):
-    alone = gradients(trainee(overrides={"head.mode": "joint", "head.weight": 1e-9}), samples)
-    joint = gradients(trainee(overrides={"head.mode": "joint", "objective": objective}), samples)
+def test_joint_training_reaches_the_adapters_and_every_weight_of_the_head(tiny_evident, samples, objective):
+    alone = gradients(tiny_evident(overrides={"head.mode": "joint", "head.weight": 1e-9}), samples)
+    joint = gradients(tiny_evident(overrides={"head.mode": "joint", "objective": objective}), samples)
     assert all(gradient is not None for gradient in joint.values())
     name = "model.decoder.layers.0.eb_adapter.up_proj.weight"
     assert not torch.allclose(alone[name], joint[name])

@@ -20,9 +20,9 @@ from tests.evident.conftest import CPU
 
 
 @pytest.fixture
-def theirs(trainee, tmp_path):
+def theirs(tiny_evident, tmp_path):
     """A model of ours, and a repository that holds it as the authors would have saved it."""
-    model, folder = trainee(), tmp_path / "EVIDENT" / "qvhighlights"
+    model, folder = tiny_evident(), tmp_path / "EVIDENT" / "qvhighlights"
     folder.mkdir(parents=True)
     weights = {
         name.replace("model.decoder.", "model.language_model."): model.state_dict()[name]
@@ -77,10 +77,10 @@ def test_the_authors_checkpoint_loads_by_subfolder_with_its_own_protocol(theirs,
 def test_a_head_can_be_trained_on_the_authors_checkpoint(theirs, small, samples):
     model, folder = theirs
     config = evident.Config().changed(small | {"start_from": str(folder), "head.mode": "frozen"})
-    trainee = evident.build(config, samples, CPU)
-    assert_close(trainee.model.state_dict(), model.model.state_dict(), atol=0, rtol=0)
-    assert {name.split(".")[0] for name, p in trainee.named_parameters() if p.requires_grad} == {"head"}
-    assert trainee.settings().timestamps == "absolute"
+    head = evident.build(config, samples, CPU)
+    assert_close(head.model.state_dict(), model.model.state_dict(), atol=0, rtol=0)
+    assert {name.split(".")[0] for name, p in head.named_parameters() if p.requires_grad} == {"head"}
+    assert head.settings().timestamps == "absolute"
 
 
 def test_a_model_too_large_is_refused_before_any_weights_are_read(theirs, tmp_path, monkeypatch):
@@ -121,7 +121,7 @@ def test_a_bare_llm_is_loaded_untuned_and_its_unreadable_answer_is_reported(cli,
 
 
 def test_other_models_and_stored_features_are_refused(
-    trainee, teacher_folder, backbone_folder, samples, tmp_path
+    tiny_evident, teacher_folder, backbone_folder, samples, tmp_path
 ):
     with pytest.raises(MomentFinderError, match="is a dinov2 model"):
         load(str(teacher_folder))
@@ -131,15 +131,15 @@ def test_other_models_and_stored_features_are_refused(
     with pytest.raises(MomentFinderError, match="has no tokenizer"):
         load(str(tmp_path / "mute"))
     with pytest.raises(MomentFinderError, match="Pass --videos"):
-        trainee().ground(StoredFeatures((tmp_path,)), [samples[0].query], 1)
+        tiny_evident().ground(StoredFeatures((tmp_path,)), [samples[0].query], 1)
 
 
 @pytest.mark.parametrize(
     ("use", "in_find", "in_predict"),
     [("always", True, True), ("except_predict", True, False), ("never", False, False)],
 )
-def test_when_the_shortlist_is_used(trainee, tmp_path, use, in_find, in_predict):
-    model = trainee(overrides={"shortlist.use": use, "shortlist.model": str(tmp_path)})
+def test_when_the_shortlist_is_used(tiny_evident, tmp_path, use, in_find, in_predict):
+    model = tiny_evident(overrides={"shortlist.use": use, "shortlist.model": str(tmp_path)})
     model.save(tmp_path, {name: model.state_dict()[name] for name in model.learnt()})
     ModelCard(grounder="evident", config=model.settings().model_dump(mode="json")).save(tmp_path)
     used = [isinstance(load(str(tmp_path), whole_videos=whole).grounder, Reranked) for whole in (False, True)]

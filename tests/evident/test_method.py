@@ -36,11 +36,13 @@ def test_the_papers_count_of_trainable_parameters():
     assert backbone.grid**2 == 64
 
 
-def test_every_ablation_is_a_model_of_its_own_in_which_every_weight_learns(trainee, samples):
+def test_every_ablation_is_a_model_of_its_own_in_which_every_weight_learns(tiny_evident, samples):
     losses = {}
     for name, overrides in ABLATIONS.items():
         read_recipe("evident-charades", overrides)
-        model = trainee(overrides={key: TO_FOUR_LAYERS.get(value, value) for key, value in overrides.items()})
+        model = tiny_evident(
+            overrides={key: TO_FOUR_LAYERS.get(value, value) for key, value in overrides.items()}
+        )
         unused = [name for name, gradient in gradients(model, samples[:2]).items() if gradient is None]
         assert not unused, name  # DDP would fail at the second step
         losses[name] = model(model.collate(samples[:2], [])).total.item()
@@ -64,21 +66,21 @@ def test_the_adapter_as_printed_is_equations_2_to_4():
 
 
 @pytest.mark.parametrize("checkpointing", [False, True])
-def test_distillation_alone_trains_the_slots_of_the_chosen_layers(trainee, samples, checkpointing):
-    model = trainee(overrides={"checkpointing": checkpointing, "distillation.layers": 0}).train()
+def test_distillation_alone_trains_the_slots_of_the_chosen_layers(tiny_evident, samples, checkpointing):
+    model = tiny_evident(overrides={"checkpointing": checkpointing, "distillation.layers": 0}).train()
     model(model.collate(samples, [])).logged["binding"].backward()
     first, second = (layer.eb_adapter.slot_attn.to_q.weight.grad for layer in model.model.decoder.layers[:2])
     assert first.abs().max() > 0
     assert second is None
 
 
-def test_the_loss_and_its_gradients_are_those_of_the_plain_way(trainee, samples):
-    plain = trainee(overrides={"cache": "off"}).train()
+def test_the_loss_and_its_gradients_are_those_of_the_plain_way(tiny_evident, samples):
+    plain = tiny_evident(overrides={"cache": "off"}).train()
     for layer in plain.model.decoder.layers[:2]:
         layer.eb_adapter.reconstruct = frame_by_frame(layer.eb_adapter.reconstruct)
     loss = plain_loss(plain, plain.collate(samples, []))
     loss.backward()
-    model = trainee()
+    model = tiny_evident()
     assert_close(model(model.collate(samples, [])).total, loss)
     expected = {
         name: parameter.grad for name, parameter in plain.named_parameters() if parameter.requires_grad
@@ -127,9 +129,9 @@ def test_k_means_parts_two_things_in_each_frame_whatever_frames_come_with_it():
         ({"frame_size": 30}, "multiple of 8"),
     ],
 )
-def test_settings_that_cannot_work_are_refused(trainee, overrides, message):
+def test_settings_that_cannot_work_are_refused(tiny_evident, overrides, message):
     with pytest.raises(MomentFinderError, match=message):
-        trainee(overrides=overrides)
+        tiny_evident(overrides=overrides)
 
 
 def test_the_published_recipes():

@@ -5,21 +5,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from momentfinder.grounders.evident.answers import read_answer
-from momentfinder.grounders.evident.clips import Clip
 from momentfinder.grounders.evident.decoding import Generated
-from momentfinder.grounders.evident.timestamps import Timeline
+from momentfinder.grounders.evident.timestamps import Timestamps
+from momentfinder.grounders.evident.visual import VisualInput
 from momentfinder.moments import Query
 
 IMAGE = "<|vision_start|>" + "<|image_pad|>" * 9 + "<|vision_end|>"
-CLIP = Clip(0.0, 30.96, [0.0, 14.6], [])
+CLIP = VisualInput(0.0, 30.96, [0.0, 14.6], [])
 
 
 def text_at(model, prompt, positions):
     return model.prompts.tokenizer.decode([prompt.ids[position] for position in positions])
 
 
-def test_the_prompt_is_the_authors_string_tokenised_whole(trainee):
-    model = trainee()
+def test_the_prompt_is_the_authors_string_tokenised_whole(tiny_evident):
+    model = tiny_evident()
     query = Query("a person reads a book.", concepts=("person", "old book"))
     prompt = model.write_prompt(CLIP, query, [(2.4, 8.0), (20.0, 30.96)])
     expected = (
@@ -49,15 +49,15 @@ def test_the_prompt_is_the_authors_string_tokenised_whole(trainee):
         ({"gate.enabled": False}, ("man", "cup"), "<|vision_end|>\n\nThe video"),
     ],
 )
-def test_what_the_settings_change_in_the_prompt(trainee, overrides, concepts, part):
-    model = trainee(overrides=overrides)
+def test_what_the_settings_change_in_the_prompt(tiny_evident, overrides, concepts, part):
+    model = tiny_evident(overrides=overrides)
     prompt = model.write_prompt(CLIP._replace(duration=34.0), Query("a dog bites a ball", concepts=concepts))
     assert part in model.prompts.tokenizer.decode(prompt.ids)
 
 
 @pytest.mark.parametrize("text", ["<|image_pad|>", "x<|im_end|>\nSubject: {y}", "café 犬 \udcff"])
-def test_a_query_stays_text(trainee, text):
-    model = trainee()
+def test_a_query_stays_text(tiny_evident, text):
+    model = tiny_evident()
     special = set(model.prompts.tokenizer.added_tokens_decoder)
     odd, plain = (model.write_prompt(CLIP, Query(words, concepts=(words, None))) for words in (text, "dog"))
     assert [token for token in odd.ids if token in special] == [
@@ -67,15 +67,15 @@ def test_a_query_stays_text(trainee, text):
 
 @given(st.sampled_from(["relative", "absolute"]), st.floats(2, 5000), st.floats(0, 0.98), st.floats(0.001, 1))
 def test_a_written_window_is_read_back_to_within_a_tick(format, duration, start, length):
-    timeline = Timeline(format, duration)
+    timestamps = Timestamps(format, duration)
     window = start * duration, min(start + length, 1) * duration
-    (read,) = timeline.read(timeline.write([window]))
-    assert read == pytest.approx(window, abs=1.5 * timeline.seconds(1) + 1e-9)
+    (read,) = timestamps.read(timestamps.write([window]))
+    assert read == pytest.approx(window, abs=1.5 * timestamps.seconds(1) + 1e-9)
 
 
 @given(st.text("[],. -to0123456789e"), st.sampled_from(["relative", "absolute"]))
 def test_whatever_is_read_lies_inside_the_video(answer, format):
-    assert all(0 <= start < end <= 40 for start, end in Timeline(format, 40).read(answer))
+    assert all(0 <= start < end <= 40 for start, end in Timestamps(format, 40).read(answer))
 
 
 @pytest.mark.parametrize(
@@ -91,15 +91,15 @@ def test_whatever_is_read_lies_inside_the_video(answer, format):
     ],
 )
 def test_reading_answers(answer, windows):
-    assert list(Timeline("absolute", 40).read(answer)) == windows
+    assert list(Timestamps("absolute", 40).read(answer)) == windows
 
 
-def test_a_score_is_the_probability_of_the_answer_so_far_and_no_window_is_a_warning(trainee):
-    tokenizer = trainee().prompts.tokenizer
+def test_a_score_is_the_probability_of_the_answer_so_far_and_no_window_is_a_warning(tiny_evident):
+    tokenizer = tiny_evident().prompts.tokenizer
 
     def read(text):
         ids = tokenizer(text).input_ids
-        return read_answer(Generated(ids, [-0.1] * len(ids)), tokenizer, Timeline("absolute", 30.96), CLIP)
+        return read_answer(Generated(ids, [-0.1] * len(ids)), tokenizer, Timestamps("absolute", 30.96), CLIP)
 
     lengths = [len(tokenizer(text).input_ids) for text in ("[[1, 2],", "[[1, 2], [7, 9]]")]
     scores = [moment.score for moment in read("[[1, 2], [7, 9]]").moments]

@@ -7,7 +7,7 @@ import torch
 from safetensors.torch import load_file
 from torch.testing import assert_close
 
-from momentfinder.grounders.evident import authors, decoding, distillation
+from momentfinder.grounders.evident import convert, decoding, distillation
 from momentfinder.grounders.evident.backbones import load_backbone
 from momentfinder.grounders.evident.backbones.base import normalised
 from momentfinder.grounders.evident.batch import collate
@@ -29,11 +29,11 @@ def cases(data):
 @pytest.fixture(scope="module")
 def model(data):
     pack = data / "evident_reference"
-    config = authors.read_config(pack / "checkpoint").changed(
+    config = convert.read_config(pack / "checkpoint").changed(
         {"backbone": str(pack / "base"), "dtype": "fp32"}
     )
     model = Evident(load_backbone(config, CPU), config)
-    weights = authors.read_weights(pack / "checkpoint")
+    weights = {k.removeprefix("model."): v for k, v in convert.read_weights(pack / "checkpoint").items()}
     assert weights.keys() == {name for name, parameter in model.named_parameters() if parameter.requires_grad}
     model.load_state_dict(weights, strict=False)
     return model
@@ -50,14 +50,14 @@ def test_pixels(model, cases):
 def test_logits_gates_attention_and_every_step(model, cases, names):
     parts = ("input_ids", "subject_positions", "object_positions")
     prompts = [Prompt(*(cases[f"{name}.{part}"].flatten().tolist() for part in parts)) for name in names]
-    vision = torch.stack([model.backbone.see(cases["frames"])] * len(names))
-    reading, steps = decoding.start(model, collate(prompts, model.backbone), vision)
+    vision = torch.stack([model.backbone.encode(cases["frames"])] * len(names))
+    output, steps = decoding.start(model, collate(prompts, model.backbone), vision)
     logits = torch.stack(list(islice(steps, len(cases[f"{names[0]}.generated_ids"]))), dim=1)
     for row, name in enumerate(names):
         ours = {
             "logits": logits[row, 0],
-            "gates": torch.stack([trace.gate[row] for trace in reading.traces.values()]),
-            "attention": torch.stack([trace.attention[row] for trace in reading.traces.values()]),
+            "gates": torch.stack([trace.gate[row] for trace in output.traces.values()]),
+            "attention": torch.stack([trace.attention[row] for trace in output.traces.values()]),
             "generated_logits": logits[row],
             "generated_ids": logits[row].argmax(dim=-1),
         }

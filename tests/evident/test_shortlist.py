@@ -80,15 +80,15 @@ def test_a_window_lies_in_the_video_and_holds_its_candidate(duration, first, sec
 
 
 def test_a_real_window_is_sampled_within_itself_and_answered_on_the_videos_clock(
-    trainee, samples, monkeypatch
+    tiny_evident, samples, monkeypatch
 ):
 
-    model = trainee()
+    model = tiny_evident()
     ids = model.prompts.tokenizer("[[25, 100]]").input_ids
     written = [Generated(ids, [0.0] * len(ids))]
     monkeypatch.setattr(
         grounder, "generate", lambda network, batch, vision, *_: (network(batch, vision), written)
     )
-    assert model.clips.read(samples[1].source, (5.0, 9.0)).times == [0.0, 1.0, 2.5, 3.5]
+    assert model.processor.read(samples[1].source, (5.0, 9.0)).times == [0.0, 1.0, 2.5, 3.5]
     (grounding,) = model.ground_within(samples[1].source, (5.0, 9.0), [samples[1].query], 1)
     assert grounding.moments[0].span == (6.0, 9.0)

@@ -22,7 +22,7 @@ from momentfinder.datasets import read_annotations
 from momentfinder.grounders.evident.prompt import INSTRUCTION
 from momentfinder.metrics import blind_ious
 from momentfinder.training.log import read_log
-from momentfinder.training.processes import Root, answering
+from momentfinder.training.processes import Root, evaluating
 from momentfinder.video.writer import write_video
 from tests.evident.conftest import gradients
 
@@ -154,17 +154,17 @@ def test_the_authors_annotation_files_train_as_they_are(cli, command, tmp_path):
     assert (tmp_path / "model/weights.safetensors").exists()
 
 
-def test_sharding_by_layer_changes_neither_gradients_nor_answers(trainee, samples):
-    whole, sharded = (trainee(overrides={"dtype": "bf16", "checkpointing": True}) for _ in range(2))
+def test_sharding_by_layer_changes_neither_gradients_nor_answers(tiny_evident, samples):
+    whole, sharded = (tiny_evident(overrides={"dtype": "bf16", "checkpointing": True}) for _ in range(2))
     distributed.init_process_group("gloo", store=distributed.HashStore(), rank=0, world_size=1)
     try:
         root = Root(sharded)
-        units = [module for module in root.modules() if type(module).__name__ in root._no_split_modules]
+        units = [module for module in root.modules() if type(module).__name__ in sharded.sharded_layers]
         for unit in (*reversed(units), root):
             fully_shard(unit, mesh=init_device_mesh("cpu", (1,)))
         root.train()(sharded.collate(samples, [])).total.backward()
         found = {name: p.grad.full_tensor() for name, p in sharded.named_parameters() if p.requires_grad}
-        with answering(root):
+        with evaluating(root):
             answer = sharded.ground(samples[0].source, [samples[0].query], 1)
     finally:
         distributed.destroy_process_group()

@@ -9,7 +9,7 @@ import torch
 from safetensors.torch import load_file
 
 from momentfinder.errors import MomentFinderError
-from momentfinder.training import loop
+from momentfinder.training import trainer
 from momentfinder.training.log import read_log
 
 # No chance, and no loss that couples samples. Batches of 17 and 1 leave a process with nothing to do.
@@ -61,10 +61,10 @@ def test_two_processes_agree_with_each_other_and_with_one(toy, tmp_path):
 def test_sharded_processes_resume_a_run_and_agree_with_one(toy, tmp_path, monkeypatch):
     changes, save = (
         UNCOUPLED | {"reconstruction.epochs": 0, "grounding.epochs": 3},
-        loop.Loop._save_checkpoint,
+        trainer.Trainer._save_checkpoint,
     )
     toy.train(tmp_path / "alone", changes)
-    monkeypatch.setattr(loop.Loop, "_save_checkpoint", lambda self: (save(self), 1 / 0))
+    monkeypatch.setattr(trainer.Trainer, "_save_checkpoint", lambda self: (save(self), 1 / 0))
     with pytest.raises(ZeroDivisionError):
         toy.train(tmp_path / "run", changes)
     launch(toy, tmp_path, changes, SHARD="1")

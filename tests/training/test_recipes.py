@@ -8,7 +8,7 @@ from benchmarks.demr_sweep import GROUPS
 from momentfinder.errors import MomentFinderError
 from momentfinder.settings import parse_overrides
 from momentfinder.training.recipe import Stage, bundled_names, read_recipe
-from momentfinder.training.samples import Steps
+from momentfinder.training.samples import StepDataset
 from momentfinder.training.schedule import Schedule
 
 
@@ -78,7 +78,9 @@ class Echo:
 
 @given(st.integers(1, 20), st.integers(1, 9), st.integers(1, 4), st.integers(1, 3))
 def test_an_epoch_weighs_each_sample_once_however_it_is_shared(count, batch, micro, processes):
-    shared = [Steps(Echo(), range(count), (0,), batch, micro, rank, processes) for rank in range(processes)]
+    shared = [
+        StepDataset(Echo(), range(count), (0,), batch, micro, rank, processes) for rank in range(processes)
+    ]
     seen = []
     for step in range(shared[0].per_epoch):
         parts = [steps[step] for steps in shared]

@@ -16,7 +16,7 @@ from safetensors.torch import load_file
 
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.demr import Demr
-from momentfinder.training import loop
+from momentfinder.training import trainer
 from momentfinder.training.checkpoint import read_checkpoint
 from momentfinder.training.log import read_log
 from tests.demr.toy import Toy
@@ -60,8 +60,8 @@ def test_a_run_leaves_a_model_and_its_record(unbroken):
 
 
 def test_killed_at_every_write_in_turn_it_ends_as_an_unbroken_run(toy, unbroken, tmp_path, monkeypatch):
-    """Each sitting dies just before it replaces a file, having got one checkpoint further than the last."""
-    replace, writes, sittings = os.replace, [], 0
+    """Each attempt dies just before it replaces a file, having got one checkpoint further than the last."""
+    replace, writes, attempts = os.replace, [], 0
 
     def dying(source, target):
         if "checkpoint.safetensors" in writes:
@@ -72,10 +72,10 @@ def test_killed_at_every_write_in_turn_it_ends_as_an_unbroken_run(toy, unbroken,
     monkeypatch.setattr(os, "replace", dying)
     while not (tmp_path / "curves.png").exists():
         writes.clear()
-        sittings += 1
+        attempts += 1
         with contextlib.suppress(Killed):
             toy.train(tmp_path, EVERY_STEP)
-    assert sittings == 10
+    assert attempts == 10
     assert_same_run(tmp_path, unbroken)
 
 
@@ -93,6 +93,21 @@ def test_a_killed_process_resumes(toy, tmp_path, cli):
     assert_same_run(tmp_path / "killed", tmp_path / "whole")
 
 
+def test_a_run_resumes_although_settings_were_added_since_it_began(toy, unbroken, tmp_path, monkeypatch):
+    save = trainer.Trainer._save_checkpoint
+    with monkeypatch.context() as patch:
+        patch.setattr(trainer.Trainer, "_save_checkpoint", lambda self: (save(self), 1 / 0))
+        with pytest.raises(ZeroDivisionError):
+            toy.train(tmp_path, EVERY_STEP)
+    record = json.loads((tmp_path / "run.json").read_text())
+    del record["recipe"]["training"]["select"], record["recipe"]["model"]["decoding"]
+    (tmp_path / "run.json").write_text(json.dumps(record))
+    with pytest.raises(MomentFinderError, match='select="mIoU"'):
+        toy.train(tmp_path, EVERY_STEP | {"select": "last"})
+    toy.train(tmp_path, EVERY_STEP)
+    assert_same_run(tmp_path, unbroken)
+
+
 def test_another_seed_gives_other_weights(toy, unbroken, tmp_path):
     toy.train(tmp_path, EVERY_STEP | {"seed": 1})
     assert (tmp_path / "weights.safetensors").read_bytes() != (unbroken / "weights.safetensors").read_bytes()
@@ -106,7 +121,7 @@ def test_the_epoch_that_is_best_on_val_is_kept(toy, tmp_path, monkeypatch):
         seen.append({name: value.clone() for name, value in grounder.state_dict().items()})
         return {"mIoU": [10.0, 20.0, 30.0, 25.0][len(seen) - 1]}
 
-    monkeypatch.setattr(loop, "validate", validate)
+    monkeypatch.setattr(trainer, "validate", validate)
     assert toy.train(tmp_path, {"grounding.epochs": 3, "validate_first": True})["best"]["epoch"] == 2
     torch.testing.assert_close(load_file(tmp_path / "weights.safetensors"), seen[2], atol=0, rtol=0)
 
@@ -129,7 +144,7 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(toy, t
     assert outcome.code == 2
     assert "not finite at step 8" in outcome.err
     kept = read_checkpoint(tmp_path / "checkpoint.safetensors")
-    assert kept.position.total_steps == 6
+    assert kept.state.total_steps == 6
     assert all(tensor.isfinite().all() for tensor in kept.weights.values())
 
 

@@ -10,26 +10,26 @@ from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.fsdp import fully_shard
 
 from momentfinder.cli.app import main
-from momentfinder.training import checkpoint, loop
+from momentfinder.training import checkpoint, trainer
 from momentfinder.training.processes import Root
 
 
-def sharded(accelerator, grounder, **adamw):
+def sharded(machine, grounder, **adamw):
     """What accelerate does for FSDP, which it offers on GPUs only."""
-    mesh, root = init_device_mesh("cpu", (accelerator.num_processes,)), Root(grounder)
+    mesh, root = init_device_mesh("cpu", (machine.accelerator.num_processes,)), Root(grounder)
     for unit in (grounder.network.moments, root):
         fully_shard(unit, mesh=mesh)
     return root, torch.optim.AdamW([p for p in root.parameters() if p.requires_grad], **adamw)
 
 
-def run_and_save(self, run=loop.Loop.run):
+def run_and_save(self, run=trainer.Trainer.run):
     run(self)
     weights = checkpoint.gather_weights(self.grounder, self.learnt)
     save_file(weights, Path(os.environ["ENDINGS"]) / f"{os.environ['RANK']}.safetensors")
 
 
 if __name__ == "__main__":
-    loop.Loop.run = run_and_save
+    trainer.Trainer.run = run_and_save
     if os.environ.get("SHARD"):
-        loop.distribute = sharded
+        trainer.distribute = sharded
     main(sys.argv[1:])

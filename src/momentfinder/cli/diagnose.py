@@ -36,8 +36,8 @@ def diagnose(
 ) -> None:
     """Find out why a model fails on your footage, and whether its uncertainty means anything."""
     from momentfinder.diagnostics import run
-    from momentfinder.diagnostics.case import Case
     from momentfinder.diagnostics.report import REPORT_FILE
+    from momentfinder.diagnostics.setup import Setup
     from momentfinder.pipeline.source_folders import SourceFolders
 
     overrides = options.overrides(assignments, exact)
@@ -48,7 +48,7 @@ def diagnose(
         folders = SourceFolders(videos, features, text_features, clip_seconds)
     if source_videos or source_features:
         source_folders = SourceFolders(source_videos, source_features, None, clip_seconds)
-    case = Case(annotations, folders, model, source, source_folders, ood, limit, seed, device, overrides)
-    for sentence in run.diagnose(analysis, case, out, overwrite):
+    setup = Setup(annotations, folders, model, source, source_folders, ood, limit, seed, device, overrides)
+    for sentence in run.diagnose(analysis, setup, out, overwrite):
         print(printable(sentence), flush=True)
     note(f"See {out / (REPORT_FILE if analysis == run.ALL else f'{analysis}.png')}")

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from momentfinder.errors import MomentFinderError
 
 
-class Unsuited(MomentFinderError):
+class NotApplicable(MomentFinderError):
     """The analysis has no meaning for this model or these inputs. `all` says so and goes on."""
 
 

@@ -48,6 +48,7 @@ class Trainable(nn.Module, ABC):
     """A grounder that the loop can train. The methods are listed in the order of their first call."""
 
     stages: ClassVar[tuple[str, ...]] = ("grounding",)  # the names that a recipe's stages may have
+    sharded_layers: Sequence[str] = ()  # the names of the classes that FSDP shards one by one
 
     def prepare(self, train: Sequence[Sample], val: Sequence[Sample]) -> None:
         """Fill caches and fit statistics. Runs on the device, in every process, and again on resuming."""
@@ -91,15 +92,18 @@ class Trainable(nn.Module, ABC):
 
     def restore(self, folder: Path) -> None:
         """Read back what `save` wrote."""
-        path = folder / WEIGHTS_FILE
-        weights, state = read_tensors(path), self.state_dict()
-        misfits = {name for name in weights if name not in state or state[name].shape != weights[name].shape}
-        if wrong := sorted(misfits | (self.learnt() - weights.keys())):
-            raise MomentFinderError(
-                f"{path} does not fit the model's settings at {wrong[0]}. "
-                "Settings that shape the network cannot change after training."
-            )
-        self.load_state_dict(weights, strict=False)
+        load_weights(self, read_tensors(folder / WEIGHTS_FILE), self.learnt(), folder / WEIGHTS_FILE)
+
+
+def load_weights(module: nn.Module, weights: Mapping[str, Tensor], needed: set[str], origin: Path) -> None:
+    state = module.state_dict()
+    misfits = {name for name in weights if name not in state or state[name].shape != weights[name].shape}
+    if wrong := sorted(misfits | (needed - weights.keys())):
+        raise MomentFinderError(
+            f"{origin} does not fit the model's settings at {wrong[0]}. "
+            "Settings that shape the network cannot change after training."
+        )
+    module.load_state_dict(weights, strict=False)
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None) -> None:

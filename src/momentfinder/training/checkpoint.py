@@ -15,13 +15,12 @@ from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.trainable import read_tensors, write_tensors
 
 FORMAT_VERSION = "1"
-PARTS = ("weights", "best", "optimiser")
 
 Tensors = dict[str, Tensor]
 
 
 @dataclass
-class Position:
+class TrainerState:
     """Where a run stands."""
 
     stage: int = 0
@@ -37,15 +36,16 @@ class Position:
 
 @dataclass
 class Checkpoint:
-    position: Position = field(default_factory=Position)
+    state: TrainerState = field(default_factory=TrainerState)
     weights: Tensors = field(default_factory=dict)
     best: Tensors = field(default_factory=dict)
     optimiser: Tensors = field(default_factory=dict)
 
     def save(self, path: Path) -> None:
-        tensors = {f"{part}/{name}": value for part in PARTS for name, value in getattr(self, part).items()}
-        position = json.dumps(asdict(self.position))
-        write_tensors(path, tensors, {"format_version": FORMAT_VERSION, "position": position})
+        parts = {"weights": self.weights, "best": self.best, "optimiser": self.optimiser}
+        tensors = {f"{part}/{name}": value for part in parts for name, value in parts[part].items()}
+        state = json.dumps(asdict(self.state))
+        write_tensors(path, tensors, {"format_version": FORMAT_VERSION, "position": state})
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
@@ -58,11 +58,11 @@ def read_checkpoint(path: Path) -> Checkpoint:
         metadata = file.metadata() or {}
     if metadata.get("format_version") != FORMAT_VERSION:
         raise MomentFinderError(f"{path} comes from another version of momentfinder. {way_out}")
-    checkpoint = Checkpoint(Position(**json.loads(metadata["position"])))
+    parts: dict[str, Tensors] = {}
     for key, tensor in tensors.items():
         part, _, name = key.partition("/")
-        getattr(checkpoint, part)[name] = tensor
-    return checkpoint
+        parts.setdefault(part, {})[name] = tensor
+    return Checkpoint(TrainerState(**json.loads(metadata["position"])), **parts)
 
 
 def gather_weights(module: nn.Module, names: Collection[str]) -> Tensors:

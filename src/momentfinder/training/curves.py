@@ -20,9 +20,8 @@ def plot_curves(rows: Sequence[Row], best_step: int | None, path: Path) -> None:
         for name, value in row.items():
             if isinstance(value, float) and name not in NOT_CURVES:
                 accuracy = row["kind"] == "val" and name in MEASURES
-                title, line = (
-                    ("val: accuracy, %", name) if accuracy else (f"{row['kind']}: {name}", row["stage"])
-                )
+                title = "val: accuracy, %" if accuracy else f"{row['kind']}: {name}"
+                line = name if accuracy else row["stage"]
                 panels.setdefault(title, {}).setdefault(line, []).append((row["step"], value))
     panels = {title: lines for title, lines in panels.items() if _ever_nonzero(lines) or "%" in title}
     stages = list(dict.fromkeys(row["stage"] for row in rows))
@@ -32,9 +31,7 @@ def plot_curves(rows: Sequence[Row], best_step: int | None, path: Path) -> None:
             axes = canvas.add_subplot(height, COLUMNS, place, title=title, xlabel="step")
             for label, points in lines.items():
                 colour = f"C{(MEASURES if label in MEASURES else stages).index(label)}"
-                axes.plot(
-                    *zip(*points, strict=True), ".-" if len(points) < 20 else "-", c=colour, label=label
-                )
+                axes.plot(*np.transpose(points), ".-" if len(points) < 20 else "-", c=colour, label=label)
             if best_step is not None and title.startswith("val"):
                 axes.axvline(best_step, color=GREY, linestyle=":", label="kept")
             if len(lines) > 1:

@@ -4,12 +4,12 @@ import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
 import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
-from accelerate.state import AcceleratorState
 from torch import nn
 from torch.distributed.fsdp import FSDPModule
 
@@ -18,29 +18,38 @@ from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.trainable import Losses, Trainable
 
 PATIENCE = timedelta(hours=48)  # the others wait while the first process fills the caches
+LOW_PRECISION = {"bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Accelerate fixes its device and precision for the life of a process, so each run keeps its own."""
+
+    accelerator: Accelerator
+    device: torch.device
+    precision: str
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, LOW_PRECISION.get(self.precision), self.precision != "no")
 
 
 @contextmanager
-def accelerated(device_name: str, precision: str) -> Iterator[Accelerator]:
+def accelerated(device_name: str, precision: str) -> Iterator[Machine]:
     on_cpu = os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("true", "1")  # `accelerate launch --cpu`
-    device = pick_device("cpu" if on_cpu else device_name)
-    if device.index is not None and device.type == "cuda":
-        if int(os.environ.get("WORLD_SIZE", 1)) > 1:
-            raise MomentFinderError(f"--device {device} would put every process there. Use --device cuda.")
-        torch.cuda.set_device(device)
-    AcceleratorState._reset_state(reset_partial_state=True)  # or an earlier run's choices would stick
+    device, several = pick_device("cpu" if on_cpu else device_name), int(os.environ.get("WORLD_SIZE", 1)) > 1
+    if several and device.index is not None:
+        raise MomentFinderError(f"--device {device} would put every process there. Use --device cuda.")
     accelerator = Accelerator(
-        cpu=device.type == "cpu",
-        mixed_precision=_precision(precision, device),
+        cpu=device.type == "cpu" and "LOCAL_RANK" in os.environ,
+        device_placement=False,
+        mixed_precision="no",
         gradient_accumulation_steps=1,  # the loop weighs micro-batches itself
         kwargs_handlers=[InitProcessGroupKwargs(backend=None, timeout=PATIENCE)],
     )
     kind = accelerator.distributed_type.value
     if kind != "NO" and not kind.startswith("MULTI_") and not accelerator.is_fsdp2:
-        raise MomentFinderError(
-            f"This {kind} set-up is not supported. Use DDP, or FSDP with fsdp_version: 2."
-        )
-    yield accelerator
+        raise MomentFinderError(f"{kind} is not supported. Use DDP, or FSDP with fsdp_version: 2.")
+    yield Machine(accelerator, device if kind == "NO" else accelerator.device, _precision(precision, device))
     accelerator.end_training()
 
 
@@ -60,25 +69,27 @@ class Root(nn.Module):
     def __init__(self, grounder: Trainable) -> None:
         super().__init__()
         self.grounder = grounder
-        self._no_split_modules = getattr(grounder, "_no_split_modules", None)  # FSDP's units
 
     def forward(self, batch: Any) -> Losses:
         losses: Losses = self.grounder(batch)
         return losses
 
 
-def distribute(accelerator: Accelerator, grounder: Trainable, **adamw: Any) -> tuple[nn.Module, Any]:
+def distribute(machine: Machine, grounder: Trainable, **adamw: Any) -> tuple[nn.Module, Any]:
     """The grounder wrapped for training, and a new optimiser of the parameters that are not frozen."""
+    accelerator = machine.accelerator
+    if accelerator.is_fsdp2 and not (plugin := accelerator.state.fsdp_plugin).transformer_cls_names_to_wrap:
+        plugin.transformer_cls_names_to_wrap = list(grounder.sharded_layers)
     accelerator.free_memory()
     gc.collect()  # an earlier stage's DDP hooks last until it is collected
     learning = [parameter for parameter in grounder.parameters() if parameter.requires_grad]
-    fused = accelerator.device.type in ("cpu", "cuda") and not accelerator.is_fsdp2
+    fused = machine.device.type in ("cpu", "cuda") and not accelerator.is_fsdp2
     model, optimiser = accelerator.prepare(Root(grounder), torch.optim.AdamW(learning, fused=fused, **adamw))
     return model, optimiser
 
 
 @contextmanager
-def answering(model: nn.Module) -> Iterator[None]:
+def evaluating(model: nn.Module) -> Iterator[None]:
     """Evaluation mode. Under FSDP, also gathers the root's parameters, since its `forward` is bypassed."""
     model.eval()
     if isinstance(model, FSDPModule):

@@ -1,19 +1,17 @@
 """A recipe: every setting of a training run, read from a bundled name or a TOML file."""
 
 import tomllib
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from momentfinder.datasets.text import read_text
 from momentfinder.errors import MomentFinderError
+from momentfinder.grounders.kinds import TRAINABLE, trainable_kind
 from momentfinder.settings import Overrides, Settings
 
 BUNDLED = Path(__file__).with_name("recipes")
-TRAINABLE = ("demr", "evident")
 
 Config = TypeVar("Config", bound=Settings)
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -38,7 +36,7 @@ class Stage(Settings):
         return self
 
 
-class Training(Settings):
+class TrainingSettings(Settings):
     batch_size: PositiveInt = 32  # samples in an optimiser step, over all processes
     micro_batch_size: PositiveInt | None = None  # the most in one forward pass; gradients accumulate
     weight_decay: NonNegativeFloat = 0.0
@@ -58,18 +56,18 @@ class Recipe(Settings, Generic[Config]):
     grounder: str
     seed: int = Field(default=0, ge=0, lt=2**32)
     model: Config
-    training: Training = Training()
+    training: TrainingSettings = TrainingSettings()
     stages: dict[str, Stage]
 
     @model_validator(mode="after")
     def _trains(self) -> Self:
-        if not any(stage.epochs for stage in self.stages.values()):
+        if not self.active_stages:
             raise ValueError("no stage has any epochs, so there is nothing to train")
         return self
 
     @property
-    def package(self) -> ModuleType:
-        return import_module(f"momentfinder.grounders.{self.grounder}")
+    def active_stages(self) -> list[str]:
+        return [name for name, stage in self.stages.items() if stage.epochs]
 
 
 def bundled_names() -> list[str]:
@@ -84,7 +82,7 @@ def read_recipe(name: str | Path, overrides: Overrides | None = None) -> Recipe[
         )
     if "grounder" in (overrides or {}):
         raise MomentFinderError("--set grounder: choose a recipe for that grounder instead.")
-    config = import_module(f"momentfinder.grounders.{values['grounder']}").Config
+    config = trainable_kind(values["grounder"]).Config
     typed: type[Recipe[Any]] = Recipe[config]  # type: ignore[valid-type]
     return typed.checked({"model": {}, **values}, str(name)).changed(overrides or {})
 

@@ -40,7 +40,7 @@ class RunFolder:
             stored = read_versioned_json(self._file, FORMAT_VERSION)
             if self._contents() - {self._file, self.log}:  # else it failed before it had anything to lose
                 self.record = stored
-                self._refuse_another(identity)
+                self._refuse_another(recipe, identity)
         elif path.is_file() or self._contents():
             raise MomentFinderError(f"{path} is not empty and holds no training run. Choose another --out.")
 
@@ -78,8 +78,12 @@ class RunFolder:
         self.record |= values
         write_text(self._file, json.dumps(self.record, indent=2) + "\n")
 
-    def _refuse_another(self, identity: Mapping[str, Any]) -> None:
-        ours, theirs = flattened(identity["recipe"]), flattened(self.record.get("recipe", {}))
+    def _refuse_another(self, recipe: Recipe[Any], identity: Mapping[str, Any]) -> None:
+        # A setting added since the run began had, in effect, its default.
+        begun = self.record.get("recipe", {})
+        with suppress(MomentFinderError):  # another grounder's
+            begun = type(recipe).checked(begun, "").model_dump(mode="json")
+        ours, theirs = flattened(identity["recipe"]), flattened(begun)
         differences = [
             f"{key}={json.dumps(theirs.get(key))}"
             for key in ours | theirs

@@ -15,6 +15,8 @@ from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.trainable import Sample, Trainable
 from momentfinder.pipeline.source_folders import SourceFolders
 
+Splits = tuple[list[Sample], list[Sample]]  # train and val
+
 
 def read_samples(path: Path, folders: SourceFolders) -> list[Sample]:
     """Fails at the first video that is missing."""
@@ -49,7 +51,7 @@ class MicroBatch:
 
 
 @dataclass(frozen=True)
-class Steps:
+class StepDataset:
     """This process's micro-batches for each step of a stage.
 
     All chance follows from `seed` and the step's number, so a resumed run needs no random state, and a

@@ -1,18 +1,18 @@
 """Word-to-patch similarity, and attention on the true frames (EVIDENT's Figures 2a and 2c)."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure, SubFigure
 
 from momentfinder.datasets import Example
 from momentfinder.diagnostics.answers import Mask, inside
-from momentfinder.diagnostics.case import Case
 from momentfinder.diagnostics.charts import bars, caption, legend_below, one_a_video, picture
-from momentfinder.diagnostics.finding import Finding, Unsuited
-from momentfinder.diagnostics.probes.decoder import Look, look, middle_layers, untuned
+from momentfinder.diagnostics.finding import Finding, NotApplicable
+from momentfinder.diagnostics.probes.decoder import AttentionMaps, attention_maps, middle_layers
 from momentfinder.diagnostics.probes.evident import EvidentProbe
+from momentfinder.diagnostics.setup import Setup
 from momentfinder.diagnostics.statistics import shown, verdict
 from momentfinder.grounders.base import VideoSource
 from momentfinder.language.concepts import by_rules
@@ -23,12 +23,12 @@ from momentfinder.plots.figure import GREY
 QUERIES_DRAWN = 3
 
 
-class Looked(NamedTuple):
+class QueryAttention(NamedTuple):
     example: Example
     video: VideoSource
     word: str
     true: Mask  # of the frames
-    looks: dict[str, Look]  # untuned, and tuned if the model is
+    maps: dict[str, AttentionMaps]  # untuned, and tuned if the model is
 
 
 def focus(attention: Floats, true: Mask) -> float:
@@ -36,30 +36,29 @@ def focus(attention: Floats, true: Mask) -> float:
     return float(attention[true].mean() / attention.mean())
 
 
-def analyse(case: Case) -> Finding:
-    probe = cast(EvidentProbe, case.probe)
+def analyse(setup: Setup, probe: EvidentProbe) -> Finding:
     grounder = probe.grounder
     is_tuned = any(name.startswith("model.") for name in grounder.added)
+    variants = ["untuned", "tuned"] if is_tuned else ["untuned"]
 
-    def read(video: VideoSource, group: list[Example]) -> Iterator[Looked]:
-        clip = probe.clip(video)
+    def read(video: VideoSource, group: list[Example]) -> Iterator[QueryAttention]:
+        visual = probe.visual(video)
         for example in group:
-            true, query = inside(np.array(clip.times), example), example.as_query()
+            true, query = inside(probe.times(video), example), example.as_query()
             if true.any() and not true.all():
                 subject, thing = example.concepts or by_rules(example.query)
                 word = thing or subject or example.query
-                with untuned(grounder.model):
-                    looks = {"untuned": look(grounder, clip, query, word)}
-                if is_tuned:
-                    looks["tuned"] = look(grounder, clip, query, word)
-                yield Looked(example, video, word, true, looks)
+                maps = {
+                    name: attention_maps(grounder, visual, query, word, name == "tuned") for name in variants
+                }
+                yield QueryAttention(example, video, word, true, maps)
 
-    if not (results := case.over_videos("Reading the attention", case.labelled, read)):
-        raise Unsuited(
+    if not (results := setup.over_videos("Reading the attention", setup.labelled, read)):
+        raise NotApplicable(
             "No query has frames both in and outside its true moment. Try --set frames=N with more."
         )
-    videos = [looked.example.vid for looked in results]
-    ratios = {name: [focus(r.looks[name].attention, r.true) for r in results] for name in results[0].looks}
+    videos = [result.example.vid for result in results]
+    ratios = {name: [focus(r.maps[name].attention, r.true) for r in results] for name in variants}
     figures, layers = estimates(ratios, videos), middle_layers(len(grounder.model.decoder.layers))
     numbers: dict[str, Any] = {"layers": list(layers), "focus": figures}
     summary = (
@@ -75,9 +74,9 @@ def analyse(case: Case) -> Finding:
     drawn = one_a_video(results, videos, QUERIES_DRAWN)
 
     def draw(canvas: Figure) -> None:
-        maps, chart = canvas.subfigures(1, 2, width_ratios=[2.2, 1], squeeze=False).flat
-        for part, looked in zip(maps.subfigures(len(drawn), squeeze=False).flat, drawn, strict=True):
-            _draw_maps(part, looked, probe)
+        left, chart = canvas.subfigures(1, 2, width_ratios=[2.2, 1], squeeze=False).flat
+        for part, result in zip(left.subfigures(len(drawn), squeeze=False).flat, drawn, strict=True):
+            _draw_maps(part, result, probe)
         axes = chart.subplots()
         bars(axes, list(figures), list(figures.values()), color=["C1", "C0"], width=0.6)
         axes.axhline(1, color=GREY, linestyle=":", label="no preference")
@@ -88,16 +87,16 @@ def analyse(case: Case) -> Finding:
     return Finding(summary, numbers, draw, (10, max(2.4 * len(drawn), 3.6)))
 
 
-def _draw_maps(part: SubFigure, looked: Looked, probe: EvidentProbe) -> None:
+def _draw_maps(part: SubFigure, result: QueryAttention, probe: EvidentProbe) -> None:
     """The middle one of the true frames, and how like the word each of its patches is."""
-    frame, side = np.flatnonzero(looked.true)[looked.true.sum() // 2], probe.grounder.backbone.grid
-    pixels = probe.pictures(looked.video)[frame]
-    plain, *panels = part.subplots(1, 1 + len(looked.looks))
-    part.suptitle(caption(looked.example.query, 75), fontsize=10)
+    frame, side = np.flatnonzero(result.true)[result.true.sum() // 2], probe.grounder.backbone.grid
+    pixels = probe.pictures(result.video)[frame]
+    plain, *panels = part.subplots(1, 1 + len(result.maps))
+    part.suptitle(caption(result.example.query, 75), fontsize=10)
     picture(plain, pixels)
     plain.set_xlabel("a true frame")
-    for axes, (name, seen) in zip(panels, looked.looks.items(), strict=True):
+    for axes, (name, maps) in zip(panels, result.maps.items(), strict=True):
         picture(axes, pixels.mean(axis=-1), cmap="gray", vmin=0, vmax=255)
-        heat = picture(axes, seen.similarity[frame].reshape(side, side), cmap="inferno", alpha=0.65)
+        heat = picture(axes, maps.similarity[frame].reshape(side, side), cmap="inferno", alpha=0.65)
         part.colorbar(heat, ax=axes, shrink=0.8).ax.tick_params(labelsize="x-small")
-        axes.set_xlabel(f'{name}: cosine to "{caption(looked.word, 14)}"', fontsize="small")
+        axes.set_xlabel(f'{name}: cosine to "{caption(result.word, 14)}"', fontsize="small")

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 
 from momentfinder.datasets import Example
 from momentfinder.diagnostics.answers import Mask
-from momentfinder.diagnostics.case import Case
 from momentfinder.diagnostics.charts import accuracy_bars, caption
 from momentfinder.diagnostics.finding import Finding
+from momentfinder.diagnostics.setup import Setup
 from momentfinder.diagnostics.statistics import Group, gap, group_accuracy, shown, verdict
 from momentfinder.language.lemmas import content_lemmas
 
@@ -34,20 +34,20 @@ def equal_subsets(seen: Mask, draw: np.random.Generator) -> dict[str, Mask]:
     return {name: np.isin(rows, draw.permutation(rows[group])[:size]) for name, group in groups.items()}
 
 
-def analyse(case: Case) -> Finding:
-    vocabulary = common_lemmas(case.source_queries)
-    seen = is_seen(case.queries, vocabulary)
+def analyse(setup: Setup) -> Finding:
+    vocabulary = common_lemmas(setup.source_queries)
+    seen = is_seen(setup.queries, vocabulary)
     counts = {"seen": int(seen.sum()), "unseen": int((~seen).sum())}
-    shared = Counter(w for e in case.queries for w in sorted({*content_lemmas(e.query)} & {*vocabulary}))
+    shared = Counter(w for e in setup.queries for w in sorted({*content_lemmas(e.query)} & {*vocabulary}))
     summary = (
         f"{counts['seen']:,} of {len(seen):,} queries use one of the source's {len(vocabulary)} commonest "
         f"words, and {counts['unseen']:,} use none."
     )
     groups: dict[str, Group] = {}
     numbers = {**counts, "vocabulary": vocabulary}
-    if case.folders and any(example.windows for example in case.queries):
-        answers = case.answers
-        subsets = equal_subsets(is_seen(answers.examples, vocabulary), case.draw())
+    if setup.folders and any(example.windows for example in setup.queries):
+        answers = setup.answers
+        subsets = equal_subsets(is_seen(answers.examples, vocabulary), setup.draw())
         if size := int(subsets["seen"].sum()):
             groups = {name: group_accuracy(answers, members) for name, members in subsets.items()}
             lead = gap(answers, *subsets.values())

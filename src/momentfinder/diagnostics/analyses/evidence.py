@@ -11,8 +11,9 @@ from matplotlib.axes import Axes
 from torch import Tensor
 
 from momentfinder.datasets import Example
-from momentfinder.diagnostics.case import Case
 from momentfinder.diagnostics.charts import binned_scatter, spread_out
+from momentfinder.diagnostics.probes.demr import DemrProbe
+from momentfinder.diagnostics.setup import Setup
 from momentfinder.diagnostics.statistics import correlation
 from momentfinder.grounders.base import VideoSource
 from momentfinder.grounders.demr.grounder import Demr
@@ -38,20 +39,20 @@ def gradient_field(regulariser: Regulariser) -> Floats:
     return -evidence.grad.numpy()
 
 
-def evidential_panels(case: Case) -> tuple[dict[str, Any], list[Callable[[Axes], None]]]:
+def evidential_panels(setup: Setup) -> tuple[dict[str, Any], list[Callable[[Axes], None]]]:
     numbers: dict[str, Any] = {}
     panels: list[Callable[[Axes], None]] = []
-    if isinstance(grounder := case.probe.grounder, Demr):
-        videos, errors, evidence = _foreground_clips(case, grounder)
+    if isinstance(setup.probe, DemrProbe):
+        videos, errors, evidence = _foreground_clips(setup, setup.probe.grounder)
         numbers["evidence_with_error"] = correlation(evidence, errors, videos)
         panels.append(partial(_draw_evidence, errors, evidence))
-    if history := _history(case):
+    if history := _history(setup):
         numbers["over_training"] = history
         panels.append(partial(_draw_history, history))
     return numbers, panels + [partial(_draw_field, name) for name in REGULARISERS]
 
 
-def _foreground_clips(case: Case, grounder: Demr) -> tuple[list[str], Floats, Floats]:
+def _foreground_clips(setup: Setup, grounder: Demr) -> tuple[list[str], Floats, Floats]:
     """The video, error and evidence of every clip inside a true moment."""
 
     def survey(video: VideoSource, group: list[Example]) -> list[tuple[str, float, float]]:
@@ -59,15 +60,15 @@ def _foreground_clips(case: Case, grounder: Demr) -> tuple[list[str], Floats, Fl
         clips = boundary_errors(grounder.survey(samples), grounder.config.decoding).foreground
         return [(group[0].vid, *pair) for pair in zip(clips.error, clips.evidence, strict=True)]
 
-    rows = case.over_videos("Reading the evidence", case.answers.examples, survey)
+    rows = setup.over_videos("Reading the evidence", setup.answers.examples, survey)
     videos, errors, evidence = zip(*rows, strict=True)
     return list(videos), np.array(errors), np.array(evidence)
 
 
-def _history(case: Case) -> list[Row]:
+def _history(setup: Setup) -> list[Row]:
     """What validation logged, if the model's folder still has its log."""
     try:
-        rows = read_log(model_folder(case.model) / "log.jsonl")
+        rows = read_log(model_folder(setup.model) / "log.jsonl")
         keys = ("epoch", "error_bins", "evidence_bins", "evidence_vs_error", "epistemic_vs_error")
         return [{key: row[key] for key in keys} for row in rows if "evidence_bins" in row]
     except (OSError, ValueError, KeyError):

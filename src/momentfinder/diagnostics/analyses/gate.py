@@ -1,7 +1,7 @@
 """The subject's, the object's and the joint gate over time (EVIDENT's Figure 13)."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 
 from momentfinder.datasets import Example
 from momentfinder.diagnostics.answers import inside
-from momentfinder.diagnostics.case import Case
 from momentfinder.diagnostics.charts import caption, legend_below, one_a_video, picture, spread_out
-from momentfinder.diagnostics.finding import Finding, Unsuited
+from momentfinder.diagnostics.finding import Finding, NotApplicable
 from momentfinder.diagnostics.probes.evident import EvidentProbe
+from momentfinder.diagnostics.setup import Setup
 from momentfinder.diagnostics.statistics import shown, verdict
 from momentfinder.grounders.base import VideoSource
 from momentfinder.metrics import estimate
@@ -24,14 +24,14 @@ GATES = ("subject", "object", "joint")
 QUERIES_DRAWN = 4
 
 
-class Gated(NamedTuple):
+class GateCurves(NamedTuple):
     example: Example
     video: VideoSource
     times: Floats
     gates: Floats  # [GATES, T], the mean of the gated layers
 
 
-def preference(gated: Gated) -> Floats:
+def preference(gated: GateCurves) -> Floats:
     """Each gate's mean on true frames minus that on the others. NaN unless there are both kinds."""
     true = inside(gated.times, gated.example)
     if true.all() or not true.any():
@@ -39,24 +39,23 @@ def preference(gated: Gated) -> Floats:
     return np.asarray(gated.gates[:, true].mean(axis=1) - gated.gates[:, ~true].mean(axis=1))
 
 
-def analyse(case: Case) -> Finding:
-    probe = cast(EvidentProbe, case.probe)
+def analyse(setup: Setup, probe: EvidentProbe) -> Finding:
     grounder = probe.grounder
     if not grounder.config.gated_layers:
-        raise Unsuited(f"{case.model} has no gate. Pass a --model trained with an evident recipe.")
+        raise NotApplicable(f"{setup.model} has no gate. Pass a --model trained with an evident recipe.")
 
-    def read(video: VideoSource, group: list[Example]) -> Iterator[Gated]:
-        clip = probe.clip(video)
+    def read(video: VideoSource, group: list[Example]) -> Iterator[GateCurves]:
+        visual = probe.visual(video)
         for example in group:
-            traces = grounder.examine(clip, example.as_query())[1].traces.values()
+            traces = grounder.prefill(visual, example.as_query())[1].traces.values()
             layers = [
                 torch.cat([trace.entity_scores[0], trace.gate])
                 for trace in traces
                 if trace.entity_scores is not None and trace.gate is not None
             ]
-            yield Gated(example, video, np.array(clip.times), torch.stack(layers).mean(0).cpu().numpy())
+            yield GateCurves(example, video, probe.times(video), torch.stack(layers).mean(0).cpu().numpy())
 
-    results = case.over_videos("Reading the gate", case.queries, read)
+    results = setup.over_videos("Reading the gate", setup.queries, read)
     videos, columns = [gated.example.vid for gated in results], np.transpose([*map(preference, results)])
     leads = {name: estimate(column, videos) for name, column in zip(GATES, columns, strict=True)}
     claim = verdict(leads["joint"], "opens on", "closes on", "does not clearly favour")
@@ -83,7 +82,7 @@ def analyse(case: Case) -> Finding:
     return Finding(summary, {"true_minus_other_frames": leads, "queries": curves}, draw, (11, 3.3 * rows))
 
 
-def _draw_gates(axes: Axes, gated: Gated, concepts: tuple[str | None, str | None]) -> None:
+def _draw_gates(axes: Axes, gated: GateCurves, concepts: tuple[str | None, str | None]) -> None:
     for name, word, curve, colour in zip(GATES, concepts, gated.gates, ("C0", "C1"), strict=False):
         axes.plot(gated.times, curve, ".-", color=colour, label=caption(f"{name}: {word or 'none'}", 24))
     axes.plot(gated.times, gated.gates[-1], ".-", color="black", linewidth=2, label="joint")

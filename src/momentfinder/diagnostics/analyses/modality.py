@@ -1,6 +1,8 @@
 """Uncertainty as the video or the query is spoilt (DEMR's Table 3 and Figure 5)."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,10 +13,10 @@ from scipy.stats import gaussian_kde
 
 from momentfinder.datasets import Example
 from momentfinder.diagnostics.answers import EPISTEMIC, Answers, axis_label, in_words
-from momentfinder.diagnostics.case import Case
 from momentfinder.diagnostics.charts import legend_below
-from momentfinder.diagnostics.finding import Finding, Unsuited
+from momentfinder.diagnostics.finding import Finding, NotApplicable
 from momentfinder.diagnostics.probes.base import noised
+from momentfinder.diagnostics.setup import Setup
 from momentfinder.diagnostics.statistics import shown, verdict
 from momentfinder.grounders.base import Grounding, VideoSource
 from momentfinder.metrics import Estimate, estimate
@@ -26,13 +28,13 @@ LEVELS = {"visual": (0, 0.5, 1, 2, 4), "text": (0, 0.25, 0.5, 0.75, 1)}
 AXES = {"visual": "Noise, in the features' own size", "text": "Share of the query swapped"}
 
 
-def analyse(case: Case) -> Finding:
-    answers, doubt = case.answers, case.answers.main_doubt
+def analyse(setup: Setup) -> Finding:
+    answers, doubt = setup.answers, setup.answers.main_doubt
     if len({example.query for example in answers.examples}) < 2:
-        raise Unsuited("It swaps words between queries, so it needs at least two that differ.")
+        raise NotApplicable("It swaps words between queries, so it needs at least two that differ.")
     if np.isnan(answers.doubts[doubt]).all():
-        raise Unsuited("None of the model's answers was readable, so it has no uncertainty to follow.")
-    runs = {"visual": _under_visual_noise(case), "text": _under_text_noise(case)}
+        raise NotApplicable("None of the model's answers was readable, so it has no uncertainty to follow.")
+    runs = {"visual": _under_visual_noise(setup), "text": _under_text_noise(setup)}
     values = {side: np.array([run.doubt(doubt) for run in runs[side]]) for side in runs}
     sides = {side: _response(LEVELS[side], values[side], runs[side]) for side in runs}
     visual, text = (float(np.nanvar([e.value for e in side["uncertainty"]])) for side in sides.values())
@@ -62,31 +64,31 @@ def analyse(case: Case) -> Finding:
     return Finding(summary, numbers | sides, draw, (11, 6.5))
 
 
-def _under_visual_noise(case: Case) -> list[Answers]:
+def _under_visual_noise(setup: Setup) -> list[Answers]:
     def spoil(video: VideoSource, group: list[Example]) -> Iterator[tuple[Example, Sequence[Grounding]]]:
-        vectors, queries = case.probe.see(video).vectors, [example.as_query() for example in group]
-        spoilt = (noised(vectors, level, case.draw(group[0])) for level in LEVELS["visual"][1:])
-        by_level = [case.probe.ground_from(each, video, queries) for each in spoilt]
+        features, queries = setup.probe.features(video), [example.as_query() for example in group]
+        spoilt = (noised(features.vectors, level, setup.draw(group[0])) for level in LEVELS["visual"][1:])
+        by_level = [setup.probe.ground(video, queries, replace(features, vectors=each)) for each in spoilt]
         return zip(group, zip(*by_level, strict=True), strict=True)
 
-    return _by_level(case.answers, case.over_videos("Adding noise", case.answers.examples, spoil))
+    return _by_level(setup.answers, setup.over_videos("Adding noise", setup.answers.examples, spoil))
 
 
-def _under_text_noise(case: Case) -> list[Answers]:
+def _under_text_noise(setup: Setup) -> list[Answers]:
     def spoil(video: VideoSource, group: list[Example]) -> Iterator[tuple[Example, Sequence[Grounding]]]:
         for example in group:
-            pair = example.as_query(), _unrelated(example, case).as_query()
-            shares = LEVELS["text"][1:]
-            yield example, [case.probe.ground_garbled(video, *pair, s, case.draw(example)) for s in shares]
+            pair = example.as_query(), _unrelated(example, setup).as_query()
+            garbled = partial(setup.probe.ground_garbled, video, *pair)
+            yield example, [garbled(share, setup.draw(example)) for share in LEVELS["text"][1:]]
 
-    return _by_level(case.answers, case.over_videos("Swapping words", case.answers.examples, spoil))
+    return _by_level(setup.answers, setup.over_videos("Swapping words", setup.answers.examples, spoil))
 
 
-def _unrelated(example: Example, case: Case) -> Example:
+def _unrelated(example: Example, setup: Setup) -> Example:
     """Another query, and if possible of another video."""
-    others = [other for other in case.answers.examples if other.query != example.query]
+    others = [other for other in setup.answers.examples if other.query != example.query]
     others = [other for other in others if other.vid != example.vid] or others
-    return others[case.draw(example).integers(len(others))]
+    return others[setup.draw(example).integers(len(others))]
 
 
 def _by_level(clean: Answers, spoilt: Sequence[tuple[Example, Sequence[Grounding]]]) -> list[Answers]:

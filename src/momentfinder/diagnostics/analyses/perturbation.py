@@ -1,16 +1,17 @@
 """What noise on part of a video costs (EVIDENT's Figure 3c)."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from momentfinder.datasets import Example
 from momentfinder.diagnostics.answers import Answers, Mask, inside
-from momentfinder.diagnostics.case import Case
 from momentfinder.diagnostics.charts import accuracy_bars, bars
-from momentfinder.diagnostics.finding import Finding, Unsuited
+from momentfinder.diagnostics.finding import Finding, NotApplicable
 from momentfinder.diagnostics.probes.base import noised
+from momentfinder.diagnostics.setup import Setup
 from momentfinder.diagnostics.statistics import group_accuracy, shown, verdict
 from momentfinder.grounders.base import Grounding, VideoSource
 from momentfinder.metrics import Estimate, accuracy, paired_difference
@@ -29,23 +30,27 @@ def random_interval(true: Mask, draw: np.random.Generator) -> Mask:
     return np.isin(np.arange(len(true)), draw.choice(unbroken if len(unbroken) else runs))
 
 
-def analyse(case: Case) -> Finding:
-    probe, clean = case.probe, case.answers.by_qid
+def analyse(setup: Setup) -> Finding:
+    probe, clean = setup.probe, setup.answers.by_qid
 
     def perturb(video: VideoSource, group: list[Example]) -> Iterator[tuple[Example, list[Grounding]]]:
-        seen = probe.see(video)
+        features, times = probe.features(video), probe.times(video)
         for example in group:
-            true, draw = inside(seen.times, example), case.draw(example)
+            true, draw = inside(times, example), setup.draw(example)
             if 0 < true.sum() <= (~true).sum():
-                noisy, groundings = noised(seen.vectors, NOISE, draw), [clean[example.qid]]
+                noisy, groundings = noised(features.vectors, NOISE, draw), [clean[example.qid]]
                 for rows in (true, random_interval(true, draw), ~true):
-                    vectors = seen.vectors.copy()
+                    vectors = features.vectors.copy()
                     vectors[rows] = noisy[rows]
-                    groundings += probe.ground_from(vectors, video, [example.as_query()])
+                    groundings += probe.ground(
+                        video, [example.as_query()], replace(features, vectors=vectors)
+                    )
                 yield example, groundings
 
-    if not (results := case.over_videos("Adding noise", case.answers.examples, perturb)):
-        raise Unsuited("No true moment both holds a frame and leaves as many outside it. Use more queries.")
+    if not (results := setup.over_videos("Adding noise", setup.answers.examples, perturb)):
+        raise NotApplicable(
+            "No true moment both holds a frame and leaves as many outside it. Use more queries."
+        )
     runs = {place: Answers.of((e, each[n]) for e, each in results) for n, place in enumerate(PLACES)}
     groups = {place: group_accuracy(answers) for place, answers in runs.items()}
     drops = {place: _drop(runs["none"], runs[place]) for place in list(PLACES)[1:]}

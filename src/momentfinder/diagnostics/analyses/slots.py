@@ -1,7 +1,7 @@
 """What the slots attend to, beside DINOv2's clusters (EVIDENT's Figures 5 and 10 to 12)."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,17 +10,17 @@ from matplotlib.figure import Figure, SubFigure
 from torch import Tensor
 
 from momentfinder.datasets import Example
-from momentfinder.diagnostics.case import Case
 from momentfinder.diagnostics.charts import caption, picture, spread_out
-from momentfinder.diagnostics.finding import Finding, Unsuited
+from momentfinder.diagnostics.finding import Finding, NotApplicable
 from momentfinder.diagnostics.probes.evident import EvidentProbe
+from momentfinder.diagnostics.setup import Setup
 from momentfinder.diagnostics.statistics import shown, verdict
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.base import VideoSource
 from momentfinder.grounders.evident import distillation
 from momentfinder.grounders.evident.grounder import video_file
 from momentfinder.grounders.evident.model import BEFORE_DECODER
-from momentfinder.grounders.evident.trainee import slot_attention
+from momentfinder.grounders.evident.training_module import slot_attention
 from momentfinder.metrics import estimate, paired_difference
 from momentfinder.moments import Floats
 from momentfinder.plots.figure import GREY
@@ -34,7 +34,7 @@ TITLES = {
 }
 
 
-class Bound(NamedTuple):
+class SlotMaps(NamedTuple):
     vid: str
     video: VideoSource
     times: list[float]
@@ -61,31 +61,28 @@ def masks_of(attention: Tensor, clusters: Tensor) -> Floats:
     return torch.stack([attention.argmax(dim=-2), matched]).cpu().numpy()
 
 
-def analyse(case: Case) -> Finding:
-    probe = cast(EvidentProbe, case.probe)
+def analyse(setup: Setup, probe: EvidentProbe) -> Finding:
     grounder, config = probe.grounder, probe.grounder.config
     if not config.has_slots:
-        raise Unsuited(f"{case.model} has no slots. Pass a --model trained with an evident recipe.")
+        raise NotApplicable(f"{setup.model} has no slots. Pass a --model trained with an evident recipe.")
     try:
-        grounder.clips.add_teacher()
+        grounder.processor.add_teacher()
     except MomentFinderError as error:
-        raise Unsuited(f"{error} Name another DINOv2 with --set teacher=NAME.") from error
+        raise NotApplicable(f"{error} Name another DINOv2 with --set teacher=NAME.") from error
 
-    def read(video: VideoSource, group: list[Example]) -> Iterator[Bound]:
-        clip = grounder.clips.read(video_file(video), taught=True)
-        vision, labels = grounder.clips.complete(clip, store=config.cache == "always", taught=True)
+    def read(video: VideoSource, group: list[Example]) -> Iterator[SlotMaps]:
+        visual = grounder.processor.read(video_file(video), clusters=True)
+        vision, labels = grounder.processor.complete(visual, clusters=True)
         assert labels is not None
-        traces = grounder.examine(clip._replace(vision=vision), group[0].as_query())[1].traces
-        attention, clusters = (
-            slot_attention(traces)[:, 0],
-            distillation.cluster_maps(labels, config.adapter.slots),
-        )
-        measures = measure(attention, clusters, case.draw(group[0]))
-        yield Bound(group[0].vid, video, clip.times, measures, masks_of(attention[-1], clusters))
+        traces = grounder.prefill(visual._replace(vision=vision), group[0].as_query())[1].traces
+        attention = slot_attention(traces)[:, 0]
+        clusters = distillation.cluster_maps(labels, config.adapter.slots)
+        measures = measure(attention, clusters, setup.draw(group[0]))
+        yield SlotMaps(group[0].vid, video, visual.times, measures, masks_of(attention[-1], clusters))
 
-    results = case.over_videos("Reading the slots", case.queries, read)
-    videos, layers = [bound.vid for bound in results], config.adapter_layers or (BEFORE_DECODER,)
-    tables = {name: np.array([bound.measures[name] for bound in results]) for name in results[0].measures}
+    results = setup.over_videos("Reading the slots", setup.queries, read)
+    videos, layers = [result.vid for result in results], config.adapter_layers or (BEFORE_DECODER,)
+    tables = {name: np.array([result.measures[name] for result in results]) for name in results[0].measures}
     means = {name: estimate(table.mean(axis=1), videos) for name, table in tables.items()}
     lead = paired_difference(
         tables["agreement"].mean(axis=1), tables["chance_agreement"].mean(axis=1), videos
@@ -105,8 +102,8 @@ def analyse(case: Case) -> Finding:
         *parts, curves = canvas.subfigures(
             len(drawn) + 1, height_ratios=[*[4] * len(drawn), 2.6], squeeze=False
         ).flat
-        for part, bound in zip(parts, drawn, strict=True):
-            _draw_masks(part, bound, probe)
+        for part, result in zip(parts, drawn, strict=True):
+            _draw_masks(part, result, probe)
         marks = {"entropy": uniform, "similarity": 1.0, "agreement": means["chance_agreement"].value}
         for axes, (name, mark) in zip(curves.subplots(1, 3), marks.items(), strict=True):
             axes.plot(layers, by_layer[name], "o-")
@@ -122,19 +119,16 @@ def analyse(case: Case) -> Finding:
     return Finding(summary, numbers, draw, (10, 4 * len(drawn) + 2.9))
 
 
-def _draw_masks(part: SubFigure, bound: Bound, probe: EvidentProbe) -> None:
-    frames, side, slots = (
-        probe.pictures(bound.video),
-        probe.grounder.backbone.grid,
-        probe.grounder.config.adapter.slots,
-    )
+def _draw_masks(part: SubFigure, result: SlotMaps, probe: EvidentProbe) -> None:
+    frames, grounder = probe.pictures(result.video), probe.grounder
+    side, slots = grounder.backbone.grid, grounder.config.adapter.slots
     chosen, palette = spread_out(len(frames)), ListedColormap(np.resize(COLOURS, slots).tolist())
     panels = part.subplots(3, len(chosen), squeeze=False)
     for column, frame in zip(panels.T, chosen, strict=True):
-        column[0].set_title(f"{bound.times[frame]:.1f} s", fontsize="small", loc="center")
+        column[0].set_title(f"{result.times[frame]:.1f} s", fontsize="small", loc="center")
         picture(column[0], frames[frame])
-        for axes, mask in zip(column[1:], bound.masks[:, frame], strict=True):
+        for axes, mask in zip(column[1:], result.masks[:, frame], strict=True):
             picture(axes, frames[frame].mean(axis=-1), cmap="gray", vmin=0, vmax=255)
             picture(axes, mask.reshape(side, side), cmap=palette, vmin=-0.5, vmax=slots - 0.5, alpha=0.5)
-    for axes, label in zip(panels[:, 0], (caption(bound.vid, 16), "last slots", "DINOv2"), strict=True):
+    for axes, label in zip(panels[:, 0], (caption(result.vid, 16), "last slots", "DINOv2"), strict=True):
         axes.set_ylabel(label, fontsize="small")

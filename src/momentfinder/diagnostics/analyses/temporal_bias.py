@@ -12,9 +12,9 @@ from scipy.ndimage import gaussian_filter
 
 from momentfinder.datasets import Example
 from momentfinder.diagnostics.answers import Answers, Mask, axis_label, in_words
-from momentfinder.diagnostics.case import Case, with_moments
 from momentfinder.diagnostics.charts import accuracy_bars
-from momentfinder.diagnostics.finding import Finding, Unsuited
+from momentfinder.diagnostics.finding import Finding, NotApplicable
+from momentfinder.diagnostics.setup import Setup, with_moments
 from momentfinder.diagnostics.statistics import correlation, gap, group_accuracy, shown, verdict
 from momentfinder.grounders.base import VideoSource
 from momentfinder.moments import Floats
@@ -37,9 +37,11 @@ def label_density(shares: Floats) -> Floats:
     return np.asarray(100 * smooth / smooth.sum())
 
 
-def analyse(case: Case) -> Finding:
-    origin = case.source or case.annotations
-    labels = _label_shares(case, with_moments(case.source_queries, origin) if case.source else case.labelled)
+def analyse(setup: Setup) -> Finding:
+    origin = setup.source or setup.annotations
+    labels = _label_shares(
+        setup, with_moments(setup.source_queries, origin) if setup.source else setup.labelled
+    )
     density = label_density(labels)
     possible = np.sort(density[np.triu_indices(CELLS)])[::-1]
     crowding = float(possible[: len(possible) // 10].sum())
@@ -49,10 +51,10 @@ def analyse(case: Case) -> Finding:
     def draw_labels(axes: Axes) -> None:
         _draw_map(axes, density, f"{len(labels):,} true moments", "% of labels, smoothed", "Blues")
 
-    if case.folders is None or (len(case.answers.examples) < 2 and not case.ood):
+    if setup.folders is None or (len(setup.answers.examples) < 2 and not setup.ood):
         return Finding(summary, numbers, lambda canvas: draw_labels(canvas.subplots()), (6, 4.6))
 
-    answers, rare = _with_rare(case, density)
+    answers, rare = _with_rare(setup, density)
     groups = {"iid": group_accuracy(answers, ~rare, ~rare), "ood": group_accuracy(answers, rare, ~rare)}
     blind_lead = groups["iid"]["blind"]["mIoU"] - groups["ood"]["blind"]["mIoU"]
     lead, doubt = gap(answers, ~rare, rare), answers.main_doubt
@@ -61,8 +63,8 @@ def analyse(case: Case) -> Finding:
     numbers |= {"accuracy": groups, "gap": lead, "measure": doubt, "uncertainty_with_rarity": awareness}
     summary += (
         f" The model is {verdict(lead['mIoU'], 'worse', 'better', 'not clearly worse')} on "
-        f"{case.ood.name if case.ood else 'the rarest fifth'}: iid minus ood is {shown(lead['mIoU'])} mIoU, "
-        f"against {blind_lead:.1f} for the blind guess. "
+        f"{setup.ood.name if setup.ood else 'the rarest fifth'}: iid minus ood is {shown(lead['mIoU'])} "
+        f"mIoU, against {blind_lead:.1f} for the blind guess. "
         f"Its {in_words(doubt)} is {verdict(awareness, 'higher', 'lower', 'not clearly higher')} where "
         f"labels are rare (Spearman's correlation {shown(awareness, '.2f')})."
     )
@@ -77,30 +79,30 @@ def analyse(case: Case) -> Finding:
     return Finding(summary, numbers, draw, (13, 4.2))
 
 
-def _with_rare(case: Case, density: Floats) -> tuple[Answers, Mask]:
+def _with_rare(setup: Setup, density: Floats) -> tuple[Answers, Mask]:
     """The answers, and which are out of distribution: those of --ood, or else the most rarely timed."""
-    answers = case.answers
-    if case.ood:
-        both = answers + case.answer(case.ood_queries)
+    answers = setup.answers
+    if setup.ood:
+        both = answers + setup.answer(setup.ood_queries)
         return both, np.arange(len(both.examples)) >= len(answers.examples)
     pairs = zip(answers.examples, answers.durations, strict=True)
     usual = [density[cells_of(np.divide(e.windows or (), duration))].max() for e, duration in pairs]
     return answers, np.argsort(np.argsort(usual, kind="stable")) < RARE_SHARE * len(usual)
 
 
-def _label_shares(case: Case, examples: Sequence[Example]) -> Floats:
+def _label_shares(setup: Setup, examples: Sequence[Example]) -> Floats:
     durations = {example.vid: example.duration for example in examples if example.duration}
 
     def measure(video: VideoSource, group: list[Example]) -> list[tuple[str, float]]:
         if not isinstance(video, Path):
-            return [(group[0].vid, case.probe.see(video).duration)]
+            return [(group[0].vid, setup.probe.features(video).duration)]
         opened = Video(video)
         return [(group[0].vid, opened.stated_duration or opened.scan().duration)]
 
     if unknown := [example for example in examples if example.vid not in durations]:
-        if case.folders is None:
-            raise Unsuited(f"{case.source or case.annotations} gives no durations. Pass --videos DIR.")
-        durations |= (case.over_source if case.source else case.over_videos)(
+        if setup.folders is None:
+            raise NotApplicable(f"{setup.source or setup.annotations} gives no durations. Pass --videos DIR.")
+        durations |= (setup.over_source if setup.source else setup.over_videos)(
             "Measuring videos", unknown, measure
         )
     return np.vstack([np.divide(e.windows or (), durations[e.vid]) for e in examples if e.vid in durations])
@@ -108,10 +110,8 @@ def _label_shares(case: Case, examples: Sequence[Example]) -> Floats:
 
 def _median_map(shares: Floats, values: Floats, cells: int = CELLS // 2) -> Floats:
     known = ~np.isnan(values)
-    flat, medians = (
-        np.ravel_multi_index(cells_of(shares[known], cells), (cells, cells)),
-        np.full(cells**2, np.nan),
-    )
+    flat = np.ravel_multi_index(cells_of(shares[known], cells), (cells, cells))
+    medians = np.full(cells**2, np.nan)
     for cell in np.unique(flat):
         medians[cell] = np.median(values[known][flat == cell])
     return medians.reshape(cells, cells)

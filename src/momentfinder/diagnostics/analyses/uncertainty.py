@@ -8,18 +8,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from momentfinder.diagnostics.answers import EPISTEMIC, SCORE_DOUBT, axis_label, in_words
-from momentfinder.diagnostics.case import Case
 from momentfinder.diagnostics.charts import binned_scatter
-from momentfinder.diagnostics.finding import Finding, Unsuited
+from momentfinder.diagnostics.finding import Finding, NotApplicable
+from momentfinder.diagnostics.setup import Setup
 from momentfinder.diagnostics.statistics import correlation, correlation_lead, shown, verdict
 
 LENGTH = "moment's length"  # the blind measure: longer moments have larger errors anyway
 
 
-def analyse(case: Case) -> Finding:
-    answers = case.answers
+def analyse(setup: Setup) -> Finding:
+    answers = setup.answers
     if np.isnan(answers.errors).all():
-        raise Unsuited("None of the model's answers was readable, so it has no errors to compare with.")
+        raise NotApplicable("None of the model's answers was readable, so it has no errors to compare with.")
     doubts = answers.doubts | {LENGTH: np.diff(answers.spans)[:, 0]}
     ranks = {name: correlation(values, answers.errors, answers.videos) for name, values in doubts.items()}
     misses = {name: correlation(values, 1 - answers.ious, answers.videos) for name, values in doubts.items()}
@@ -28,7 +28,7 @@ def analyse(case: Case) -> Finding:
     if answers.main_doubt == EPISTEMIC:
         from momentfinder.diagnostics.analyses.evidence import evidential_panels  # imports torch
 
-        facts, more = evidential_panels(case)
+        facts, more = evidential_panels(setup)
         numbers |= facts
 
     main = ranks[answers.main_doubt]

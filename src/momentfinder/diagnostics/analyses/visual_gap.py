@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from momentfinder.datasets import Example
 from momentfinder.diagnostics.analyses.concept_gap import common_lemmas, equal_subsets, is_seen
 from momentfinder.diagnostics.answers import Mask
-from momentfinder.diagnostics.case import Case
 from momentfinder.diagnostics.charts import accuracy_bars, legend_below
-from momentfinder.diagnostics.finding import Finding, Unsuited
+from momentfinder.diagnostics.finding import Finding, NotApplicable
 from momentfinder.diagnostics.probes import Probe
+from momentfinder.diagnostics.setup import Setup
 from momentfinder.diagnostics.statistics import correlation, gap, group_accuracy, pearson, shown, verdict
 from momentfinder.features.features import unit
 from momentfinder.grounders.base import VideoSource
@@ -28,7 +28,7 @@ QUINTILES = ("Q1", "Q2", "Q3", "Q4", "Q5")  # from the closest to the farthest
 
 def describe(probe: Probe, video: VideoSource, group: list[Example]) -> list[tuple[str, Floats]]:
     """A video's visual features, averaged over space and time."""
-    vectors = probe.see(video).vectors
+    vectors = probe.features(video).vectors
     return [(group[0].vid, vectors.reshape(-1, vectors.shape[-1]).mean(axis=0))]
 
 
@@ -37,26 +37,25 @@ def quintiles_of(similarity: Floats) -> NDArray[np.intp]:
     return ranks * len(QUINTILES) // len(ranks)
 
 
-def analyse(case: Case) -> Finding:
-    vocabulary = common_lemmas(case.source_queries)
-    described = partial(describe, case.probe)
-    own = dict(case.over_videos("Describing videos", case.labelled, described))
+def analyse(setup: Setup) -> Finding:
+    vocabulary = common_lemmas(setup.source_queries)
+    described = partial(describe, setup.probe)
+    own = dict(setup.over_videos("Describing videos", setup.labelled, described))
     if len(own) < len(QUINTILES):
-        raise Unsuited(f"Quintiles need at least 5 videos, and {case.annotations} has {len(own)} to use.")
-    one_each = case.sampled([group[0] for group in by_video(case.source_queries)])
-    source = np.array(
-        [vector for _, vector in case.over_source("Describing the source", one_each, described)]
-    )
+        raise NotApplicable(f"Quintiles need 5 videos, and {setup.annotations} has {len(own)} to use.")
+    one_each = setup.sampled([group[0] for group in by_video(setup.source_queries)])
+    source = np.array([*dict(setup.over_source("Describing the source", one_each, described)).values()])
     centroid = unit(source.mean(axis=0))
     within, similarity = unit(source) @ centroid, unit(np.array(list(own.values()))) @ centroid
 
-    answers, quintile, place = case.answers, quintiles_of(similarity), {vid: n for n, vid in enumerate(own)}
+    answers, quintile = setup.answers, quintiles_of(similarity)
+    place = {vid: n for n, vid in enumerate(own)}
     rows = [place[vid] for vid in answers.videos]
     members = {name: quintile[rows] == number for number, name in enumerate(QUINTILES)}
     groups = {name: group_accuracy(answers, chosen) for name, chosen in members.items()}
     lead = gap(answers, members["Q1"], members["Q5"])
 
-    subsets = equal_subsets(is_seen(answers.examples, vocabulary), case.draw())
+    subsets = equal_subsets(is_seen(answers.examples, vocabulary), setup.draw())
     indicator = np.select(list(subsets.values()), [1, 0], np.nan)
     overlap = correlation(indicator, similarity[rows], answers.videos, pearson)
     table = {name: [int((chosen & q).sum()) for q in members.values()] for name, chosen in subsets.items()}
@@ -80,7 +79,7 @@ def analyse(case: Case) -> Finding:
         shades = list(colormaps["Blues"](np.linspace(0.9, 0.35, len(QUINTILES))))
         accuracy_bars(accuracy, groups, "Accuracy, from the closest (Q1) to the farthest", shades)
         for lanes, crossed in below:
-            _draw_lanes(lanes, similarity[rows], subsets, case.draw())
+            _draw_lanes(lanes, similarity[rows], subsets, setup.draw())
             lanes.set_title(f"Words against footage: r = {shown(overlap, '.2f')}")
             _draw_table(crossed, table)
 

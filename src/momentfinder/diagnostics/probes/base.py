@@ -1,39 +1,33 @@
 """What the analyses ask of every grounder."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 
-from momentfinder.grounders.base import Grounder, Grounding, VideoSource
+from momentfinder.features import Features
+from momentfinder.grounders.base import Grounding, VideoSource
 from momentfinder.moments import MAX_QUERY_CHARACTERS, Floats, Query
-
-
-class Seen(NamedTuple):
-    """A video as the model's frozen vision encoder gives it."""
-
-    vectors: Floats  # [time, ..., width]
-    times: Floats
-    duration: float
 
 
 class Probe(ABC):
     is_language_model = False
 
-    def __init__(self, grounder: Grounder) -> None:
-        self.grounder = grounder
+    @abstractmethod
+    def features(self, video: VideoSource) -> Features:
+        """As the model's frozen vision encoder gives them."""
+
+    def times(self, video: VideoSource) -> Floats:
+        """When each of those vectors was taken."""
+        return self.features(video).centres
 
     @abstractmethod
-    def see(self, video: VideoSource) -> Seen: ...
-
-    @abstractmethod
-    def ground_from(self, vectors: Floats, video: VideoSource, queries: Sequence[Query]) -> list[Grounding]:
-        """As `ground`, with `vectors` in place of those that `see` gives."""
-
-    def ground(self, video: VideoSource, queries: Sequence[Query]) -> list[Grounding]:
-        return self.grounder.ground(video, queries, 1)
+    def ground(
+        self, video: VideoSource, queries: Sequence[Query], altered: Features | None = None
+    ) -> list[Grounding]:
+        """The top moment for each query, from the video's own features or from `altered` ones."""
 
     def ground_garbled(
         self, video: VideoSource, query: Query, other: Query, share: float, draw: np.random.Generator
@@ -41,6 +35,27 @@ class Probe(ABC):
         """With that share of the query's words swapped for words of another."""
         words = swapped(query.text.split(), other.text.split(), share, draw)
         return self.ground(video, [Query(" ".join(words)[:MAX_QUERY_CHARACTERS])])[0]
+
+
+class FeatureGrounder(Protocol):
+    def features(self, source: VideoSource) -> Features: ...
+
+    def ground(
+        self, source: VideoSource, queries: Sequence[Query], top: int, features: Features | None = None
+    ) -> list[Grounding]: ...
+
+
+@dataclass
+class FeatureProbe(Probe):
+    grounder: FeatureGrounder
+
+    def features(self, video: VideoSource) -> Features:
+        return self.grounder.features(video)
+
+    def ground(
+        self, video: VideoSource, queries: Sequence[Query], altered: Features | None = None
+    ) -> list[Grounding]:
+        return self.grounder.ground(video, queries, 1, altered)
 
 
 def swapped(
@@ -57,14 +72,3 @@ def noised(vectors: Floats, level: float, draw: np.random.Generator) -> Floats:
     sizes = np.sqrt(np.square(vectors).mean(axis=-1, keepdims=True))
     noise = sizes * draw.standard_normal(vectors.shape, np.float32)
     return np.asarray((vectors + level * noise) / np.hypot(1, level), dtype=np.float32)
-
-
-@contextmanager
-def hooked(owner: object, method: str, change: Callable[[Any], Any]) -> Iterator[None]:
-    """A forward hook for a plain object: meanwhile, what its method returns passes through `change`."""
-    original = getattr(owner, method)
-    setattr(owner, method, lambda *arguments: change(original(*arguments)))
-    try:
-        yield
-    finally:
-        delattr(owner, method)

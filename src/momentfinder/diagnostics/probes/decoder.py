@@ -1,26 +1,24 @@
 """Looking inside a multimodal LLM's decoder, with and without what training added."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 import torch
-from peft.tuners.tuners_utils import BaseTunerLayer
 from torch import Tensor
 from torch.nn.functional import cosine_similarity
 
 from momentfinder.grounders.evident.batch import collate
-from momentfinder.grounders.evident.clips import Clip
 from momentfinder.grounders.evident.grounder import EvidentGrounder
 from momentfinder.grounders.evident.injection import AdaptedLayer
-from momentfinder.grounders.evident.model import Evident
+from momentfinder.grounders.evident.visual import VisualInput
 from momentfinder.moments import Floats, Query
 
 PAPER_LAYERS, PAPER_DEPTH = (10, 18), 28
 
 
-class Look(NamedTuple):
+class AttentionMaps(NamedTuple):
     attention: Floats  # [T]: from the query's tokens to each frame, over the heads of the middle layers
     similarity: Floats  # [T, N]: each visual token's cosine to one word, after the middlemost layer
 
@@ -32,8 +30,10 @@ def middle_layers(depth: int) -> range:
 
 
 @torch.no_grad()
-def look(grounder: EvidentGrounder, clip: Clip, query: Query, word: str) -> Look:
-    prompt, decoder = grounder.write_prompt(clip, query), grounder.model.decoder
+def attention_maps(
+    grounder: EvidentGrounder, visual: VisualInput, query: Query, word: str, tuned: bool = True
+) -> AttentionMaps:
+    prompt, decoder = grounder.write_prompt(visual, query), grounder.model.decoder
     batch = collate([prompt], grounder.backbone).on(grounder.backbone.device)
     pieces = [grounder.prompts.tokenizer.decode([prompt.ids[place]]) for place in prompt.query]
     spelling = [prompt.query[index] for index in pieces_of(word, pieces)]
@@ -52,15 +52,17 @@ def look(grounder: EvidentGrounder, clip: Clip, query: Query, word: str) -> Look
         )
 
     with ExitStack() as stack:
+        stack.callback(grounder.model.enable_adapters, True)
+        grounder.model.enable_adapters(tuned)
         stack.callback(decoder.set_attn_implementation, decoder.config._attn_implementation)
         decoder.set_attn_implementation("eager")  # the fused kernels never form the weights
         stack.enter_context(layers[len(layers) // 2].register_forward_hook(note_states))
         for layer in layers:
             stock: Any = layer.layer if isinstance(layer, AdaptedLayer) else layer
             stack.enter_context(stock.self_attn.register_forward_hook(note_attention))
-        assert clip.vision is not None
-        grounder.model(batch, clip.vision[None])
-    return Look(torch.stack(shares).mean(dim=0).cpu().numpy(), cosines[0].cpu().numpy())
+        assert visual.vision is not None
+        grounder.model(batch, visual.vision[None])
+    return AttentionMaps(torch.stack(shares).mean(dim=0).cpu().numpy(), cosines[0].cpu().numpy())
 
 
 def pieces_of(word: str, pieces: Sequence[str]) -> list[int]:
@@ -69,22 +71,3 @@ def pieces_of(word: str, pieces: Sequence[str]) -> list[int]:
     owners = [index for index, piece in enumerate(lowered) for _ in piece]
     found = re.search(rf"(?<!\w){re.escape(word.lower())}", "".join(lowered))
     return sorted(set(owners[slice(*found.span())])) if found else list(range(len(pieces)))
-
-
-@contextmanager
-def untuned(model: Evident) -> Iterator[None]:
-    """The backbone as it was before training, without a second copy in memory."""
-    with ExitStack() as stack:
-        stack.callback(setattr, model, "vision_slots", model.vision_slots)
-        model.vision_slots = None
-        for module in list(model.decoder.modules()):
-            if isinstance(module, BaseTunerLayer):
-                stack.callback(module.enable_adapters, True)
-                module.enable_adapters(False)
-            elif isinstance(module, AdaptedLayer):
-                stack.enter_context(module.eb_adapter.up_proj.register_forward_hook(_silence))
-        yield
-
-
-def _silence(_module: Any, _inputs: Any, output: Tensor) -> Tensor:
-    return torch.zeros_like(output)

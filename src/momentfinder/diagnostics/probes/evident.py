@@ -6,10 +6,11 @@ from functools import lru_cache
 import numpy as np
 import torch
 
-from momentfinder.diagnostics.probes.base import Probe, Seen
+from momentfinder.diagnostics.probes.base import Probe
+from momentfinder.features import Features
 from momentfinder.grounders.base import Grounding, VideoSource
-from momentfinder.grounders.evident.clips import Clip, sample_frames
 from momentfinder.grounders.evident.grounder import EvidentGrounder, video_file
+from momentfinder.grounders.evident.visual import VisualInput, sample_frames
 from momentfinder.moments import Floats, Query
 from momentfinder.video.reader import Pixels, Video
 
@@ -18,32 +19,38 @@ PICTURE_SIDE = 160
 
 class EvidentProbe(Probe):
     is_language_model = True
-    grounder: EvidentGrounder
 
     def __init__(self, grounder: EvidentGrounder) -> None:
-        super().__init__(grounder)
-        self.clip = lru_cache(maxsize=1)(self._encoded)  # analyses ask many times of one video
+        self.grounder = grounder
+        self.visual = lru_cache(maxsize=1)(self._encoded)  # analyses ask many times of one video
 
-    def see(self, video: VideoSource) -> Seen:
-        clip = self.clip(video)
-        assert clip.vision is not None
-        return Seen(clip.vision.float().cpu().numpy(), np.array(clip.times), clip.duration)
+    def features(self, video: VideoSource) -> Features:
+        """A frame's cell reaches halfway to its neighbours, and holds all its tokens: [T, V, N, D]."""
+        visual, times = self.visual(video), self.times(video)
+        assert visual.vision is not None
+        edges = np.concatenate([[0], (times[:-1] + times[1:]) / 2, [visual.duration]])
+        return Features(visual.vision.float().cpu().numpy(), edges, np.zeros_like(edges))
 
-    def ground(self, video: VideoSource, queries: Sequence[Query]) -> list[Grounding]:
-        return self.grounder.ground_clip(self.clip(video), queries, 1)
+    def times(self, video: VideoSource) -> Floats:
+        return np.array(self.visual(video).times)
 
-    def ground_from(self, vectors: Floats, video: VideoSource, queries: Sequence[Query]) -> list[Grounding]:
-        vision = torch.from_numpy(vectors).to(self.grounder.backbone.dtype)
-        return self.grounder.ground_clip(self.clip(video)._replace(vision=vision), queries, 1)
+    def ground(
+        self, video: VideoSource, queries: Sequence[Query], altered: Features | None = None
+    ) -> list[Grounding]:
+        visual = self.visual(video)
+        if altered:
+            visual = visual._replace(
+                vision=torch.from_numpy(altered.vectors).to(self.grounder.backbone.dtype)
+            )
+        return self.grounder.ground_visual(visual, queries, 1)
 
     def pictures(self, video: VideoSource) -> Pixels:
         """The frames that the model sees, small enough to draw."""
-        whole, count = self.grounder.clips.whole, self.grounder.config.frames
+        whole, count = self.grounder.processor.whole, self.grounder.config.frames
         pictures = sample_frames(video_file(video), whole, count, PICTURE_SIDE).pictures
         assert pictures is not None
         return pictures.numpy()
 
-    def _encoded(self, video: VideoSource) -> Clip:
-        clips = self.grounder.clips
-        clip = clips.read(Video(video_file(video)).path)
-        return clip._replace(vision=clips.complete(clip, store=self.grounder.config.cache == "always")[0])
+    def _encoded(self, video: VideoSource) -> VisualInput:
+        visual = self.grounder.processor.read(Video(video_file(video)).path)
+        return visual._replace(vision=self.grounder.processor.complete(visual)[0])

@@ -10,7 +10,7 @@ from momentfinder.devices import pick_device
 from momentfinder.errors import MomentFinderError
 from momentfinder.features.features import unit
 from momentfinder.grounders.base import Stages, StoredFeatures
-from momentfinder.grounders.demr.config import Config, Fitted, Trained
+from momentfinder.grounders.demr.config import DemrConfig, Fitted, Trained
 from momentfinder.grounders.demr.grounder import Demr
 from momentfinder.grounders.demr.guided import GuidedDemr
 from momentfinder.grounders.demr.masking import Masker
@@ -27,7 +27,7 @@ from momentfinder.search.settings import SearchSettings
 from momentfinder.settings import RunOptions
 
 
-def build(config: Config, train: Sequence[Sample], device: torch.device) -> Demr:
+def build(config: DemrConfig, train: Sequence[Sample], device: torch.device) -> Demr:
     source = train[0].source
     reader = FeatureReader(config.video, str(device))
     video: dict[str, Any]
@@ -76,11 +76,11 @@ def load(name: str, config: Trained, options: RunOptions) -> Stages:
     return Stages(model.eval())
 
 
-def _kind(config: Config) -> type[Demr]:
+def _kind(config: DemrConfig) -> type[Demr]:
     return GuidedDemr if config.guided else Demr
 
 
-def _text_source(config: Config, train: Sequence[Sample], device: torch.device) -> tuple[int, bool]:
+def _text_source(config: DemrConfig, train: Sequence[Sample], device: torch.device) -> tuple[int, bool]:
     """The width of the text features, and whether the text encoder can make them."""
     name, folder = config.text_encoder, text_folder(train[0].source)
     if folder is None:

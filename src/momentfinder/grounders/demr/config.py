@@ -61,7 +61,7 @@ class DecodingSettings(Settings):
     nms_iou: Share = 0.7
 
 
-class Config(Settings):
+class DemrConfig(Settings):
     video: VideoSettings = VideoSettings()
     text_encoder: str = "openai/clip-vit-base-patch32"  # "": the video encoder's sentence vector
     guided: bool = False  # read the default grounder's relevance, and rescore its spans
@@ -93,7 +93,7 @@ class Fitted(Settings):
     search: SearchSettings = SearchSettings()  # the default model's, as a guided model learnt to correct it
 
 
-class Trained(Config):
+class Trained(DemrConfig):
     """A model card's config."""
 
     fitted: Fitted

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from momentfinder.grounders.demr.batches import IGNORED, Labels
-from momentfinder.grounders.demr.config import Config, LossWeights
+from momentfinder.grounders.demr.config import DemrConfig, LossWeights
 from momentfinder.grounders.demr.network import Fused, Located
 from momentfinder.grounders.evidential.losses import evidential_losses
 from momentfinder.grounders.fusion import saliency
@@ -45,7 +45,7 @@ def moment_terms(located: Located, clips: Tensor, labels: Labels, weights: LossW
     return _weighted(terms, weights)
 
 
-def evidential_terms(located: Located, clips: Tensor, labels: Labels, config: Config) -> Terms:
+def evidential_terms(located: Located, clips: Tensor, labels: Labels, config: DemrConfig) -> Terms:
     """A background clip learns how far off it is, but is never moved towards the moment."""
     belief, inside = located.belief, labels.foreground
     belief = belief._replace(gamma=torch.where(inside[..., None], belief.gamma, belief.gamma.detach()))

@@ -78,9 +78,8 @@ class EntityBottleneck(nn.Module):
         else:
             assert attention is not None
             rebuilt = self.recon_out_proj(attention.transpose(1, 2) @ sources)
-        return rebuilt.view_as(frames), None if attention is None else attention.unflatten(
-            0, frames.shape[:2]
-        )
+        by_frame = None if attention is None else attention.unflatten(0, frames.shape[:2])
+        return rebuilt.view_as(frames), by_frame
 
     def _entity_scores(
         self, hidden: Tensor, tokens: Tensor, frames: Tensor, rebuilt: Tensor, layout: Layout

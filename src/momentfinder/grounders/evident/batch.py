@@ -14,7 +14,7 @@ from momentfinder.grounders.evident.prompt import Prompt
 FILLER = 0  # padding is masked, so any id but the image placeholder serves
 
 
-class Batch(NamedTuple):
+class PromptBatch(NamedTuple):
     """Padded on the left, so that every row ends where decoding goes on. All rows have T frames."""
 
     ids: Tensor  # [B, L]
@@ -24,11 +24,11 @@ class Batch(NamedTuple):
     query: Tensor  # [B, L], true on the query's tokens
     answer: Tensor  # [B, L], true on the teacher-forced answer
 
-    def on(self, device: torch.device) -> "Batch":
-        moved: Batch = send_to_device(self, device)
+    def on(self, device: torch.device) -> "PromptBatch":
+        moved: PromptBatch = send_to_device(self, device)
         return moved
 
-    def prompt_alone(self, row: int) -> "Batch":
+    def prompt_alone(self, row: int) -> "PromptBatch":
         """One row, without its padding and its answer."""
         kept = self.real[row] & ~self.answer[row]
         padding, one = (~self.real[row]).sum(), slice(row, row + 1)
@@ -36,10 +36,10 @@ class Batch(NamedTuple):
             part[..., one, kept] for part in (self.ids, self.real, self.positions, self.query, self.answer)
         )
         layout = Layout(self.layout.visual[one] - padding, self.layout.concepts[one, :, kept])
-        return Batch(ids, real, positions, layout, query, answer)
+        return PromptBatch(ids, real, positions, layout, query, answer)
 
 
-def collate(prompts: Sequence[Prompt], backbone: Backbone) -> Batch:
+def collate(prompts: Sequence[Prompt], backbone: Backbone) -> PromptBatch:
     length = max(len(prompt.ids) + len(prompt.answer) for prompt in prompts)
     ids = torch.full((len(prompts), length), FILLER)
     marks = torch.zeros(len(prompts), 5, length, dtype=torch.bool)
@@ -52,4 +52,6 @@ def collate(prompts: Sequence[Prompt], backbone: Backbone) -> Batch:
             marks[row, kind, [padding + position for position in positions]] = True
     concepts, (real, in_query, in_answer) = marks[:, :2], marks[:, 2:].unbind(dim=1)
     visual = (ids == backbone.image_token).nonzero()[:, 1].view(len(prompts), -1, backbone.grid**2)
-    return Batch(ids, real, backbone.positions(ids, real), Layout(visual, concepts), in_query, in_answer)
+    return PromptBatch(
+        ids, real, backbone.positions(ids, real), Layout(visual, concepts), in_query, in_answer
+    )

@@ -9,8 +9,8 @@ from torch import Tensor
 from torch.nn.functional import pad
 from transformers import DynamicCache
 
-from momentfinder.grounders.evident.batch import Batch
-from momentfinder.grounders.evident.model import Evident, Reading
+from momentfinder.grounders.evident.batch import PromptBatch
+from momentfinder.grounders.evident.model import DecoderOutput, Evident
 
 
 class Generated(NamedTuple):
@@ -18,27 +18,27 @@ class Generated(NamedTuple):
     log_probabilities: list[float]
 
 
-def start(model: Evident, batch: Batch, vision: Tensor) -> tuple[Reading, Iterator[Tensor]]:
+def start(model: Evident, batch: PromptBatch, vision: Tensor) -> tuple[DecoderOutput, Iterator[Tensor]]:
     """Read the prompts. The iterator gives each step's logits, [B, vocabulary], following the likeliest."""
     cache = DynamicCache(config=model.decoder.config)
-    reading = model(batch, vision, cache)
+    output = model(batch, vision, cache)
 
     def steps() -> Iterator[Tensor]:
-        hidden, real, position = reading.hidden, batch.real, batch.positions[..., -1:]
+        hidden, real, position = output.hidden, batch.real, batch.positions[..., -1:]
         while True:
             logits = model.logits(hidden[:, -1])
             yield logits
             real, position = pad(real, (0, 1), value=True), position + 1
             hidden = model.step(logits.argmax(dim=-1, keepdim=True), real, position, cache)
 
-    return reading, steps()
+    return output, steps()
 
 
 @torch.no_grad()
 def generate(
-    model: Evident, batch: Batch, vision: Tensor, stop_token: int, limit: int
-) -> tuple[Reading, list[Generated]]:
-    reading, steps = start(model, batch, vision)
+    model: Evident, batch: PromptBatch, vision: Tensor, stop_token: int, limit: int
+) -> tuple[DecoderOutput, list[Generated]]:
+    output, steps = start(model, batch, vision)
     answers = [Generated([], []) for _ in batch.ids]
     open_rows = set(range(len(answers)))
     for logits in islice(steps, limit):
@@ -49,4 +49,4 @@ def generate(
             answers[row].log_probabilities.append(best[row])
         if not open_rows:
             break
-    return reading, answers
+    return output, answers

@@ -11,14 +11,15 @@ from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.base import Grounding, VideoSource
 from momentfinder.grounders.evident.answers import in_video_time, read_answer, with_uncertainty
 from momentfinder.grounders.evident.backbones import load_backbone
-from momentfinder.grounders.evident.batch import Batch, collate
-from momentfinder.grounders.evident.clips import Clip, Clips
+from momentfinder.grounders.evident.batch import PromptBatch, collate
 from momentfinder.grounders.evident.config import EvidentConfig
 from momentfinder.grounders.evident.decoding import generate
-from momentfinder.grounders.evident.head import States, UncertaintyHead, states_of
-from momentfinder.grounders.evident.model import Evident, Reading
+from momentfinder.grounders.evident.head import HeadInput, UncertaintyHead, head_inputs
+from momentfinder.grounders.evident.model import DecoderOutput, Evident
 from momentfinder.grounders.evident.prompt import Prompt, PromptWriter
-from momentfinder.grounders.evident.timestamps import Timeline
+from momentfinder.grounders.evident.timestamps import Timestamps
+from momentfinder.grounders.evident.visual import VisualInput, VisualProcessor
+from momentfinder.grounders.trainable import load_weights
 from momentfinder.language.concepts import ConceptFinder, Concepts
 from momentfinder.moments import Query, Span
 from momentfinder.video.reader import Video
@@ -34,7 +35,7 @@ class EvidentGrounder(nn.Module):
         self.concepts = ConceptFinder(config.concepts, str(device)) if extracts else None
         self.backbone = load_backbone(config, device)
         self.prompts = PromptWriter(pretrained.load_tokenizer(config.backbone), self.backbone, config)
-        self.clips = Clips(self.backbone, config)
+        self.processor = VisualProcessor(self.backbone, config)
         self.model = Evident(self.backbone, config)
         self.head = None if config.head.mode == "off" else UncertaintyHead(self.backbone.width, config.head)
         self.added = {
@@ -44,49 +45,51 @@ class EvidentGrounder(nn.Module):
 
     def ground(self, source: VideoSource, queries: Sequence[Query], top: int) -> list[Grounding]:
         video = Video(video_file(source))  # refuses a bad file before all of it is read for its digest
-        return self.ground_clip(self.clips.read(video.path), queries, top)
+        return self.ground_visual(self.processor.read(video.path), queries, top)
 
     def ground_within(self, video: Path, window: Span, queries: Sequence[Query], top: int) -> list[Grounding]:
         """As `ground`, with all the frames spent on one window of the video."""
-        return self.ground_clip(self.clips.read(video, window), queries, top)
+        return self.ground_visual(self.processor.read(video, window), queries, top)
 
-    def ground_clip(self, clip: Clip, queries: Sequence[Query], top: int) -> list[Grounding]:
+    def ground_visual(self, visual: VisualInput, queries: Sequence[Query], top: int) -> list[Grounding]:
         try:
-            written = list(self.write_answers(clip, queries))
+            written = list(self.write_answers(visual, queries))
         except torch.OutOfMemoryError as error:
             raise MomentFinderError(
                 f"{self.backbone.device} ran out of memory. Try --set answer_batch=1, or fewer frames."
             ) from error
         return [
-            in_video_time(self.judge(answer, states, clip), clip.start, top) for answer, states in written
+            in_video_time(self.judge(answer, states, visual), visual.start, top) for answer, states in written
         ]
 
     @torch.no_grad()
-    def write_answers(self, clip: Clip, queries: Sequence[Query]) -> Iterator[tuple[Grounding, States]]:
-        """The language model's own answers, on the clip's clock, each with the states that a head reads."""
-        vision, _ = self.clips.complete(clip, store=self.config.cache == "always")
-        timeline, size = Timeline(self.config.timestamps, clip.duration), self.config.answer_batch
+    def write_answers(
+        self, visual: VisualInput, queries: Sequence[Query]
+    ) -> Iterator[tuple[Grounding, HeadInput]]:
+        """The language model's own answers, on the window's clock, each with the states that a head reads."""
+        vision, _ = self.processor.complete(visual)
+        timestamps, size = Timestamps(self.config.timestamps, visual.duration), self.config.answer_batch
         for first in range(0, len(queries), size):
-            batch = self._ask(clip, queries[first : first + size])
+            batch = self._ask(visual, queries[first : first + size])
             repeated = vision.expand(len(batch.ids), *vision.shape)
-            reading, generated = generate(
+            output, generated = generate(
                 self.model, batch, repeated, self.prompts.stop_token, self.config.max_answer_tokens
             )
-            for tokens, states in zip(generated, states_of(batch, reading.hidden), strict=True):
-                yield read_answer(tokens, self.prompts.tokenizer, timeline, clip), states
+            for tokens, states in zip(generated, head_inputs(batch, output.hidden), strict=True):
+                yield read_answer(tokens, self.prompts.tokenizer, timestamps, visual), states
 
     @torch.no_grad()
-    def judge(self, answer: Grounding, states: States, clip: Clip) -> Grounding:
+    def judge(self, answer: Grounding, states: HeadInput, visual: VisualInput) -> Grounding:
         if self.head is None:
             return answer
-        centres = states.frames.new_tensor([clip.times]) / clip.duration
-        return with_uncertainty(answer, self.head([states], centres), clip)
+        centres = states.frames.new_tensor([visual.times]) / visual.duration
+        return with_uncertainty(answer, self.head([states], centres), visual)
 
     @torch.no_grad()
-    def examine(self, clip: Clip, query: Query) -> tuple[Batch, Reading]:
+    def prefill(self, visual: VisualInput, query: Query) -> tuple[PromptBatch, DecoderOutput]:
         """For analysis: one prompt, its hidden states, and every layer's slot attention and gate."""
-        vision, _ = self.clips.complete(clip, store=self.config.cache == "always")
-        batch = self._ask(clip, [query])
+        vision, _ = self.processor.complete(visual)
+        batch = self._ask(visual, [query])
         return batch, self.model(batch, vision[None])
 
     def concepts_of(self, queries: Sequence[Query]) -> list[Concepts]:
@@ -95,27 +98,19 @@ class EvidentGrounder(nn.Module):
             return self.concepts.of(queries)
         return [FIXED_CONCEPTS if self.config.gated_layers else (None, None)] * len(queries)
 
-    def write_prompt(self, clip: Clip, query: Query, windows: Sequence[Span] = ()) -> Prompt:
+    def write_prompt(self, visual: VisualInput, query: Query, windows: Sequence[Span] = ()) -> Prompt:
         return self.prompts.write(
-            clip.times, clip.duration, query.text, self.concepts_of([query])[0], windows
+            visual.times, visual.duration, query.text, self.concepts_of([query])[0], windows
         )
 
-    def adopt(self, weights: Mapping[str, Tensor], origin: Path, part: str = "") -> None:
+    def load_weights(self, weights: Mapping[str, Tensor], origin: Path, part: str = "") -> None:
         """Take over the tensors whose names begin with `part`, which must be just those that were added."""
-        state = self.state_dict()
         given = {name: tensor for name, tensor in weights.items() if name.startswith(part)}
-        misfits = {name for name in given if name not in state or state[name].shape != given[name].shape}
-        missing = {name for name in self.added if name.startswith(part)} - given.keys()
-        if wrong := sorted(misfits | missing):
-            raise MomentFinderError(
-                f"{origin} does not fit {self.config.backbone} with these settings, at {wrong[0]}. "
-                "Settings that shape the network cannot change after training."
-            )
-        self.load_state_dict(given, strict=False)
+        load_weights(self, given, {name for name in self.added if name.startswith(part)}, origin)
 
-    def _ask(self, clip: Clip, queries: Sequence[Query]) -> Batch:
+    def _ask(self, visual: VisualInput, queries: Sequence[Query]) -> PromptBatch:
         self.concepts_of(queries)  # together, which is quicker than one by one
-        prompts = [self.write_prompt(clip, query) for query in queries]
+        prompts = [self.write_prompt(visual, query) for query in queries]
         return collate(prompts, self.backbone).on(self.backbone.device)
 
 

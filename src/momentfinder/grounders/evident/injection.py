@@ -30,7 +30,7 @@ class AdaptedLayer(nn.Module):
 
     def __init__(self, number: int, layer: nn.Module, adapter: EntityBottleneck, recompute: bool) -> None:
         super().__init__()
-        self.number, self.recompute = number, recompute
+        self.number, self.recompute, self.enabled = number, recompute, True
         self.layer, self.eb_adapter = layer, adapter
 
     def forward(self, hidden: Tensor, *args: Any, prefill: Prefill | None = None, **kwargs: Any) -> Tensor:
@@ -41,8 +41,8 @@ class AdaptedLayer(nn.Module):
             added, trace = self.eb_adapter(hidden, layout)
         if prefill:
             prefill.traces[self.number] = trace
-        output: Tensor = self.layer(hidden, *args, **kwargs) + added.to(hidden.dtype)
-        return output
+        output: Tensor = self.layer(hidden, *args, **kwargs)
+        return output + added.to(hidden.dtype) if self.enabled else output
 
 
 def inject(decoder: Any, config: EvidentConfig) -> None:
@@ -50,10 +50,8 @@ def inject(decoder: Any, config: EvidentConfig) -> None:
     depth = len(decoder.layers)
     if config.adapter_layers and config.adapter_layers[-1] >= depth:
         raise MomentFinderError(f"adapter.layers: {config.backbone} has only the layers 0-{depth - 1}.")
-    # LoRA goes first: peft freezes whatever it finds.
-    _add_lora(
-        decoder, [number for number in range(depth) if number not in config.adapter_layers], config.lora
-    )
+    others = [number for number in range(depth) if number not in config.adapter_layers]
+    _add_lora(decoder, others, config.lora)  # first, because peft freezes whatever it finds
     for number in config.adapter_layers:
         gate = config.gate if number in config.gated_layers else None
         adapter = EntityBottleneck(decoder.config.hidden_size, config.adapter, gate).to(decoder.device)

@@ -10,29 +10,20 @@ from momentfinder import pretrained
 from momentfinder.devices import pick_device
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.base import Stages
-from momentfinder.grounders.evident import authors
+from momentfinder.grounders.evident import convert
 from momentfinder.grounders.evident.backbones import check_backbone
 from momentfinder.grounders.evident.config import EvidentConfig
 from momentfinder.grounders.evident.grounder import EvidentGrounder
 from momentfinder.grounders.evident.reranker import WindowReranker
-from momentfinder.grounders.evident.trainee import EvidentTrainee
+from momentfinder.grounders.evident.training_module import TrainingModule
 from momentfinder.grounders.folder import CARD_FILE, model_folder, read_card, read_config
 from momentfinder.grounders.trainable import WEIGHTS_FILE, Sample, read_tensors
 from momentfinder.hub import fetch_folder
 from momentfinder.settings import RunOptions
 
 # What a model that goes on training keeps from its checkpoint. The rest is the recipe's.
-INHERITED = {
-    "backbone",
-    "frame_size",
-    "timestamps",
-    "pad_duration",
-    "adapter",
-    "gate",
-    "lora",
-    "concepts",
-    "shortlist",
-}
+PROMPT_SETTINGS = {"frame_size", "timestamps", "pad_duration", "concepts"}
+INHERITED = {"backbone", "adapter", "gate", "lora", "shortlist", *PROMPT_SETTINGS}
 UNTUNED = {"adapter.design": "off", "lora.rank": 0, "timestamps": "absolute", "max_answer_tokens": 48}
 
 
@@ -40,25 +31,25 @@ def stored_config(name: str, folder: Path) -> EvidentConfig:
     """Of a model that `train` wrote, a checkpoint of the authors', or a multimodal LLM as it is."""
     if (folder / CARD_FILE).exists():
         return read_config(folder, EvidentConfig)
-    if (folder / authors.CONFIG_FILE).exists():
-        return authors.read_config(folder)
+    if (folder / convert.CONFIG_FILE).exists():
+        return convert.read_config(folder)
     return EvidentConfig(backbone=name).changed(UNTUNED)
 
 
 def load(name: str, config: EvidentConfig, options: RunOptions) -> Stages:
     device, folder = pick_device(options.device), model_folder(name)
-    tuned = any((folder / file).exists() for file in (CARD_FILE, authors.CONFIG_FILE))
+    tuned = any((folder / file).exists() for file in (CARD_FILE, convert.CONFIG_FILE))
     check_backbone(config, device)  # no weights are fetched unless it fits
     weights = _read_weights(fetch_folder(name)) if tuned else None
     grounder = EvidentGrounder(config, device)
     if weights is not None:
-        grounder.adopt(weights, folder, part="" if grounder.head else "model.")
+        grounder.load_weights(weights, folder, part="" if grounder.head else "model.")
     uses = ("always",) if options.whole_videos else ("always", "except_predict")
     shortlisted = config.shortlist.use in uses and not config.first_seconds
     return Stages(grounder, WindowReranker(grounder, config.shortlist) if shortlisted else None)
 
 
-def build(config: EvidentConfig, train: Sequence[Sample], device: torch.device) -> EvidentTrainee:
+def build(config: EvidentConfig, train: Sequence[Sample], device: torch.device) -> TrainingModule:
     if config.start_from is None:
         if config.adapter.design == "off" and not config.lora.rank and config.head.mode == "off":
             raise MomentFinderError("With no adapter, no LoRA and no head, there is nothing to train.")
@@ -66,20 +57,20 @@ def build(config: EvidentConfig, train: Sequence[Sample], device: torch.device) 
             raise MomentFinderError(
                 "A frozen head needs a trained model under it. Pass --set start_from=MODEL."
             )
-        return EvidentTrainee(config, device)
+        return TrainingModule(config, device)
     name = config.start_from
     config = _inherit(config, model_folder(name))
     check_backbone(config, device)
     folder = fetch_folder(name)
     weights = _read_weights(folder)
-    trainee = EvidentTrainee(config, device, origin=pretrained.fingerprint(str(folder)))
-    trainee.adopt(weights, folder, part="model.")
-    return trainee
+    module = TrainingModule(config, device, origin=pretrained.fingerprint(str(folder)))
+    module.load_weights(weights, folder, part="model.")
+    return module
 
 
 def _inherit(recipe: EvidentConfig, folder: Path) -> EvidentConfig:
-    if (folder / authors.CONFIG_FILE).exists():  # which does not name its backbone
-        start = authors.read_config(folder).changed({"backbone": recipe.backbone})
+    if (folder / convert.CONFIG_FILE).exists():  # which does not name its backbone
+        start = convert.read_config(folder).changed({"backbone": recipe.backbone})
     elif (folder / CARD_FILE).exists() and read_card(folder).grounder == "evident":
         start = read_config(folder, EvidentConfig)
     else:
@@ -88,6 +79,5 @@ def _inherit(recipe: EvidentConfig, folder: Path) -> EvidentConfig:
 
 
 def _read_weights(folder: Path) -> dict[str, Tensor]:
-    if (folder / CARD_FILE).exists():
-        return read_tensors(folder / WEIGHTS_FILE)
-    return {f"model.{name}": tensor for name, tensor in authors.read_weights(folder).items()}
+    ours = (folder / CARD_FILE).exists()
+    return read_tensors(folder / WEIGHTS_FILE) if ours else convert.read_weights(folder)

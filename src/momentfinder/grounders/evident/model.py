@@ -3,19 +3,20 @@
 from typing import Any, NamedTuple
 
 import torch
+from peft.tuners.tuners_utils import BaseTunerLayer
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from momentfinder.grounders.evident.adapter import EntityBottleneck, Trace
 from momentfinder.grounders.evident.backbones import Backbone
-from momentfinder.grounders.evident.batch import Batch
+from momentfinder.grounders.evident.batch import PromptBatch
 from momentfinder.grounders.evident.config import EvidentConfig
-from momentfinder.grounders.evident.injection import Prefill, inject
+from momentfinder.grounders.evident.injection import AdaptedLayer, Prefill, inject
 
 BEFORE_DECODER = -1  # the layer number of the slots placed after the vision encoder
 
 
-class Reading(NamedTuple):
+class DecoderOutput(NamedTuple):
     hidden: Tensor  # [B, L, D], after the final norm
     traces: dict[int, Trace]  # by layer
 
@@ -25,7 +26,7 @@ class Evident(nn.Module):
 
     def __init__(self, backbone: Backbone, config: EvidentConfig) -> None:
         super().__init__()
-        self.backbone, self.config = backbone, config
+        self.backbone, self.config, self.tuned = backbone, config, True
         self.decoder = backbone.model.get_decoder()
         self.lm_head = backbone.model.get_output_embeddings()
         if config.checkpointing:
@@ -39,7 +40,7 @@ class Evident(nn.Module):
             self.vision_slots = EntityBottleneck(backbone.width, config.adapter, None).to(backbone.device)
         self.eval()
 
-    def forward(self, batch: Batch, vision: Tensor, cache: Any = None) -> Reading:
+    def forward(self, batch: PromptBatch, vision: Tensor, cache: Any = None) -> DecoderOutput:
         """Read whole prompts, whose frames' tokens are [B, T, V, N, D].
 
         The gate makes frames depend on the later query, so no part of `cache` can serve another query.
@@ -47,12 +48,12 @@ class Evident(nn.Module):
         prefill = Prefill(batch.layout)
         with self.mixed_precision():
             embedded = batch.layout.with_frames(self.decoder.embed_tokens(batch.ids), vision[:, :, 0])
-            if self.vision_slots:
+            if self.vision_slots and self.tuned:
                 rebuilt, prefill.traces[BEFORE_DECODER] = self.vision_slots(embedded, batch.layout)
                 embedded = batch.layout.with_frames(embedded, batch.layout.frames_of(rebuilt))
             extras = self.backbone.decoder_inputs(batch.ids, vision)
             hidden = self._decode(embedded, batch.real, batch.positions, cache, prefill=prefill, **extras)
-        return Reading(hidden, prefill.traces)
+        return DecoderOutput(hidden, prefill.traces)
 
     def step(self, ids: Tensor, real: Tensor, positions: Tensor, cache: Any) -> Tensor:
         """The hidden states of new tokens after those in `cache`. `real` covers both."""
@@ -63,17 +64,25 @@ class Evident(nn.Module):
         logits: Tensor = self.lm_head(hidden)
         return logits.float()
 
-    def answer_loss(self, batch: Batch, hidden: Tensor) -> Tensor:
+    def answer_loss(self, batch: PromptBatch, hidden: Tensor) -> Tensor:
         """L_CE of Section 4.5, with logits only where an answer token comes next.
 
         Each sample weighs the same, so the loss does not depend on how a batch is split among processes.
         """
         wanted = batch.answer[:, 1:]
-        losses = cross_entropy(
-            self.logits(hidden[:, :-1][wanted]), batch.ids[:, 1:][wanted], reduction="none"
-        )
+        logits = self.logits(hidden[:, :-1][wanted])
+        losses = cross_entropy(logits, batch.ids[:, 1:][wanted], reduction="none")
         weights = (wanted / wanted.sum(dim=1, keepdim=True))[wanted]
         return (losses * weights).sum() / len(hidden)
+
+    def enable_adapters(self, enabled: bool) -> None:
+        """Without them this is the backbone as it was before training."""
+        self.tuned = enabled
+        for module in self.decoder.modules():
+            if isinstance(module, BaseTunerLayer):
+                module.enable_adapters(enabled)
+            elif isinstance(module, AdaptedLayer):
+                module.enabled = enabled
 
     def mixed_precision(self) -> torch.autocast:
         low = self.backbone.dtype == torch.bfloat16

@@ -7,7 +7,7 @@ from typing import Any
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.evident.backbones import Backbone
 from momentfinder.grounders.evident.config import EvidentConfig
-from momentfinder.grounders.evident.timestamps import Timeline
+from momentfinder.grounders.evident.timestamps import Timestamps
 from momentfinder.language.concepts import Concepts
 from momentfinder.moments import Span
 
@@ -31,9 +31,8 @@ class PromptWriter:
         self.tokenizer, self.config, self.chat = tokenizer, config, backbone.chat
         self.placeholder = tokenizer.convert_ids_to_tokens(backbone.image_token)
         self.tokens_per_frame = backbone.grid**2
-        most = backbone.model.config.text_config.max_position_embeddings // (
-            self.tokens_per_frame + LINE_TOKENS
-        )
+        context = backbone.model.config.text_config.max_position_embeddings
+        most = context // (self.tokens_per_frame + LINE_TOKENS)
         if config.frames > most:
             raise MomentFinderError(
                 f"frames: {config.backbone} has room for at most {most} frames of this size."
@@ -49,9 +48,9 @@ class PromptWriter:
         windows: Sequence[Span] = (),
     ) -> Prompt:
         """Tokenised in three parts that meet at special tokens, which gives the ids of the one string."""
-        timeline = Timeline(self.config.timestamps, duration)
+        timestamps = Timestamps(self.config.timestamps, duration)
         image = self.chat.before_image + self.placeholder * self.tokens_per_frame + self.chat.after_image
-        lines = (f"timestamp: {timeline.label(time)}; feature: {image}" for time in times)
+        lines = (f"timestamp: {timestamps.label(time)}; feature: {image}" for time in times)
         video = self._ids(self.chat.opening + "\n".join(lines))
         text, spans = self._question(duration, query, concepts)
         # A special token's name in a user's words stays text.
@@ -63,7 +62,7 @@ class PromptWriter:
             name: [i for i, (a, b) in offsets if a < end and b > start]
             for name, (start, end) in spans.items()
         }
-        answer = self.chat.before_answer + timeline.write(windows) + self.chat.terminator if windows else ""
+        answer = self.chat.before_answer + timestamps.write(windows) + self.chat.terminator if windows else ""
         return Prompt(
             video + question.input_ids + self._ids(self.chat.closing), **parts, answer=self._ids(answer)
         )

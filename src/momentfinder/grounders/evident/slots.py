@@ -30,12 +30,9 @@ class SlotAttention(nn.Module):
         self.gru = nn.GRUCell(width, width)
         norm = nn.Identity if as_printed else nn.LayerNorm
         self.norm_input, self.norm_slots, self.norm_pre_ff = (norm(width) for _ in range(3))
-        hidden = max(width, 128)
-        self.mlp = (
-            None
-            if as_printed
-            else nn.Sequential(nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, width))
-        )
+        self.mlp, hidden = None, max(width, 128)
+        if not as_printed:
+            self.mlp = nn.Sequential(nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, width))
 
     def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
         """Any number of frames at once: [frames, N, d] to slots [frames, K, d] and Â [frames, K, N]."""

@@ -44,9 +44,8 @@ class Teacher:
     def load(cls, name: str, backbone: Backbone, clusters: int) -> "Teacher":
         if not pretrained.read_config(name).model_type.startswith("dinov2"):
             raise MomentFinderError(f"distillation.teacher: {name} is not a DINOv2 model.")
-        return cls(
-            pretrained.load_model(name, AutoModel, backbone.device, backbone.dtype), backbone.grid, clusters
-        )
+        model = pretrained.load_model(name, AutoModel, backbone.device, backbone.dtype)
+        return cls(model, backbone.grid, clusters)
 
     @torch.no_grad()
     def labels(self, pictures: Tensor) -> Tensor:

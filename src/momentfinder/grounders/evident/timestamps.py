@@ -13,7 +13,7 @@ _IN_WORDS = re.compile(rf"{_NUMBER}\s*(?:s|seconds)?\s*(?:-|to)\s*{_NUMBER}")  #
 
 
 @dataclass(frozen=True)
-class Timeline:
+class Timestamps:
     """Whole seconds (`absolute`), or hundredths of the duration (`relative`)."""
 
     format: TimeFormat

@@ -45,6 +45,5 @@ def load_backbone(config: EvidentConfig, device: torch.device) -> Backbone:
 
 
 def _dtype(config: EvidentConfig, device: torch.device) -> torch.dtype:
-    return {"fp32": torch.float32, "bf16": torch.bfloat16}.get(config.dtype) or pretrained.fastest_dtype(
-        device
-    )
+    named = {"fp32": torch.float32, "bf16": torch.bfloat16}
+    return named.get(config.dtype) or pretrained.fastest_dtype(device)

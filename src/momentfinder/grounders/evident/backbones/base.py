@@ -69,7 +69,7 @@ class Backbone(ABC):
         return {"pixel_values": pixels}
 
     @torch.no_grad()
-    def see(self, pictures: Tensor) -> Tensor:
+    def encode(self, pictures: Tensor) -> Tensor:
         """Frozen visual tokens, [T, V, N, D], of uint8 [T, H, W, 3]. Each frame is an image of its own."""
         parts = []
         for chunk in pictures.to(self.device).split(FRAMES_AT_ONCE):

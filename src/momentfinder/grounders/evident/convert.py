@@ -47,11 +47,9 @@ def read_config(folder: Path) -> EvidentConfig:
 
 
 def read_weights(folder: Path) -> dict[str, Tensor]:
-    """Their adapters and LoRA, under the names that `Evident` gives them."""
-    theirs = read_tensors(folder / "eb_adapter.safetensors") | read_tensors(
-        folder / "adapter_model.safetensors"
-    )
-    return {_our_name(name): tensor for name, tensor in theirs.items()}
+    """Their adapters and LoRA, under the names that the grounder gives them."""
+    files = (read_tensors(folder / f"{name}.safetensors") for name in ("eb_adapter", "adapter_model"))
+    return {f"model.{_our_name(name)}": tensor for file in files for name, tensor in file.items()}
 
 
 def _our_name(name: str) -> str:

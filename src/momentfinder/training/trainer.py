@@ -2,13 +2,11 @@
 
 import math
 import time
-from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
 import torch
-from accelerate import Accelerator
 from accelerate.utils import send_to_device
 from torch import nn
 from torch.distributed.fsdp import FSDPModule
@@ -16,19 +14,19 @@ from torch.utils.data import DataLoader
 
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.folder import ModelCard
-from momentfinder.grounders.trainable import Sample, Trainable
+from momentfinder.grounders.trainable import Trainable
 from momentfinder.progress import note, progress
 from momentfinder.training import checkpoint
 from momentfinder.training.log import Log, Row
-from momentfinder.training.processes import answering, distribute
+from momentfinder.training.processes import Machine, distribute, evaluating
 from momentfinder.training.recipe import Recipe
 from momentfinder.training.run_folder import RunFolder
-from momentfinder.training.samples import MicroBatch, Steps, present
+from momentfinder.training.samples import MicroBatch, Splits, StepDataset, present
 from momentfinder.training.schedule import Schedule
 from momentfinder.training.validation import capped, validate
 
 
-class Loop:
+class Trainer:
     model: nn.Module  # the grounder as the current stage wraps it
     optimiser: Any
 
@@ -36,99 +34,102 @@ class Loop:
         self,
         grounder: Trainable,
         recipe: Recipe[Any],
-        samples: tuple[Sequence[Sample], Sequence[Sample]],
-        accelerator: Accelerator,
+        samples: Splits,
+        machine: Machine,
         folder: RunFolder,
-        state: checkpoint.Checkpoint,
+        saved: checkpoint.Checkpoint,
         log: Log | None,
     ) -> None:
         self.grounder, self.recipe, self.settings = grounder, recipe, recipe.training
         self.train, self.val = samples
-        self.accelerator, self.folder, self.state, self.log = accelerator, folder, state, log
-        self.at = state.position
+        self.machine, self.accelerator = machine, machine.accelerator
+        self.folder, self.saved, self.state, self.log = folder, saved, saved.state, log
+        self.scaler = torch.GradScaler(machine.device.type, enabled=machine.precision == "fp16")
+        if saved.state.scaler:
+            self.scaler.load_state_dict(saved.state.scaler)
         self.learnt = grounder.learnt()
-        self.stages = [
-            name for name in grounder.stages if name in recipe.stages and recipe.stages[name].epochs
-        ]
+        self.stages = [name for name in grounder.stages if name in recipe.active_stages]
 
     def run(self) -> None:
         """Train from the checkpoint on, and leave the best weights in the folder as a model."""
-        checkpoint.scatter_weights(self.grounder, self.state.weights)
-        for index in range(self.at.stage, len(self.stages)):
-            if index > self.at.stage:
-                self.at.stage, self.at.step, self.at.seconds, self.state.optimiser = index, 0, 0.0, {}
+        checkpoint.scatter_weights(self.grounder, self.saved.weights)
+        for index in range(self.state.stage, len(self.stages)):
+            if index > self.state.stage:
+                self.state.stage, self.state.step, self.state.seconds = index, 0, 0.0
                 del self.model, self.optimiser
             self._run_stage(self.stages[index])
-        weights = self.state.best or checkpoint.gather_weights(self.grounder, self.learnt)
+        weights = self.saved.best or checkpoint.gather_weights(self.grounder, self.learnt)
         checkpoint.scatter_weights(self.grounder, weights)
-        with answering(self.model):
+        with evaluating(self.model):
             self.grounder.conclude(self.val)
         self._export(checkpoint.gather_weights(self.grounder, self.learnt))
 
     def _run_stage(self, name: str) -> None:
-        at, settings = self.at, self.settings
+        state, settings = self.state, self.settings
         steps = self._begin(name)
         schedule = Schedule(self.recipe.stages[name], steps.per_epoch)
         validated = name == self.stages[-1] and settings.val_queries != 0
-        if validated and settings.validate_first and at.step == 0:
+        if validated and settings.validate_first and state.step == 0:
             self._validate(steps)
-        if schedule.done(at.step, at.seconds) == 1:
+        if schedule.done(state.step, state.seconds) == 1:
             return
         source: Any = steps
-        remaining = range(at.step, schedule.steps)
+        remaining = range(state.step, schedule.steps)
         loader = DataLoader(source, None, sampler=remaining, num_workers=settings.workers, collate_fn=list)
-        with progress(f"Training ({name})", 1 - schedule.done(at.step, at.seconds)) as advance:
-            began, saved_at = time.monotonic(), at.seconds
+        with progress(f"Training ({name})", 1 - schedule.done(state.step, state.seconds)) as advance:
+            began, saved_at = time.monotonic(), state.seconds
             for micro_batches in loader:
-                before = schedule.done(at.step, at.seconds)
-                rate = schedule.learning_rate(at.step, at.seconds)
+                before = schedule.done(state.step, state.seconds)
+                rate = schedule.learning_rate(state.step, state.seconds)
                 self._step(micro_batches, rate, began)
-                done = schedule.done(at.step, at.seconds)
+                done = schedule.done(state.step, state.seconds)
                 advance(done - before)
-                epoch_over = at.step % steps.per_epoch == 0 or done == 1
-                if epoch_over or (settings.log_every and at.step % settings.log_every == 0):
-                    means = {key: total / at.unlogged_steps for key, total in at.unlogged.items()}
+                epoch_over = state.step % steps.per_epoch == 0 or done == 1
+                if epoch_over or (settings.log_every and state.step % settings.log_every == 0):
+                    means = {key: total / state.unlogged_steps for key, total in state.unlogged.items()}
                     self._write(steps, "train", {**means, "learning_rate": rate})
-                    at.unlogged, at.unlogged_steps = {}, 0
-                if validated and (done == 1 or at.step % (steps.per_epoch * settings.validate_every) == 0):
+                    state.unlogged, state.unlogged_steps = {}, 0
+                if validated and (done == 1 or state.step % (steps.per_epoch * settings.validate_every) == 0):
                     self._validate(steps)
-                if epoch_over or at.seconds - saved_at >= settings.checkpoint_seconds:
+                if epoch_over or state.seconds - saved_at >= settings.checkpoint_seconds:
                     self._save_checkpoint()
-                    saved_at = at.seconds
+                    saved_at = state.seconds
                 if done == 1:
                     break
                 began = time.monotonic()
 
-    def _begin(self, name: str) -> Steps:
+    def _begin(self, name: str) -> StepDataset:
         settings, accelerator = self.settings, self.accelerator
         self.grounder.begin(name)
         self.model, self.optimiser = distribute(
-            accelerator, self.grounder.train(), betas=settings.betas, weight_decay=settings.weight_decay
+            self.machine, self.grounder.train(), betas=settings.betas, weight_decay=settings.weight_decay
         )
-        checkpoint.scatter_optimiser(self.optimiser, self.state.optimiser)
-        self.state.weights, self.state.optimiser = {}, {}
-        if accelerator.scaler and self.at.scaler:
-            accelerator.scaler.load_state_dict(self.at.scaler)
+        checkpoint.scatter_optimiser(self.optimiser, self.saved.optimiser)
+        self.saved.weights, self.saved.optimiser = {}, {}
         seed = (self.recipe.seed, self.grounder.stages.index(name))
         sharing = (settings.micro_batch_size, accelerator.process_index, accelerator.num_processes)
-        return Steps(self.grounder, present(self.train), seed, settings.batch_size, *sharing)
+        return StepDataset(self.grounder, present(self.train), seed, settings.batch_size, *sharing)
 
     def _step(self, micro_batches: list[MicroBatch], rate: float, began: float) -> None:
-        accelerator, at = self.accelerator, self.at
+        accelerator, state = self.accelerator, self.state
         sums = self._accumulate(micro_batches)
+        self.scaler.unscale_(self.optimiser)
         norm = accelerator.clip_grad_norm_(self.model.parameters(), self.settings.clip_norm or math.inf)
         # All processes go by the first one's clock, so that they stop and save at the same step.
         sums["seconds"] = sums["loss"].new_tensor((time.monotonic() - began) * accelerator.is_main_process)
         values = dict(zip(sums, accelerator.reduce(torch.stack(list(sums.values()))).tolist(), strict=True))
         # Under fp16 an overflow in the gradient is routine: the scaler skips that step.
-        if not math.isfinite(values["loss"]) or not (accelerator.scaler or math.isfinite(norm)):
+        if not math.isfinite(values["loss"]) or not (self.scaler.is_enabled() or math.isfinite(norm)):
             raise self._diverged()
         self.optimiser.param_groups[0]["lr"] = rate
-        self.optimiser.step()
+        self.scaler.step(self.optimiser)
+        self.scaler.update()
         self.optimiser.zero_grad()
-        at.seconds += values.pop("seconds")
-        at.unlogged = {name: at.unlogged.get(name, 0.0) + value for name, value in values.items()}
-        at.step, at.total_steps, at.unlogged_steps = at.step + 1, at.total_steps + 1, at.unlogged_steps + 1
+        state.seconds += values.pop("seconds")
+        state.unlogged = {name: state.unlogged.get(name, 0.0) + value for name, value in values.items()}
+        state.step += 1
+        state.total_steps += 1
+        state.unlogged_steps += 1
 
     def _accumulate(self, micro_batches: list[MicroBatch]) -> dict[str, torch.Tensor]:
         """Add up the gradient, and this process's share of each logged value."""
@@ -137,34 +138,40 @@ class Loop:
         for micro in micro_batches:
             torch.manual_seed(micro.seed)
             with nullcontext() if micro is micro_batches[-1] else accelerator.no_sync(self.model):
-                loss, logged = self.model(send_to_device(micro.batch, accelerator.device))
-                accelerator.backward(loss * micro.share * accelerator.num_processes)  # DDP then averages
+                with self.machine.autocast():
+                    loss, logged = self.model(send_to_device(micro.batch, self.machine.device))
+                # DDP then averages over the processes.
+                accelerator.backward(self.scaler.scale(loss * micro.share * accelerator.num_processes))
             for name, value in {"loss": loss, **logged}.items():
                 sums[name] = sums.get(name, 0) + value.detach().float() * micro.share
         return sums
 
-    def _validate(self, steps: Steps) -> None:
+    def _validate(self, steps: StepDataset) -> None:
         samples = capped(present(self.val), self.settings.val_queries)
         # Sharded layers need every process for every answer.
         sharing = (0, 1) if isinstance(self.model, FSDPModule) else (steps.rank, steps.processes)
-        with answering(self.model):
+        with evaluating(self.model):
             scores = validate(self.grounder, samples, *sharing)
             row = self._write(steps, "val", scores | self.grounder.inspect(samples))
-        select, best = self.settings.select, self.at.best
+        select, best = self.settings.select, self.state.best
         if better := (select == "last" or best is None or row[select] > best[select]):
-            self.at.best, self.state.best = row, checkpoint.gather_weights(self.grounder, self.learnt)
-            self._export(self.state.best)
+            self.state.best, self.saved.best = row, checkpoint.gather_weights(self.grounder, self.learnt)
+            self._export(self.saved.best)
         if self.accelerator.is_main_process:
             figures = ", ".join(f"{name} {value:.1f}" for name, value in scores.items())
             note(f"epoch {row['epoch']:.4g}: val {figures}{' (kept)' if better else ''}")
 
-    def _write(self, steps: Steps, kind: str, values: Row) -> Row:
-        at = self.at
-        place = {"stage": self.stages[at.stage], "epoch": at.step / steps.per_epoch, "step": at.total_steps}
-        row = {"kind": kind, **place, "seconds": round(at.seconds, 3), **values}
+    def _write(self, steps: StepDataset, kind: str, values: Row) -> Row:
+        state = self.state
+        place = {
+            "stage": self.stages[state.stage],
+            "epoch": state.step / steps.per_epoch,
+            "step": state.total_steps,
+        }
+        row = {"kind": kind, **place, "seconds": round(state.seconds, 3), **values}
         if self.log:
             self.log.write(row)
-            at.log_bytes = self.log.size
+            state.log_bytes = self.log.size
         return row
 
     def _save_checkpoint(self) -> None:
@@ -172,9 +179,9 @@ class Loop:
         optimiser = checkpoint.gather_optimiser(self.optimiser)
         if not all(tensor.isfinite().all() for tensor in weights.values()):
             raise self._diverged()
-        self.at.scaler = self.accelerator.scaler.state_dict() if self.accelerator.scaler else None
+        self.state.scaler = self.scaler.state_dict()
         if self.accelerator.is_main_process:
-            replace(self.state, weights=weights, optimiser=optimiser).save(self.folder.checkpoint)
+            replace(self.saved, weights=weights, optimiser=optimiser).save(self.folder.checkpoint)
 
     def _export(self, weights: checkpoint.Tensors) -> None:
         if self.accelerator.is_main_process:
@@ -189,6 +196,6 @@ class Loop:
         path = self.folder.checkpoint
         kept = f" The last good checkpoint is {path}." if path.exists() else ""
         return MomentFinderError(
-            f"The loss or its gradient is not finite at step {self.at.total_steps + 1}.{kept} "
+            f"The loss or its gradient is not finite at step {self.state.total_steps + 1}.{kept} "
             "Lower the learning_rate or set precision=no, and train into another --out."
         )

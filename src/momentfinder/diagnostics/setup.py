@@ -10,7 +10,7 @@ import numpy as np
 
 from momentfinder.datasets import Example, read_annotations
 from momentfinder.diagnostics.answers import Answers
-from momentfinder.diagnostics.finding import Unsuited
+from momentfinder.diagnostics.finding import NotApplicable
 from momentfinder.diagnostics.probes import Probe, probe_of
 from momentfinder.errors import MomentFinderError, VideoError
 from momentfinder.grounders.base import Grounding, VideoSource
@@ -22,15 +22,16 @@ from momentfinder.progress import progress, warn
 from momentfinder.settings import Overrides
 
 Item = TypeVar("Item")
+Work = Callable[[VideoSource, list[Example]], Iterable[Item]]  # on one video and its queries
 
 
 @dataclass
-class Case:
+class Setup:
     annotations: Path
     folders: SourceFolders | None = None
     model: str = DEFAULT
     source: Path | None = None  # the labels that the model was trained on
-    source_folders: SourceFolders | None = None  # by default, `inputs`
+    source_folders: SourceFolders | None = None  # by default, `folders`
     ood: Path | None = None  # a test set with other timing
     limit: int | None = None
     seed: int = 0
@@ -49,7 +50,7 @@ class Case:
     @cached_property
     def source_queries(self) -> Sequence[Example]:
         if self.source is None:
-            raise Unsuited("It compares with the training data. Pass those annotations as --source.")
+            raise NotApplicable("It compares with the training data. Pass those annotations as --source.")
         return read_annotations(self.source)
 
     @cached_property
@@ -59,7 +60,7 @@ class Case:
     @cached_property
     def probe(self) -> Probe:
         if self.folders is None:
-            raise Unsuited("It runs the model. Pass --videos DIR or --features DIR.")
+            raise NotApplicable("It runs the model. Pass --videos DIR or --features DIR.")
         stored = read_model(self.model)  # without any shortlist, which would answer in part for the model
         return probe_of(stored.stages(stored.options(self.device, self.overrides, True)).grounder)
 
@@ -76,11 +77,7 @@ class Case:
         return Answers.of(self.over_videos("Answering", examples, ground))
 
     def over_videos(
-        self,
-        label: str,
-        examples: Sequence[Example],
-        work: Callable[[VideoSource, list[Example]], Iterable[Item]],
-        folders: SourceFolders | None = None,
+        self, label: str, examples: Sequence[Example], work: Work[Item], folders: SourceFolders | None = None
     ) -> list[Item]:
         """All that `work` gives for each video and its queries. An unusable video is left out."""
         folders, groups = folders or self.folders, by_video(examples)
@@ -102,17 +99,12 @@ class Case:
         self.unusable |= failures
         return results
 
-    def over_source(
-        self,
-        label: str,
-        examples: Sequence[Example],
-        work: Callable[[VideoSource, list[Example]], Iterable[Item]],
-    ) -> list[Item]:
+    def over_source(self, label: str, examples: Sequence[Example], work: Work[Item]) -> list[Item]:
         """As `over_videos`. Analyses that need none of the source's footage can go on without it."""
         try:
             return self.over_videos(label, examples, work, self.source_folders)
         except MomentFinderError as error:
-            raise Unsuited(f"--source: {error} Pass --source-videos or --source-features.") from error
+            raise NotApplicable(f"--source: {error} Pass --source-videos or --source-features.") from error
 
     def sampled(self, items: Sequence[Item]) -> list[Item]:
         """At most `limit` of them, in their order."""
@@ -120,12 +112,11 @@ class Case:
 
     def draw(self, example: Example | None = None) -> np.random.Generator:
         """Chance that starts afresh at each call, so that an analysis is the same alone and in `all`."""
-        return np.random.default_rng(
-            [self.seed, *(str(example.qid).encode(errors="replace") if example else ())]
-        )
+        name = str(example.qid).encode(errors="replace") if example else b""
+        return np.random.default_rng([self.seed, *name])
 
 
 def with_moments(examples: Sequence[Example], origin: Path) -> list[Example]:
     if not (kept := [example for example in examples if example.windows]):
-        raise Unsuited(f"It needs true moments, and {origin} gives none. Use a labelled split.")
+        raise NotApplicable(f"It needs true moments, and {origin} gives none. Use a labelled split.")
     return kept

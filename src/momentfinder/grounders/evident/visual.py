@@ -1,4 +1,4 @@
-"""A stretch of video as T frames, and what the frozen models make of them, cached on disk."""
+"""A window of video as T frames, and what the frozen models make of them, cached on disk."""
 
 import math
 import shutil
@@ -25,7 +25,9 @@ from momentfinder.video.reader import Video
 TOKENS, CLUSTERS = "visual-tokens", "cluster-maps"  # folders in the cache
 
 
-class Clip(NamedTuple):
+class VisualInput(NamedTuple):
+    """The frames of one window of a video, as far as they have been encoded."""
+
     start: float  # in the video
     duration: float
     times: list[float]  # of the frames, from `start`
@@ -36,17 +38,16 @@ class Clip(NamedTuple):
     labels: Tensor | None = None  # [T, N], the teacher's clusters
 
 
-def sample_frames(path: Path, window: Span, count: int, side: int) -> Clip:
+def sample_frames(path: Path, window: Span, count: int, side: int) -> VisualInput:
     """`count` frames evenly from the window's first to its last, squashed to a square."""
     video, (start, end) = Video(path), window
-    shown = [
-        (frame.time, frame.end) for frame in takewhile(lambda frame: frame.time < end, video.frames(start))
-    ]
+    frames = takewhile(lambda frame: frame.time < end, video.frames(start))
+    shown = [(frame.time, frame.end) for frame in frames]
     if not shown or shown[-1][1] <= start:
         raise VideoError(f"{path} has no frame from {clock(start)} on.")
     last = shown[-1][1]
     times = [shown[index][0] for index in np.linspace(0, len(shown) - 1, count).round().astype(int)]
-    return Clip(
+    return VisualInput(
         start=start,
         duration=min(last, end) - start,
         times=[max(time - start, 0.0) for time in times],
@@ -55,7 +56,7 @@ def sample_frames(path: Path, window: Span, count: int, side: int) -> Clip:
     )
 
 
-class Clips:
+class VisualProcessor:
     """`read` is CPU work that a loader's workers can do. `complete` runs the frozen models on the rest."""
 
     def __init__(self, backbone: Backbone, config: EvidentConfig) -> None:
@@ -69,46 +70,53 @@ class Clips:
         self.teacher = Teacher.load(name, self.backbone, slots)
         self._makers[CLUSTERS] = key_of(pretrained.fingerprint(name), slots, self.backbone.grid)
 
-    def read(self, path: Path, window: Span | None = None, taught: bool = False) -> Clip:
-        """`taught` asks for the teacher's clusters too."""
+    def read(self, path: Path, window: Span | None = None, clusters: bool = False) -> VisualInput:
+        """`clusters` asks for the teacher's clusters too."""
         window, use_cache = window or self.whole, self.config.cache != "off"
         key = self._key(path, window) if use_cache else ""
-        seen = load_entry(self._entry(TOKENS, key)) if use_cache else None
-        clustered = load_entry(self._entry(CLUSTERS, key)) if use_cache and taught else None
-        if seen and (clustered or not taught):
-            duration = float(seen["duration"])
-            warnings = Video(path).warnings(window[0] + duration) if seen["ends_early"] else []
-            clip = Clip(window[0], duration, seen["times"].tolist(), warnings)
+        tokens = load_entry(self._entry(TOKENS, key)) if use_cache else None
+        clustered = load_entry(self._entry(CLUSTERS, key)) if use_cache and clusters else None
+        if tokens and (clustered or not clusters):
+            duration = float(tokens["duration"])
+            warnings = Video(path).warnings(window[0] + duration) if tokens["ends_early"] else []
+            visual = VisualInput(window[0], duration, tokens["times"].tolist(), warnings)
         else:
-            clip = sample_frames(path, window, self.config.frames, self.backbone.frame_size)
-        vision = torch.from_numpy(seen["bytes"]).view(self.backbone.dtype) if seen else None
+            visual = sample_frames(path, window, self.config.frames, self.backbone.frame_size)
+        vision = torch.from_numpy(tokens["bytes"]).view(self.backbone.dtype) if tokens else None
         labels = torch.from_numpy(clustered["labels"]) if clustered else None
-        return clip._replace(key=key, vision=vision, labels=labels)
+        return visual._replace(key=key, vision=vision, labels=labels)
 
-    def complete(self, clip: Clip, store: bool, taught: bool = False) -> tuple[Tensor, Tensor | None]:
-        """The clip's visual tokens and clusters, on the device. `store` caches what had to be computed."""
-        vision, labels = clip.vision, clip.labels
+    def complete(
+        self, visual: VisualInput, training: bool = False, clusters: bool = False
+    ) -> tuple[Tensor, Tensor | None]:
+        """The window's visual tokens and clusters, on the device."""
+        store = self.config.cache == "always" or (training and self.config.cache == "training")
+        vision, labels = visual.vision, visual.labels
         if vision is None:
-            assert clip.pictures is not None
-            vision = self.backbone.see(clip.pictures)
+            assert visual.pictures is not None
+            vision = self.backbone.encode(visual.pictures)
             if store:
-                facts = {"times": clip.times, "duration": clip.duration, "ends_early": bool(clip.warnings)}
+                facts = {
+                    "times": visual.times,
+                    "duration": visual.duration,
+                    "ends_early": bool(visual.warnings),
+                }
                 arrays = {name: np.array(value) for name, value in facts.items()}
                 arrays["bytes"] = vision.cpu().view(torch.uint8).numpy()  # NumPy has no bf16
-                save_entry(self._entry(TOKENS, clip.key), arrays)
-        if taught and labels is None:
-            assert clip.pictures is not None
+                save_entry(self._entry(TOKENS, visual.key), arrays)
+        if clusters and labels is None:
+            assert visual.pictures is not None
             assert self.teacher
-            labels = self.teacher.labels(clip.pictures)
+            labels = self.teacher.labels(visual.pictures)
             if store:
-                save_entry(self._entry(CLUSTERS, clip.key), {"labels": labels.cpu().numpy()})
+                save_entry(self._entry(CLUSTERS, visual.key), {"labels": labels.cpu().numpy()})
         return vision.to(self.backbone.device), None if labels is None else labels.to(self.backbone.device)
 
-    def announce_room(self, stretches: set[tuple[Path, Span]]) -> None:
+    def check_disk_space(self, windows: set[tuple[Path, Span]]) -> None:
         """Say how much disk the cache is about to take, and refuse if there is not that much."""
         require_writable_cache()
         backbone = self.backbone
-        missing = sum(not self._entry(TOKENS, self._key(*stretch)).exists() for stretch in stretches)
+        missing = sum(not self._entry(TOKENS, self._key(*window)).exists() for window in windows)
         values = self.config.frames * backbone.maps * backbone.grid**2 * backbone.width
         needed, free = missing * values * backbone.dtype.itemsize, shutil.disk_usage(cache_folder()).free
         size = f"Caching the visual tokens takes {decimal(needed)} in {cache_folder()}"

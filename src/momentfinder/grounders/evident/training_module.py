@@ -18,15 +18,15 @@ from momentfinder.grounders.evident import distillation
 from momentfinder.grounders.evident.adapter import Trace
 from momentfinder.grounders.evident.config import EvidentConfig
 from momentfinder.grounders.evident.grounder import EvidentGrounder
-from momentfinder.grounders.evident.head import States, states_of
-from momentfinder.grounders.evident.lessons import Lesson, make_lesson, stretch_of
+from momentfinder.grounders.evident.head import HeadInput, head_inputs
+from momentfinder.grounders.evident.training_batch import TrainingBatch, training_batch, window_of
 from momentfinder.grounders.trainable import Losses, Sample, Trainable
 
 CONCEPTS_FILE = "concepts.json"
 INSPECTED_SAMPLES = 8
 
 
-class EvidentTrainee(EvidentGrounder, Trainable):
+class TrainingModule(EvidentGrounder, Trainable):
     def __init__(self, config: EvidentConfig, device: torch.device, origin: str = "") -> None:
         """`origin` identifies the checkpoint that training starts from."""
         super().__init__(config, device)
@@ -35,49 +35,48 @@ class EvidentTrainee(EvidentGrounder, Trainable):
         if self.frozen:
             self.model.requires_grad_(False)
         self.store = config.cache != "off"
-        # What FSDP wraps.
-        self._no_split_modules = sorted({type(layer).__name__ for layer in self.model.decoder.layers})
+        self.sharded_layers = sorted({type(layer).__name__ for layer in self.model.decoder.layers})
 
     def prepare(self, train: Sequence[Sample], val: Sequence[Sample]) -> None:
         """The frames are left to the first epoch, in which every process and worker takes its share."""
-        stretches = {stretch_of(sample, self) for sample in train if sample.windows}
+        windows = {window_of(sample, self) for sample in train if sample.windows}
         if self.store:
-            self.clips.announce_room(stretches)
+            self.processor.check_disk_space(windows)
         self.concepts_of([sample.query for sample in (*train, *val)])
         if self.concepts:
             self.concepts.release()
         if self.config.distills:
-            self.clips.add_teacher()
+            self.processor.add_teacher()
 
     def learnt(self) -> set[str]:
         return self.added
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
-        self.model.train(mode and self.config.head.mode != "frozen")
+        self.model.train(mode and not self.frozen)
         return self
 
-    def collate(self, samples: Sequence[Sample], draws: Sequence[np.random.Generator]) -> Lesson:
-        return make_lesson(samples, self)
+    def collate(self, samples: Sequence[Sample], draws: Sequence[np.random.Generator]) -> TrainingBatch:
+        return training_batch(samples, self)
 
-    def forward(self, lesson: Lesson) -> Losses:
+    def forward(self, batch: TrainingBatch) -> Losses:
         if self.frozen:
-            terms = self._head_losses(lesson, self._frozen_states(lesson))
+            terms = self._head_losses(batch, self._frozen_states(batch))
             return Losses(torch.stack(list(terms.values())).sum(), terms)
-        seen = [self.clips.complete(clip, self.store, self.config.distills) for clip in lesson.clips]
-        reading = self.model(lesson.batch, torch.stack([vision for vision, _ in seen]))
-        total = self.model.answer_loss(lesson.batch, reading.hidden)
+        encoded = [self.processor.complete(visual, True, self.config.distills) for visual in batch.visuals]
+        output = self.model(batch.prompts, torch.stack([vision for vision, _ in encoded]))
+        total = self.model.answer_loss(batch.prompts, output.hidden)
         logged = {"answer": total}
         if self.config.has_slots:
-            attention = slot_attention(reading.traces).detach()
+            attention = slot_attention(output.traces).detach()
             logged["slot_entropy"] = distillation.slot_entropy(attention)
             logged["slot_similarity"] = distillation.slot_similarity(attention)
         if self.config.distills:
-            labels = torch.stack([labels for _, labels in seen if labels is not None])
-            logged |= self._binding(reading.traces, labels)
+            labels = torch.stack([labels for _, labels in encoded if labels is not None])
+            logged |= self._binding(output.traces, labels)
             total = total + self.config.distillation.weight * logged["binding"]
         if self.head:
-            terms = self._head_losses(lesson, states_of(lesson.batch, reading.hidden))
+            terms = self._head_losses(batch, head_inputs(batch.prompts, output.hidden))
             logged |= terms
             total = total + self.config.head.weight * torch.stack(list(terms.values())).sum()
         return Losses(total, logged)
@@ -88,8 +87,8 @@ class EvidentTrainee(EvidentGrounder, Trainable):
         if not samples or not self.config.has_slots or self.frozen:
             return {}
         chosen = samples[:: max(len(samples) // INSPECTED_SAMPLES, 1)][:INSPECTED_SAMPLES]
-        readings = (self.examine(self.clips.read(*stretch_of(s, self)), s.query)[1] for s in chosen)
-        layers = torch.cat([slot_attention(reading.traces) for reading in readings], dim=1)
+        outputs = (self.prefill(self.processor.read(*window_of(s, self)), s.query)[1] for s in chosen)
+        layers = torch.cat([slot_attention(output.traces) for output in outputs], dim=1)
         return {
             "slot_entropy_by_layer": [distillation.slot_entropy(layer).item() for layer in layers],
             "slot_similarity_by_layer": [distillation.slot_similarity(layer).item() for layer in layers],
@@ -106,12 +105,8 @@ class EvidentTrainee(EvidentGrounder, Trainable):
     def save(self, folder: Path, weights: Mapping[str, Tensor]) -> None:
         super().save(folder, weights)
         if self.concepts:
-            record = {
-                "format_version": 1,
-                **self.concepts.settings.model_dump(),
-                "extracted": self.concepts.known,
-            }
-            write_text(folder / CONCEPTS_FILE, json.dumps(record) + "\n")
+            record = self.concepts.settings.model_dump() | {"extracted": self.concepts.known}
+            write_text(folder / CONCEPTS_FILE, json.dumps({"format_version": 1, **record}) + "\n")
 
     def _binding(self, traces: dict[int, Trace], labels: Tensor) -> dict[str, Tensor]:
         layers = self.config.distillation.layers if self.config.adapter_layers else None
@@ -122,30 +117,28 @@ class EvidentTrainee(EvidentGrounder, Trainable):
             "cluster_agreement": distillation.agreement(attention.detach(), clusters),
         }
 
-    def _head_losses(self, lesson: Lesson, states: list[States]) -> dict[str, Tensor]:
+    def _head_losses(self, batch: TrainingBatch, states: list[HeadInput]) -> dict[str, Tensor]:
         assert self.head
-        return self.head.losses(self.head(states, lesson.centres), lesson.foreground, lesson.targets)
+        return self.head.losses(self.head(states, batch.centres), batch.foreground, batch.targets)
 
     @torch.no_grad()
-    def _frozen_states(self, lesson: Lesson) -> list[States]:
+    def _frozen_states(self, batch: TrainingBatch) -> list[HeadInput]:
         """A frozen model's states never change, so epochs after the first run only the head."""
         if isinstance(self.model.decoder.layers[0], FSDPModule):  # a cache hit would leave the others waiting
             raise MomentFinderError("A frozen model has no gradients to shard. Launch this recipe with DDP.")
-        maker = (
-            self.origin,
-            pretrained.fingerprint(self.config.backbone),
-            self.config.gate.model_dump(),
-            str(self.backbone.dtype),
-        )
+        backbone = pretrained.fingerprint(self.config.backbone)
+        maker = self.origin, backbone, self.config.gate.model_dump(), str(self.backbone.dtype)
         states = []
-        for row, clip in enumerate(lesson.clips):
-            prompt = lesson.batch.prompt_alone(row)
-            path = entry_path("head-states", key_of(maker, clip.key, prompt.ids.tolist()))
+        for row, visual in enumerate(batch.visuals):
+            prompt = batch.prompts.prompt_alone(row)
+            path = entry_path("head-states", key_of(maker, visual.key, prompt.ids.tolist()))
             if self.store and (entry := load_entry(path)):
-                states.append(States(*(lesson.centres.new_tensor(entry[name]) for name in States._fields)))
+                states.append(
+                    HeadInput(*(batch.centres.new_tensor(entry[name]) for name in HeadInput._fields))
+                )
                 continue
-            vision, _ = self.clips.complete(clip, self.store)
-            states += states_of(prompt, self.model(prompt, vision[None]).hidden)
+            vision, _ = self.processor.complete(visual, training=True)
+            states += head_inputs(prompt, self.model(prompt, vision[None]).hidden)
             if self.store:
                 save_entry(path, {name: part.cpu().numpy() for name, part in states[-1]._asdict().items()})
         return states
