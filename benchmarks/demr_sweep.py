@@ -19,7 +19,7 @@ from momentfinder.datasets import read_annotations
 from momentfinder.errors import MomentFinderError
 from momentfinder.files import write_text
 from momentfinder.grounders.demr.inspection import boundary_errors, rank_correlation
-from momentfinder.metrics.bootstrap import estimate_statistic
+from momentfinder.metrics.bootstrap import resample_statistic
 from momentfinder.metrics.report import report
 from momentfinder.pipeline.loading import load
 from momentfinder.pipeline.predict import predictions
@@ -83,7 +83,9 @@ def correlations(grounder, samples):
     cells = {}
     for kind in ("aleatoric", "epistemic"):
         pairs = np.stack([getattr(top, kind), top.error])
-        found = estimate_statistic(lambda rows, pairs=pairs: rank_correlation(*pairs[:, rows]), videos)
+        found = resample_statistic(
+            lambda rows, pairs=pairs: rank_correlation(*pairs[:, rows]), videos
+        ).estimate()
         cells[f"{kind}, top moment"] = f"{found:.2f}"
     return cells | {"epistemic, foreground clips": f"{rank_correlation(inside.epistemic, inside.error):.2f}"}
 

@@ -15,7 +15,7 @@ from benchmarks.evident_slots import subset
 from momentfinder.datasets import read_annotations
 from momentfinder.grounders.folder import read_card
 from momentfinder.metrics import accuracy, blind_ious, estimates, top_ious
-from momentfinder.metrics.bootstrap import estimate_statistic
+from momentfinder.metrics.bootstrap import resample_statistic
 from momentfinder.metrics.retrieval import nearest_truths
 from momentfinder.pipeline.loading import load
 from momentfinder.pipeline.predict import by_video
@@ -53,8 +53,10 @@ def correlation_cells(doubt, rival, error, videos):
     def correlation(values, rows):
         return spearmanr(values[rows], error[rows]).statistic
 
-    own = estimate_statistic(lambda rows: correlation(doubt, rows), videos)
-    gain = estimate_statistic(lambda rows: correlation(doubt, rows) - correlation(rival, rows), videos)
+    own = resample_statistic(lambda rows: correlation(doubt, rows), videos).estimate()
+    gain = resample_statistic(
+        lambda rows: correlation(doubt, rows) - correlation(rival, rows), videos
+    ).estimate()
     return f"{own:.2f} | {'' if doubt is rival else format(gain, '.2f')}"
 
 

@@ -1,11 +1,13 @@
 """Writing files so that a reader sees all of one or none of it."""
 
+import json
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -31,6 +33,13 @@ def atomic(target: Path) -> Iterator[Path]:
 def write_text(target: Path, text: str) -> None:
     with atomic(target) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise MomentFinderError(f"Cannot read {path}: {cause_of(error)}.") from error
 
 
 def refuse_existing(target: Path, overwrite: bool) -> None:

@@ -59,7 +59,7 @@ def require_room(name: str, kind: Any, device: torch.device, dtype: torch.dtype,
         )
 
 
-def load_model(name: str, kind: Any, device: torch.device, dtype: torch.dtype) -> Any:
+def load_model(name: str, kind: Any, device: torch.device, dtype: torch.dtype, **options: Any) -> Any:
     """Frozen, and from safetensors only."""
     folder = fetch_folder(name)
     with _reading(name):
@@ -70,6 +70,7 @@ def load_model(name: str, kind: Any, device: torch.device, dtype: torch.dtype) -
             use_safetensors=True,
             trust_remote_code=False,
             output_loading_info=True,
+            **options,
         )
     if missing := sorted(report["missing_keys"]):
         raise MomentFinderError(f"{name} is incomplete: it has no weights for {missing[0]}.")

@@ -38,7 +38,7 @@ class Settings(BaseModel):
         A section that has a `name`, such as `encoder`, stands for that name.
         """
         values = self.model_dump()
-        paths = _paths(values)
+        paths = list(flattened(values))
         for key, value in overrides.items():
             *parents, leaf = _resolve(key, paths).split(".")
             section = values
@@ -99,11 +99,11 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
     return overrides
 
 
-def _paths(values: Mapping[str, Any]) -> list[str]:
-    paths = []
+def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
     for key, value in values.items():
-        paths += [f"{key}.{path}" for path in _paths(value)] if isinstance(value, dict) else [key]
-    return paths
+        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat
 
 
 def _resolve(key: str, paths: list[str]) -> str:

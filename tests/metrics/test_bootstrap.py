@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from momentfinder.metrics import estimate, paired_difference
-from momentfinder.metrics.bootstrap import estimate_statistic
+from momentfinder.metrics.bootstrap import resample_statistic
 
 VALUES = np.random.default_rng(0).normal(size=200)
 VIDEOS = [f"v{n}" for n in range(200)]
@@ -25,7 +25,10 @@ def test_pairing_removes_what_two_models_share():
 
 
 def test_a_statistic_that_is_a_mean_agrees_with_the_mean():
-    general, direct = estimate_statistic(lambda rows: VALUES[rows].mean(), VIDEOS), estimate(VALUES, VIDEOS)
+    general, direct = (
+        resample_statistic(lambda rows: VALUES[rows].mean(), VIDEOS).estimate(),
+        estimate(VALUES, VIDEOS),
+    )
     assert (general.low, general.high) == pytest.approx((direct.low, direct.high), abs=0.03)
 
 

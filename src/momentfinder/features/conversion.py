@@ -9,10 +9,11 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from transformers import AutoModel
 
-from momentfinder.features.encoder_files import EncoderFiles
-from momentfinder.features.exact import ImageTower, TextTower, load_model
-from momentfinder.features.onnx_files import IMAGE_FILE, TEXT_FILE, onnx_runtime
+from momentfinder.features.encoder_files import IMAGE_FILE, TEXT_FILE, EncoderFiles, onnx_runtime
+from momentfinder.features.exact import ImageTower, TextTower
+from momentfinder.pretrained import load_model
 from momentfinder.progress import progress
 
 
@@ -53,7 +54,9 @@ class TextFromWords(TextTower):
 
 def convert(files: EncoderFiles, folder: Path) -> None:
     with progress("Converting the encoder", 4) as advance, _quiet(), torch.no_grad():
-        model = load_model(files, attn_implementation="eager")
+        model = load_model(
+            files.name, AutoModel, torch.device("cpu"), torch.float32, attn_implementation="eager"
+        )
         advance(1)
         _export_text(model, files, folder / TEXT_FILE)
         advance(1)

@@ -1,15 +1,17 @@
 """What a CLIP- or SigLIP-family folder says about itself, read without importing transformers."""
 
-import json
+import os
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from momentfinder.cache import content_key, key_of
-from momentfinder.errors import MomentFinderError, cause_of
+from momentfinder.errors import MomentFinderError
+from momentfinder.files import read_json
 from momentfinder.hub import WITH_TOKENIZER, fetch
 from momentfinder.moments import Floats
 from momentfinder.video.reader import Pixels
@@ -31,6 +33,14 @@ FAMILIES = {
     "siglip2": Family(256, 64),  # the NaFlex models; fixed-size SigLIP 2 is of type "siglip"
 }
 VOCABULARIES = ("tokenizer.json", "tokenizer.model", "spiece.model", "vocab.json")
+IMAGE_FILE, TEXT_FILE = "image.onnx", "text.onnx"  # as converted for the fast runtime
+
+
+def onnx_runtime() -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
+    module = import_module("onnxruntime")
+    module.disable_telemetry_events()
+    return module
 
 
 def family_of(folder: Path) -> Family | None:
@@ -72,7 +82,4 @@ class EncoderFiles:
 
 
 def _read_json(path: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(path.read_bytes())) if path.exists() else {}
-    except (OSError, ValueError, TypeError) as error:
-        raise MomentFinderError(f"Cannot read {path}: {cause_of(error)}.") from error
+    return read_json(path) if path.exists() else {}

@@ -7,10 +7,10 @@ import transformers
 from torch import Tensor
 
 from momentfinder.devices import pick_device
-from momentfinder.errors import MomentFinderError, cause_of
 from momentfinder.features.encoder_files import EncoderFiles
 from momentfinder.features.tokens import TokenIds
 from momentfinder.moments import Floats
+from momentfinder.pretrained import load_model
 
 
 class ImageTower(torch.nn.Module):
@@ -36,24 +36,10 @@ class TextTower(torch.nn.Module):
         return vectors
 
 
-def load_model(files: EncoderFiles, **options: Any) -> Any:
-    transformers.logging.disable_progress_bar()
-    transformers.logging.set_verbosity_error()
-    try:
-        model, report = transformers.AutoModel.from_pretrained(
-            files.folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **options
-        )
-    except Exception as error:
-        raise MomentFinderError(f"Cannot load {files.name}: {cause_of(error)}.") from error
-    if report["missing_keys"]:  # transformers would fill them with noise
-        raise MomentFinderError(f"{files.name} lacks weights, such as {min(report['missing_keys'])}.")
-    return model.eval()
-
-
 class ExactRuntime:
     def __init__(self, files: EncoderFiles, device: str) -> None:
         self._device = pick_device(device)
-        self._model = load_model(files).to(self._device)
+        self._model = load_model(files.name, transformers.AutoModel, self._device, torch.float32)
 
     def images(self, pixels: Floats) -> Floats:
         return self._run(ImageTower(self._model), pixels)

@@ -16,8 +16,7 @@ from safetensors import safe_open
 
 from momentfinder.cache import key_of, require_writable_cache
 from momentfinder.errors import MomentFinderError, cause_of
-from momentfinder.features.encoder_files import EncoderFiles
-from momentfinder.features.onnx_files import IMAGE_FILE, TEXT_FILE, onnx_runtime
+from momentfinder.features.encoder_files import IMAGE_FILE, TEXT_FILE, EncoderFiles, onnx_runtime
 from momentfinder.features.tokens import TokenIds
 from momentfinder.files import cache_folder
 from momentfinder.moments import Floats

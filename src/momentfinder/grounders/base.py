@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from momentfinder.errors import MomentFinderError
 from momentfinder.moments import Moment, Query, Relevance
 from momentfinder.search.indexed import IndexedVideo
 
@@ -20,6 +21,12 @@ class StoredFeatures:
 
 
 VideoSource = Path | StoredFeatures
+
+
+def video_file(source: VideoSource) -> Path:
+    if isinstance(source, StoredFeatures):
+        raise MomentFinderError("This model reads videos. Pass --videos, or for --features a DEMR --model.")
+    return source
 
 
 @dataclass(frozen=True)

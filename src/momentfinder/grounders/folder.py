@@ -1,11 +1,10 @@
 """The card that makes a folder a model."""
 
-import json
 from pathlib import Path
 from typing import Any, TypeVar
 
-from momentfinder.errors import MomentFinderError, cause_of
-from momentfinder.files import write_text
+from momentfinder.errors import MomentFinderError
+from momentfinder.files import read_json, write_text
 from momentfinder.hub import fetch_folder
 from momentfinder.settings import Settings
 
@@ -49,11 +48,8 @@ def read_card(folder: Path) -> ModelCard:
 
 
 def read_versioned_json(path: Path, newest: int) -> dict[str, Any]:
-    try:
-        stored = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise MomentFinderError(f"Cannot read {path}: {cause_of(error)}.") from error
-    if not isinstance(stored, dict) or not isinstance(stored.get("format_version"), int):
+    stored = read_json(path)
+    if not isinstance(stored.get("format_version"), int):
         raise MomentFinderError(f"{path} has no format_version, so momentfinder did not write it.")
     if stored["format_version"] > newest:
         raise MomentFinderError(f"{path} comes from a newer momentfinder. Upgrade to open it.")

@@ -82,10 +82,6 @@ def estimate(values: ArrayLike, videos: Sequence[str]) -> Estimate:
     return estimates({"": values}, videos)[""]
 
 
-def estimate_statistic(statistic: Statistic, videos: Sequence[str]) -> Estimate:
-    return resample_statistic(statistic, videos).estimate()
-
-
 def paired_difference(values: ArrayLike, others: ArrayLike, videos: Sequence[str]) -> Estimate:
     """How far the mean of `values` lies above that of `others`, on the same queries."""
     ours, theirs = resample_means({"ours": values, "theirs": others}, videos).values()

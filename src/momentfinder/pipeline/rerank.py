@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from pathlib import Path
 
-from momentfinder.errors import MomentFinderError, VideoError
-from momentfinder.grounders.base import Grounding, Reranker, Shortlist, VideoSource
+from momentfinder.errors import VideoError
+from momentfinder.grounders.base import Grounding, Reranker, Shortlist, VideoSource, video_file
 from momentfinder.moments import SAME_MOMENT_IOU, Moment, Query, iou
 from momentfinder.pipeline.model import Model
 from momentfinder.search.indexed import IndexedVideo
@@ -21,17 +22,11 @@ class Reranked:
     reranker: Reranker
 
     def ground(self, source: VideoSource, queries: Sequence[Query], top: int) -> list[Grounding]:
-        if not isinstance(source, Path):
-            raise MomentFinderError(
-                "This model looks at the frames themselves. Pass --videos instead of --features."
-            )
+        files = [video_file(source)] * self.reranker.depth
         found = self.retriever.grounder.ground(source, queries, self.reranker.depth)
         # Presence stays raw, for the calibration of the whole; without one, the retriever's `found` stands.
         judged = (replace(each, found=self.retriever.calibrated(each).found) for each in found)
-        shortlists = [
-            Shortlist(*pair, [source] * self.reranker.depth) for pair in zip(queries, judged, strict=True)
-        ]
-        return self.reranker.rerank(shortlists, top)
+        return self.reranker.rerank(list(map(Shortlist, queries, judged, repeat(files))), top)
 
 
 def with_boundaries_of(model: Model, shortlist: Shortlist) -> Grounding:

@@ -16,6 +16,7 @@ from momentfinder.files import write_text
 from momentfinder.grounders.base import StoredFeatures
 from momentfinder.grounders.folder import read_versioned_json
 from momentfinder.grounders.trainable import Sample
+from momentfinder.settings import flattened
 from momentfinder.training.recipe import Recipe
 
 FORMAT_VERSION = 1
@@ -97,13 +98,6 @@ class RunFolder:
                 f"{self.path} holds a different run, with {differences[0]}. "
                 "Repeat that run's command to resume it, or choose another --out."
             )
-
-
-def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in values.items():
-        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-    return flat
 
 
 def _digest(samples: Sequence[Sample]) -> dict[str, Any]:

@@ -16,9 +16,8 @@ from momentfinder.diagnostics.probes.evident import EvidentProbe
 from momentfinder.diagnostics.setup import Setup
 from momentfinder.diagnostics.statistics import shown, verdict
 from momentfinder.errors import MomentFinderError
-from momentfinder.grounders.base import VideoSource
+from momentfinder.grounders.base import VideoSource, video_file
 from momentfinder.grounders.evident import distillation
-from momentfinder.grounders.evident.grounder import video_file
 from momentfinder.grounders.evident.model import BEFORE_DECODER
 from momentfinder.grounders.evident.training_module import slot_attention
 from momentfinder.metrics import estimate, paired_difference

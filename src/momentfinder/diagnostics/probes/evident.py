@@ -8,8 +8,8 @@ import torch
 
 from momentfinder.diagnostics.probes.base import Probe
 from momentfinder.features import Features
-from momentfinder.grounders.base import Grounding, VideoSource
-from momentfinder.grounders.evident.grounder import EvidentGrounder, video_file
+from momentfinder.grounders.base import Grounding, VideoSource, video_file
+from momentfinder.grounders.evident.grounder import EvidentGrounder
 from momentfinder.grounders.evident.visual import VisualInput, sample_frames
 from momentfinder.moments import Floats, Query
 from momentfinder.video.reader import Pixels, Video

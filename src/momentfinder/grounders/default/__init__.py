@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from momentfinder.errors import MomentFinderError
 from momentfinder.features import Encoder, EncoderSettings, Features
-from momentfinder.grounders.base import Grounding, Stages, StoredFeatures, VideoSource
+from momentfinder.grounders.base import Grounding, Stages, VideoSource, video_file
 from momentfinder.grounders.folder import read_config
 from momentfinder.moments import Floats, Moment, Query, Relevance
 from momentfinder.odds import sigmoid
@@ -29,9 +28,7 @@ class DefaultGrounder:
         self.matcher = Matcher(encoder, config.search.matcher)
 
     def features(self, source: VideoSource) -> Features:
-        if isinstance(source, StoredFeatures):
-            raise MomentFinderError("The default model reads videos. Pass --videos, or a DEMR --model.")
-        return self.encoder.features(source)
+        return self.encoder.features(video_file(source))
 
     def ground(
         self, source: VideoSource, queries: Sequence[Query], top: int, features: Features | None = None

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from momentfinder import pretrained
 from momentfinder.errors import MomentFinderError
-from momentfinder.grounders.base import Grounding, VideoSource
+from momentfinder.grounders.base import Grounding, VideoSource, video_file
 from momentfinder.grounders.evident.answers import in_video_time, read_answer, with_uncertainty
 from momentfinder.grounders.evident.backbones import load_backbone
 from momentfinder.grounders.evident.batch import PromptBatch, collate
@@ -112,11 +112,3 @@ class EvidentGrounder(nn.Module):
         self.concepts_of(queries)  # together, which is quicker than one by one
         prompts = [self.write_prompt(visual, query) for query in queries]
         return collate(prompts, self.backbone).on(self.backbone.device)
-
-
-def video_file(source: VideoSource) -> Path:
-    if not isinstance(source, Path):
-        raise MomentFinderError(
-            "EVIDENT looks at the frames themselves. Pass --videos instead of --features."
-        )
-    return source

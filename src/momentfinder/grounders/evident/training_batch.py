@@ -10,8 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from momentfinder.grounders.base import video_file
 from momentfinder.grounders.evident.batch import PromptBatch, collate
-from momentfinder.grounders.evident.grounder import EvidentGrounder, video_file
+from momentfinder.grounders.evident.grounder import EvidentGrounder
 from momentfinder.grounders.evident.visual import VisualInput
 from momentfinder.grounders.fusion.targets import clip_targets
 from momentfinder.grounders.trainable import Sample
