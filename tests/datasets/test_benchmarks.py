@@ -68,7 +68,15 @@ def read(tmp_path):
         ({"A": {"duration": 9, "spans": [[1, 2]], "queries": ["x"]}}, Example(0, "x", "A", 9, ((1, 2),))),
         (
             [DIDEMO],
-            Example(3, "a cat", "1@N0_2_ab", 25, ((2.5, 10),), chunks=((0, 0), (0, 1), (1, 1), (1, 2))),
+            Example(
+                3,
+                "a cat",
+                "1@N0_2_ab",
+                25,
+                ((2.5, 10),),
+                chunks=((0, 0), (0, 1), (1, 1), (1, 2)),
+                opening=True,
+            ),
         ),
         (
             [CONVERSATION],
@@ -84,6 +92,16 @@ def test_each_format_is_recognised_from_its_content(read, content, expected):
 
 def test_a_missing_concept_is_none(read):
     assert read([{**CONVERSATION, "key_concepts": ["subject: person"]}])[0].concepts == ("person", None)
+
+
+def test_the_evident_authors_files_need_no_meta(read):
+    bare = {key: value for key, value in CONVERSATION.items() if key != "meta"}
+    assert read([bare]).examples == read([CONVERSATION]).examples
+
+
+def test_a_didemo_video_in_the_evident_authors_files_is_labelled_only_at_its_opening(read):
+    records = [CONVERSATION | {"id": vid, "meta": {"vid": vid}} for vid in ("12@N07_345_ab.mov", "AB")]
+    assert [example.opening for example in read(records)] == [True, False]
 
 
 def test_charades_takes_durations_from_the_files_beside_it(read, tmp_path, capsys):

@@ -20,6 +20,7 @@ class Example:
     ratings: Mapping[int, tuple[float, ...]] | None = None  # clip -> each annotator's saliency, 0 to 4
     concepts: tuple[str | None, str | None] | None = None  # subject and object
     chunks: tuple[tuple[int, int], ...] | None = None  # each DiDeMo annotator's first and last chunk
+    opening: bool = False  # the labels cover only the first `duration` seconds of a longer file
 
     def __post_init__(self) -> None:
         self.as_query()  # refuses an empty or overlong query

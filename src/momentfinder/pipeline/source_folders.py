@@ -40,7 +40,7 @@ class SourceFolders:
         """Raises `VideoError` if it is missing."""
         if self._folder:
             path = self._folder.find(example.vid)
-            return _opening(path, example.duration) if example.chunks and example.duration else path
+            return _opening(path, example.duration) if example.opening and example.duration else path
         streams = tuple(_feature_file(folder, example.vid) for folder in self.features)
         return StoredFeatures(streams, self.text_features, self.clip_seconds, example.duration)
 

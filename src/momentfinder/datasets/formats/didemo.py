@@ -29,4 +29,5 @@ def _example(row: int, record: Record) -> Example:
         duration=CHUNK_SECONDS * fields.positive(record["num_segments"], "num_segments"),
         windows=((CHUNK_SECONDS * fmean(firsts), CHUNK_SECONDS * (fmean(lasts) + 1)),),
         chunks=chunks,
+        opening=True,
     )

@@ -9,10 +9,12 @@ from momentfinder.datasets.source import Record, Source, parse_json
 from momentfinder.datasets.videos import video_id
 
 _QUERY = re.compile(r"Query:(.*?)(?:\nGiven the video and the query|\Z)", re.DOTALL)
+_LASTS = re.compile(r"The video lasts ([\d.]+) seconds")
+_DIDEMO_NAME = re.compile(r"\d+@N\d+_\d+_")  # Flickr's; a record does not say which set it is from
 
 
 def recognises(source: Source) -> bool:
-    return source.has("conversations", "meta")
+    return source.has("conversations")
 
 
 def read(source: Source) -> list[Example]:
@@ -26,14 +28,18 @@ def _example(row: int, record: Record) -> Example:
     }
     if not (query := _QUERY.search(str(turns["human"]))):
         raise ValueError("the human turn has no 'Query:' line")
-    meta, answer = fields.mapping(record["meta"]), turns.get("gpt")
+    meta, answer = fields.mapping(record.get("meta") or {}), turns.get("gpt")
+    told = _LASTS.search(str(turns["human"]))
+    duration = meta.get("duration", told and told[1])
+    vid = video_id(str(fields.identifier(meta.get("vid") or record["video"])))
     return Example(
         qid=fields.identifier(record.get("id", row)),
         query=fields.sentence(query[1]),
-        vid=video_id(str(fields.identifier(meta.get("vid") or record["video"]))),
-        duration=fields.positive(meta["duration"], "duration"),
+        vid=vid,
+        duration=None if duration is None else fields.positive(duration, "duration"),
         windows=fields.spans(parse_json(str(answer))) if answer not in (None, "") else None,
         concepts=_concepts(record.get("key_concepts")),
+        opening=bool(_DIDEMO_NAME.match(vid)),
     )
 
 
