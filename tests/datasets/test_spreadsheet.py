@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from momentfinder.datasets import Example, read_annotations
+from momentfinder.datasets import Example
 from momentfinder.datasets.times import parse_time
 from momentfinder.errors import MomentFinderError
 
@@ -17,21 +17,12 @@ EXPECTED = [
 ]
 
 
-@pytest.fixture
-def read(tmp_path):
-    def write_and_read(text, encoding="utf-8"):
-        (tmp_path / "labels.csv").write_bytes(text.encode(encoding))
-        return list(read_annotations(tmp_path / "labels.csv"))
-
-    return write_and_read
-
-
 @pytest.mark.parametrize(
     "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 )
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-def test_encodings_and_line_ends_change_nothing(read, encoding, newline):
-    assert read(CLEAN.replace("\n", newline), encoding) == EXPECTED
+def test_encodings_and_line_ends_change_nothing(sheet, encoding, newline):
+    assert sheet(CLEAN.replace("\n", newline), encoding) == EXPECTED
 
 
 @pytest.mark.parametrize(
@@ -45,7 +36,7 @@ def test_encodings_and_line_ends_change_nothing(read, encoding, newline):
         'sep=,\n"Holiday labels, 2nd try\n\n' + CLEAN,
         "[Draft] video labels,,,\n,,,\n" + HEADER + ",,,\n\n" + BODY + ",,,\n# checked\n",
         "File name, Description ,Start time (s),end_sec\n" + BODY,
-        'video,query,"start\n(mm:ss)",end\n' + BODY,
+        'video,query,"start\n(mm:ss)",end\n' + BODY.replace("83.5", "1:23.5"),
         CLEAN + CLEAN,
         CLEAN.replace("é", "e\u0301"),
         CLEAN.replace("trip.mp4,a dog jumps,1200", " trip , a  dog jumps ,20m"),
@@ -53,8 +44,8 @@ def test_encodings_and_line_ends_change_nothing(read, encoding, newline):
         CLEAN.replace(",,\n", "\n"),
     ],
 )
-def test_layouts_and_spellings_change_nothing(read, text):
-    assert read(text) == EXPECTED
+def test_layouts_and_spellings_change_nothing(sheet, text):
+    assert sheet(text) == EXPECTED
 
 
 @pytest.mark.parametrize(
@@ -65,8 +56,7 @@ def test_layouts_and_spellings_change_nothing(read, text):
         (HEADER + 'a,"x\ny",1,2\na,z,n/a,n/a\n', "line 4: 'n/a' is not a time"),
         (HEADER + "a,x,-1,2\n", "'-1' is not a time"),
         (HEADER + "a,x,1:75,2:00\n", "more than 59"),
-        (HEADER + "a,x,00:01:23:12,00:01:25:00\n", "is not a time"),
-        (HEADER + "a,x,1,5,2,5\n", "line 2: it has more cells than the header"),
+        (HEADER + "a,x, y,1,2.5\n", "line 2: it has more cells than the header"),
         (HEADER + 'a,x,900,"1,200"\n', "line 2: the time '1,200' could be 1200 seconds or just over 1"),
         ("video;query;start;end\na;x;1.100;1.200\n", "could be 1100 seconds"),
         (HEADER + 'a,"x,1,2\nb,y,1,2\n', "line 2: a quotation mark is out of place"),
@@ -79,9 +69,9 @@ def test_layouts_and_spellings_change_nothing(read, text):
         (HEADER, "no usable queries"),
     ],
 )
-def test_what_is_ambiguous_is_refused_with_its_line(read, text, message):
+def test_what_is_ambiguous_is_refused_with_its_line(sheet, text, message):
     with pytest.raises(MomentFinderError, match=message):
-        read(text)
+        sheet(text)
 
 
 @pytest.mark.parametrize(
@@ -92,8 +82,8 @@ def test_what_is_ambiguous_is_refused_with_its_line(read, text, message):
         "video;query;start;end\na;x;1.250;12.5",
     ],
 )
-def test_three_decimals_follow_the_files_own_mark(read, text):
-    assert read(text)[0].windows == ((1.25, 12.5),)
+def test_three_decimals_follow_the_files_own_mark(sheet, text):
+    assert sheet(text)[0].windows == ((1.25, 12.5),)
 
 
 @pytest.mark.parametrize(
@@ -108,28 +98,23 @@ def test_three_decimals_follow_the_files_own_mark(read, text):
         ("一只狗跳进湖里", "gbk"),
     ],
 )
-def test_a_code_page_is_read_and_the_guess_announced(read, capsys, query, encoding):
-    assert read(f"{HEADER}a,{query},1,2", encoding)[0].query == query
+def test_a_code_page_is_read_and_the_guess_announced(sheet, capsys, query, encoding):
+    assert sheet(f"{HEADER}a,{query},1,2", encoding)[0].query == query
     assert "is not UTF-8" in capsys.readouterr().err
 
 
-def test_a_sheet_without_time_columns_is_unlabelled(read):
-    assert read("video,query\na,x\n") == [Example(0, "x", "a")]
+def test_a_sheet_without_time_columns_is_unlabelled(sheet):
+    assert sheet("video,query\na,x\n") == [Example(0, "x", "a")]
 
 
-def test_ids_and_video_durations_are_optional_columns(read):
+def test_ids_and_video_durations_are_optional_columns(sheet):
     text = "qid,video,query,start,end,duration,video length\n12,a,x,1,99,98,1:00\n"
-    assert read(text) == [Example(12, "x", "a", 60, ((1, 60),))]
+    assert sheet(text) == [Example(12, "x", "a", 60, ((1, 60),))]
 
 
-def test_videos_of_one_name_in_two_folders_stay_apart(read):
-    examples = read(HEADER + "day1/a.mp4,x,1,2\na.mp4,x,3,4\n")
+def test_videos_of_one_name_in_two_folders_stay_apart(sheet):
+    examples = sheet(HEADER + "day1/a.mp4,x,1,2\na.mp4,x,3,4\n")
     assert [example.vid for example in examples] == ["day1/a.mp4", "a.mp4"]
-
-
-def test_minutes_that_a_spreadsheet_made_hours_draw_a_warning(read, capsys):
-    assert read(HEADER + "a,x,01:23:00,01:30:00")[0].windows == ((4980, 5400),)
-    assert "every time is a whole minute" in capsys.readouterr().err
 
 
 @given(st.integers(0, 24 * 3_600_000))

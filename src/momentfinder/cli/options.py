@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from momentfinder.library.library import Library
     from momentfinder.pipeline.model import Model
 
-Annotations = Annotated[Path, Argument(help="Queries: a benchmark's file, JSON lines, or your own CSV.")]
+Annotations = Annotated[Path, Argument(help="Queries: a benchmark's file, JSON lines, or your own sheet.")]
 ModelName = Annotated[str, Option("--model", help="'default', a model folder, or a hub id.")]
 Refiner = Annotated[
     str, Option("--model", help="A trained model, to place the boundaries of the best moments.")

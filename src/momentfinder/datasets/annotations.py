@@ -85,7 +85,7 @@ def _read(source: Source) -> list[Example]:
         raise MomentFinderError(f"{source.path} holds predictions, not annotations. Check the files' order.")
     raise MomentFinderError(
         f"{source.path} is in no known annotation format. Use a benchmark's own file, JSON lines with "
-        "query, vid and relevant_windows, or a CSV headed video, query, start, end."
+        "query, vid and relevant_windows, or a sheet headed video, query, start, end."
     )
 
 

@@ -1,4 +1,4 @@
-"""A user's file as text and as JSON records, and errors that point into it."""
+"""A user's file as text, JSON records or sheets, and errors that point into it."""
 
 import json
 import re
@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from momentfinder.datasets.text import read_text
+from momentfinder.datasets import workbook
+from momentfinder.datasets.text import decode, read_bytes
 from momentfinder.errors import MomentFinderError, cause_of
 
 Record = dict[str, Any]
@@ -21,8 +22,10 @@ class Source:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.text = read_text(path)
-        if not self.text.strip():
+        raw = read_bytes(path)
+        self.sheets = workbook.read_sheets(raw, path) if raw.startswith(workbook.SIGNATURES) else {}
+        self.text = "" if self.sheets else decode(raw, path)
+        if not any(text.strip() for text in (self.text, *self.sheets.values())):
             raise MomentFinderError(f"{path} is empty.")
         self.records = self._records() if _OPENS_AS_JSON.match(self.text) else []
         for place, record in self.records:

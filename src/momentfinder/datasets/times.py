@@ -3,7 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from fractions import Fraction
 
+from momentfinder.timecode import Timecode
+
+FRAME_TIMECODE = re.compile(r"(\d\d?)[:;]([0-5]\d)[:;]([0-5]\d)([:;])(\d{1,3})")
+_RATE = re.compile(
+    r"([1-9]\d{0,5}/[1-9]\d{0,5}|[1-9]\d{0,2}(?:\.\d+)?) ?(?:fps|p)? ?(?:ndf|(df|drop.frame))?"
+)
 _CLOCK = re.compile(r"(?:(\d+):(?=\d\d?:))?(\d+):(\d\d?(?:[.,]\d+)?)")
 _UNITS = re.compile(r"(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?(?:([\d.,]+) ?(?:s|secs?|seconds?))?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([., '\u2019])\d{3}(?:(?!\1)([.,])(\d+))?")
@@ -29,6 +36,24 @@ def parse_time(cell: str, marks: set[str]) -> float:
     if text and (units := _UNITS.fullmatch(text)):
         return _total(units[1], units[2], _number(units[3] or "0", marks))
     return _number(text, marks, cell)
+
+
+def parse_timecode(cell: str, rate: str, origin: str) -> float:
+    """Seconds from the timecode `origin`. A semicolon in either, or DF after the rate, means drop-frame."""
+    if not (stated := _RATE.fullmatch(rate.lower().replace(",", "."))):
+        raise ValueError(f"{rate!r:.40} is not a frame rate. Write 25, 29.97 or 30000/1001")
+    exact = Fraction(stated[1])
+    if abs(exact - (ntsc := round(exact) * Fraction(1000, 1001))) < 0.005 and exact.denominator > 1:
+        exact = ntsc
+    timecode = Timecode(exact, drop_frame=bool(stated[2]) or ";" in cell + origin)
+    for label in (cell, origin):
+        if not (parts := FRAME_TIMECODE.fullmatch(label)) or int(parts[5]) >= timecode.base:
+            raise ValueError(f"{label!r:.40} is not a timecode at {timecode}. Check it, and the rate")
+    if timecode.drop_frame and (timecode.base % 30 or exact != ntsc):
+        raise ValueError(f"{cell} is a drop-frame timecode, which needs a rate of 29.97 or 59.94")
+    if (frames := timecode.frame(cell) - timecode.frame(origin)) < 0:
+        raise ValueError(f"{cell} comes before the video's first timecode, {origin}")
+    return round(float(frames / exact), 9)
 
 
 def _number(text: str, marks: set[str], typed: str | None = None) -> float:

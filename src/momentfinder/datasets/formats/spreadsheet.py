@@ -1,39 +1,34 @@
-"""People's own labels: a CSV or TSV of video, query, start and end."""
+"""People's own labels: a CSV, TSV or workbook of video, query, start and end."""
 
-import re
 from collections import defaultdict
 from dataclasses import replace
 
 from momentfinder.datasets import fields
 from momentfinder.datasets.example import Example
+from momentfinder.datasets.sheet_times import SheetTimes
 from momentfinder.datasets.source import Source
-from momentfinder.datasets.table import find_table
-from momentfinder.datasets.times import decimal_marks, parse_time
+from momentfinder.datasets.table import Row, find_tables
 from momentfinder.datasets.videos import without_extension
-from momentfinder.moments import Span
 from momentfinder.progress import warn
-
-Row = dict[str, str]
 
 
 def recognises(source: Source) -> bool:
-    return not source.records and find_table(source) is not None
+    return not source.records and bool(find_tables(source))
 
 
 def read(source: Source) -> list[Example]:
     """Rows that repeat a video and a query are that query's several windows."""
-    table = find_table(source)
-    assert table is not None
-    rows = list(table.rows())
-    times = [row[key] for _, row in rows for key in ("start", "end", "duration") if row.get(key)]
-    _warn_of_clock_times(source, times)
-    # Spreadsheets separate cells by semicolons exactly where the comma marks decimals.
-    marks = decimal_marks(times, usual="," if table.delimiter == ";" else ".")
+    table, *others = find_tables(source)
+    if others:
+        unread = ", ".join(str(other.sheet) for other in others)
+        warn(f"{source.path}: only the sheet {table.sheet} is read. Save these as separate files: {unread}.")
+    rows = table.rows()
+    times = SheetTimes(table, [row for _, row in rows])
     names = _with_extensions({row["video"] for _, row in rows})
     queries: dict[tuple[str | None, str, str], Example] = {}
 
     def add(number: int, row: Row) -> None:
-        example = _example(number, {**row, "video": names[row["video"]]}, marks)
+        example = _example(number, {**row, "video": names[row["video"]]}, times)
         key = row.get("qid"), example.vid, example.query
         queries[key] = _merged(queries[key], example) if key in queries else example
 
@@ -41,25 +36,12 @@ def read(source: Source) -> list[Example]:
     return list(queries.values())
 
 
-def _example(number: int, row: Row, marks: set[str]) -> Example:
+def _example(number: int, row: Row, times: SheetTimes) -> Example:
     for name in ("video", "query"):
         if not row[name]:
             raise ValueError(f"the {name} is blank. Fill it in on every row, or delete the row")
     qid = fields.identifier(row.get("qid") or number)
-    duration = (
-        fields.positive(parse_time(row["duration"], marks), "duration") if row.get("duration") else None
-    )
-    return Example(qid, row["query"], row["video"], duration, _windows(row, marks))
-
-
-def _windows(row: Row, marks: set[str]) -> tuple[Span, ...] | None:
-    if "start" not in row:
-        return None
-    if bool(row["start"]) != bool(row["end"]):
-        raise ValueError("only one of start and end is given. Give both, or neither if the event is absent")
-    if not row["start"]:
-        return ()
-    return (fields.span([parse_time(row["start"], marks), parse_time(row["end"], marks)]),)
+    return Example(qid, row["query"], row["video"], times.duration(row), times.windows(row))
 
 
 def _merged(earlier: Example, later: Example) -> Example:
@@ -77,11 +59,3 @@ def _with_extensions(names: set[str]) -> dict[str, str]:
         if (bare := without_extension(name)) != name:
             files[bare].append(name)
     return {name: files[name][0] if len(files[name]) == 1 else name for name in names}
-
-
-def _warn_of_clock_times(source: Source, times: list[str]) -> None:
-    if times and all(re.fullmatch(r"\d+:\d\d:00", time) for time in times):
-        warn(
-            f"{source.path}: every time is a whole minute, such as {times[-1]}. A spreadsheet turns a typed "
-            "1:23 into 1:23:00, which is over an hour; if that happened, type 0:01:23."
-        )
