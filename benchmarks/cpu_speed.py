@@ -58,7 +58,7 @@ def make_footage(data, work):
 
 def find(work, video, fresh=True):
     """A query that is new, on a video that is new unless `fresh` is false."""
-    for kind in ("sentences", "tracks") if fresh else ("sentences",):
+    for kind in ("sentences", "features") if fresh else ("sentences",):
         shutil.rmtree(work / "cache" / kind, ignore_errors=True)
     arguments = "find", work / video, QUERY, "--json", "--device", "cpu"
     return timed("momentfinder", *arguments)
@@ -106,7 +106,7 @@ def full_hd(work):
     encoder.pictures(video.pictures_at([0], (224, 224)))
     pieces, decoding = clocked(lambda: list(sample_pieces(video, (224, 224), 0, 32, thinned=True)))
     _, encoding = clocked(lambda: [encoder._encode_frames(piece.samples) for piece in pieces])
-    shutil.rmtree(work / "cache" / "tracks", ignore_errors=True)
+    shutil.rmtree(work / "cache" / "features", ignore_errors=True)
     before = time.process_time()
     _, together = clocked(lambda: encoder.features(video.path))
     print(

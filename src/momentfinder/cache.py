@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from momentfinder.errors import MomentFinderError, VideoError, cause_of
-from momentfinder.files import atomic, cache_folder
+from momentfinder.files import atomic, cache_folder, file_of, stream_number
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -33,13 +33,20 @@ def load_entry(path: Path) -> Arrays | None:
     """The entry, or None if it is missing or damaged: the zip format's checksums tell."""
     try:
         with path.open("rb") as file, np.load(file) as stored:
-            return {name: stored[name] for name in stored["names"].tolist()}
+            arrays = {name: stored[name] for name in stored["names"].tolist()}
     except Exception:  # damage surfaces as almost any exception, and the cure is always to rebuild
         return None
+    return None if holds_nan(arrays) else arrays
+
+
+def holds_nan(arrays: Arrays) -> bool:
+    return any(array.dtype.kind == "f" and np.isnan(array).any() for array in arrays.values())
 
 
 def save_entry(path: Path, arrays: Arrays) -> None:
     """Entries appear whole, so processes can share them without locks."""
+    if holds_nan(arrays):
+        raise MomentFinderError("A model gave NaN, which is never stored. Its weights may be damaged.")
     contents: dict[str, Any] = {"names": np.array(list(arrays)), **arrays}
     try:
         with atomic(path) as draft:
@@ -72,6 +79,8 @@ def remembered(kind: str, key: str, compute: Callable[[], NDArray[Any]]) -> NDAr
 
 def content_key(path: Path) -> str:
     """A digest of the file's bytes, remembered for as long as the file stays untouched."""
+    if (number := stream_number(path)) is not None:
+        return key_of(content_key(file_of(path)), number)
 
     def digest() -> NDArray[np.str_]:
         with path.open("rb") as file:

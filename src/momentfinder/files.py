@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -59,3 +60,22 @@ def require_folder(folder: Path) -> None:
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         cause = "is read-only" if existing.is_dir() else "is a file"
         raise MomentFinderError(f"Cannot write in {folder}: {existing} {cause}. Choose another folder.")
+
+
+def file_of(video: Path) -> Path:
+    """The file that holds a video: `dash.mp4#2` names the second of those in `dash.mp4`."""
+    named = re.fullmatch(r"(.*[^.])#[0-9]{1,4}", video.name)
+    return video.with_name(named[1]) if named and not os.path.lexists(video) else video
+
+
+def stamp_of(video: Path) -> tuple[int, int, int] | None:
+    """Changes whenever the file does, even if its date is put back."""
+    try:
+        stat = file_of(video).stat()
+    except OSError:
+        return None
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def stream_number(video: Path) -> int | None:
+    return None if file_of(video) == video else int(video.name.rpartition("#")[2])

@@ -1,10 +1,11 @@
 from concurrent.futures import ProcessPoolExecutor
+from fractions import Fraction
 from multiprocessing import get_context
 
 import numpy as np
 import pytest
 
-from momentfinder.errors import MomentFinderError
+from momentfinder.errors import MomentFinderError, VideoError
 from momentfinder.features import EncoderSettings
 from momentfinder.features.extraction import PIECE_SECONDS
 from momentfinder.files import cache_folder
@@ -75,7 +76,7 @@ def test_an_interrupted_run_goes_on(pieces_done, colours, video, monkeypatch, tm
         Interrupted().features(video)
     resumed = colours().features(video)
     assert colours.frames_encoded == 100
-    assert len(list(cache_folder().glob("tracks/*/*"))) == 1
+    assert len(list(cache_folder().glob("features/*/*"))) == 1
     monkeypatch.setenv("MOMENTFINDER_CACHE", str(tmp_path / "other"))
     assert_same(resumed, colours().features(video))
 
@@ -130,3 +131,42 @@ def test_damage_in_the_middle_warns_on_cache_hits_too(colours, tmp_path):
     path.write_bytes(data)
     for _ in range(2):
         assert "a.mp4 is damaged after 0:00:0" in colours().features(path).warnings[0]
+
+
+@pytest.mark.parametrize("pieces_done", [0, 2])
+def test_a_video_that_changes_while_it_is_read_is_not_stored_as_it_was(pieces_done, colours, tmp_path):
+    def recording(name, colour):
+        times = [Fraction(second) for second in range(5 * PIECE_SECONDS)]
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(awkward, "colour_at", lambda _: colour)
+            path = awkward.write(tmp_path / name, fps=1, times=times, container_options={"muxrate": "50000"})
+        return path.read_bytes()
+
+    green, red, path = recording("green.ts", "green"), recording("red.ts", "red"), tmp_path / "a.ts"
+
+    class Overwritten(colours):
+        def _encode_frames(self, samples):
+            if colours.frames_encoded == pieces_done * PIECE_SECONDS:
+                with path.open("r+b") as file:
+                    file.write(red)
+            return super()._encode_frames(samples)
+
+    path.write_bytes(green)
+    with pytest.raises(VideoError, match=r"a\.ts changed while it was read"):
+        Overwritten().features(path)
+    path.write_bytes(green)
+    assert len(np.unique(colours().features(path).vectors, axis=0)) == 1
+
+
+def test_nan_is_never_stored_and_never_trusted(colours, video):
+    class Broken(colours):
+        def images(self, pictures):
+            return super().images(pictures) * np.nan
+
+    with pytest.raises(MomentFinderError, match="NaN"):
+        Broken().features(video)
+    assert not list(cache_folder().glob("features/*/*"))
+    first = colours().features(video)
+    [entry] = cache_folder().glob("features/*/*")
+    np.savez(entry, **dict(np.load(entry)) | {"vectors": first.vectors * np.nan})
+    assert_same(colours().features(video), first)

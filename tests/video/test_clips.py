@@ -1,3 +1,4 @@
+import unicodedata
 from fractions import Fraction
 
 import av
@@ -6,7 +7,7 @@ import pytest
 
 from momentfinder.video.clips import cut_clip, save_clip
 from momentfinder.video.reader import Video
-from tests.stand_in import colour_of
+from tests.stand_in import colour_of, colour_video
 from tests.video import awkward
 
 
@@ -63,3 +64,10 @@ def test_an_interrupted_clip_leaves_nothing(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         cut_clip(video, (0, 8), tmp_path / "clip.mp4")
     assert list(tmp_path.iterdir()) == [video.path]
+
+
+@pytest.mark.parametrize("query", ["रंगीन पट्टियाँ", "แถบสีที่หน้าจอ", "كَتَبَ", "می\u200cشود", "cafe\u0301 犬"])
+def test_a_name_keeps_its_words_whole_in_any_script(query, tmp_path):
+    video = Video(colour_video(tmp_path / f"{'ที่' * 27}.mp4", ("red", 1)))
+    words = unicodedata.normalize("NFC", query).replace(" ", "-")
+    assert save_clip(video, (0, 1), tmp_path, f"{query}!", 1).name == f"{words}_1_{'ที่' * 11}_0-00-00.mp4"

@@ -144,8 +144,8 @@ def test_camcorder_formats_are_sought_once_their_length_is_known(name, codec, tm
     times = [Fraction(i, 25) for i in range(25 * 40)]
     path = awkward.write(tmp_path / name, codec, times=times, options={"g": "25", "bf": "2"})
     scan = Video(path).scan()
-    video, decoded, place = Video(path, scan.duration), [], reader.Clock.place
-    monkeypatch.setattr(reader.Clock, "place", lambda *given: decoded.append(1) or place(*given))
+    video, decoded = Video(path, scan.duration), []
+    monkeypatch.setattr(video, "_check_length", decoded.append)
     assert next(video.frames(35.5)).time == scan.times[scan.times <= 35.5][-1]
     assert len(decoded) < len(times) / 3
 
@@ -164,6 +164,6 @@ def test_a_failing_disk_is_an_error_of_that_video(tmp_path, monkeypatch):
         raise OSError(5, "Input/output error")
 
     video = Video(awkward.write(tmp_path / "a.mp4"))
-    monkeypatch.setattr(reader, "_surviving_frames", fail)
+    monkeypatch.setattr(reader.Decoding, "frames", fail)
     with pytest.raises(VideoError, match=r"a\.mp4: Input/output"):
         video.scan()

@@ -58,7 +58,7 @@ class Encoder:
 
     def features(self, path: Path) -> Features:
         video = Video(path)
-        entry = entry_path("tracks", key_of(content_key(path), self.fingerprint))
+        entry = entry_path("features", key_of(content_key(path), self.fingerprint))
         side = self.files.side
         return cached_features(
             video, entry, (side, side), self.settings.runtime == "fast", self._encode_frames

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from functools import partial
 from itertools import count
 from pathlib import Path
 from threading import Event
@@ -25,8 +24,8 @@ def cached_features(
 ) -> Features:
     whole = load_entry(entry) or _build(video, entry, size, thinned, encode)
     duration = float(whole["duration"])
-    damage = [*whole.get("damage", ())]
-    video.damaged_at = float(damage[0]) if damage else None
+    video.damaged_at = float(whole["damage"][0]) if whole["damage"].size else None
+    video.has_unread_end = bool(whole["has_unread_end"])
     edges, cuts = np.append(whole["starts"], duration), np.append(whole["cuts"], 0)
     return Features(whole["vectors"].astype(np.float32), edges, cuts, video.warnings(duration))
 
@@ -38,10 +37,11 @@ def _build(
     pieces = list(_stored_pieces(entry))
     done = len(pieces) * PIECE_SECONDS
     duration = None
-    remaining = _read_ahead(partial(sample_pieces, video, size, done, PIECE_SECONDS, thinned))
+    remaining = _read_ahead(sample_pieces(video, size, done, PIECE_SECONDS, thinned), video.cancelled)
     left = video.rough_duration and max(video.rough_duration - done, 1)
     with progress(f"Watching {video.path.name}", left) as advance, closing(remaining):
         for piece in remaining:
+            video.require_unchanged()
             arrays = {
                 "vectors": encode(piece.samples).astype(np.float16),
                 "starts": np.array([sample.start for sample in piece.samples]),
@@ -51,9 +51,9 @@ def _build(
             if (duration := piece.duration) is None:
                 save_entry(_piece_path(entry, len(pieces)), arrays)
             pieces.append(arrays)
-            advance(len(piece.samples))
+            advance(min(len(piece.samples), PIECE_SECONDS))
     whole = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
-    whole["duration"] = np.array(duration)
+    whole["duration"], whole["has_unread_end"] = np.array(duration), np.array(video.has_unread_end)
     save_entry(entry, whole)
     for index in range(len(pieces)):
         _piece_path(entry, index).unlink(missing_ok=True)
@@ -71,14 +71,14 @@ def _stored_pieces(entry: Path) -> Iterator[Arrays]:
         yield piece
 
 
-def _read_ahead(read: Callable[[Event], Generator[Piece]]) -> Generator[Piece]:
+def _read_ahead(pieces: Generator[Piece], cancelled: Event) -> Generator[Piece]:
     """Decode the next piece while the caller encodes this one."""
-    stop = Event()
-    with closing(read(stop)) as pieces, ThreadPoolExecutor(1) as decoder:
+    with closing(pieces), ThreadPoolExecutor(1) as decoder:
         try:
             coming = decoder.submit(next, pieces, None)
             while (piece := coming.result()) is not None:
                 coming = decoder.submit(next, pieces, None)
                 yield piece
-        finally:
-            stop.set()  # or Ctrl-C would wait for the whole piece
+        except BaseException:
+            cancelled.set()  # or Ctrl-C would wait for the whole piece
+            raise

@@ -1,24 +1,32 @@
-"""Cutting a span out of a video: frame-accurate, upright, with its sound."""
+"""Cutting a span out of a video: frame-accurate, and looking and sounding as its source does."""
 
-import re
+import unicodedata
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from fractions import Fraction
 from heapq import merge
-from itertools import chain, count, pairwise
+from itertools import chain, count, groupby, pairwise
 from pathlib import Path
 
 import av
 import numpy as np
+from av.container import OutputContainer
 
-from momentfinder.moments import Floats, Span, clock
-from momentfinder.video.container import Clock, open_container, seek_before
+from momentfinder.files import file_of
+from momentfinder.moments import Span, clock
+from momentfinder.progress import warn
+from momentfinder.video.pictures import Pixels, Size, filter_graph
 from momentfinder.video.reader import Frame, Video
+from momentfinder.video.sound import SAMPLE_RATE, decoded_sound, sound_tracks
 from momentfinder.video.writer import Film, new_mp4
 
-SAMPLE_RATE = 48_000
 SLACK = 1e-3  # seconds: times are printed to the millisecond, and Matroska stores them so
 SOUND_SLIP = SAMPLE_RATE // 20  # a timestamp this far from where the sound has got to means a real gap
+SLUG_LETTERS, SLUG_BYTES = 60, 105  # two slugs must fit in a name of 255 bytes
+
+Sound = tuple[av.AudioStream, Iterator[av.AudioFrame]]
 
 
 def save_clip(video: Video, span: Span, folder: Path, query: str, rank: int, overwrite: bool = False) -> Path:
@@ -31,35 +39,55 @@ def save_clip(video: Video, span: Span, folder: Path, query: str, rank: int, ove
 
 
 def clip_label(path: Path, span: Span) -> str:
-    return f"{_slug(path.stem)}_{clock(int(span[0]), 0).replace(':', '-')}"
+    return f"{_slug(file_of(path).stem)}_{clock(int(span[0]), 0).replace(':', '-')}"
 
 
 def _slug(text: str) -> str:
     """Safe in a file name on any system, and short enough in any script."""
-    return "-".join(re.findall(r"[^\W_]+", text.lower())).encode()[:60].decode(errors="ignore") or "clip"
+    letters: list[str] = []  # each with the marks and joiners that belong to it
+    for character in unicodedata.normalize("NFC", text.lower()):
+        in_word = bool(letters) and letters[-1] != "-"
+        if character.isalnum():
+            letters.append(character)
+        elif in_word and (unicodedata.category(character).startswith("M") or character in "\u200c\u200d"):
+            letters[-1] += character
+        elif in_word:
+            letters.append("-")
+    del letters[SLUG_LETTERS:]
+    while len("".join(letters).encode()) > SLUG_BYTES:
+        letters.pop()
+    return "".join(letters).rstrip("-") or "clip"
 
 
 def cut_clip(video: Video, span: Span, target: Path, longest_side: int = 8192) -> None:
-    size = video.fitted(longest_side)
+    frames = _deinterlaced(_shown(video, span))
+    opening = next(frames)
+    size = video.fitted(longest_side, opening)
     with new_mp4(target) as output:
         film = Film(output, size, video.frame_rate or 25)
-        sounds = _sound_frames(video, span)
-        opening = next(sounds, None)
-        if opening is not None:
-            track = output.add_stream("aac", SAMPLE_RATE, layout="stereo")
-            sounds = chain([opening], sounds)
-        items: Iterator[Frame | av.AudioFrame] = merge(_shown(video, span), sounds, key=lambda i: i.time or 0)
-        for item in items:
-            if isinstance(item, Frame):
-                picture = video.picture(item, size)
-                # A held still is repeated each second, since players stall on a frame that lasts longer.
-                for since, until in pairwise([*np.arange(item.time, item.end, 1.0).tolist(), item.end]):
-                    film.show(picture, since, until)
-            else:
-                output.mux(track.encode(item))
-        film.finish()
-        if opening is not None:
-            output.mux(track.encode(None))
+        sounds = list(_add_sounds(output, video, span))
+        steps = (_mux_sound(output, *sound) for sound in sounds)
+        # Each writes a little at a time, the one that is furthest behind first, so the file is interleaved.
+        deque(merge(_mux_film(film, video, chain([opening], frames), size), *steps), maxlen=0)
+
+
+def _mux_film(film: Film, video: Video, frames: Iterator[Frame], size: Size) -> Iterator[float]:
+    for frame in frames:
+        picture = _boxed(video, frame, size)
+        # A held still is repeated each second, since players stall on a frame that lasts longer.
+        for since, until in pairwise([*np.arange(frame.time, frame.end, 1.0).tolist(), frame.end]):
+            yield since
+            film.show(picture, since, until)
+    film.finish()
+
+
+def _mux_sound(
+    output: OutputContainer, stream: av.AudioStream, frames: Iterator[av.AudioFrame]
+) -> Iterator[float]:
+    for frame in frames:
+        yield frame.time or 0
+        output.mux(stream.encode(frame))
+    output.mux(stream.encode(None))
 
 
 def _shown(video: Video, span: Span) -> Iterator[Frame]:
@@ -70,17 +98,61 @@ def _shown(video: Video, span: Span) -> Iterator[Frame]:
         for frame, following in pairwise(chain(frames, [None])):
             assert frame is not None
             if following is None or following.time >= end - SLACK:
-                yield Frame(begins - start, end - start, frame.raw)
+                yield replace(frame, time=begins - start, end=end - start)
                 return
-            yield Frame(begins - start, following.time - start, frame.raw)
+            yield replace(frame, time=begins - start, end=following.time - start)
             begins = following.time
 
 
-def _sound_frames(video: Video, span: Span) -> Iterator[av.AudioFrame]:
+def _deinterlaced(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """Each field of an interlaced frame becomes a frame, so that motion stays as smooth."""
+    runs = groupby(frames, lambda f: (f.raw.interlaced_frame, f.raw.width, f.raw.height, f.raw.format.name))
+    for (interlaced, _, height, _), run in runs:
+        yield from _fields(run) if interlaced and height >= 16 else run
+
+
+def _fields(frames: Iterator[Frame]) -> Iterator[Frame]:
+    first = next(frames)
+    graph = filter_graph(first.raw, "bwdif", "mode=send_field")
+    waiting: deque[Frame] = deque()  # the filter answers a frame late
+    for frame in chain([first], frames, [None]):
+        if frame:
+            middle = (frame.time + frame.end) / 2
+            waiting += replace(frame, end=middle), replace(frame, time=middle)
+        graph.vpush(frame.raw if frame else None)
+        with suppress(av.BlockingIOError, av.EOFError):
+            while raw := graph.vpull():
+                yield replace(waiting.popleft(), raw=raw)
+
+
+def _boxed(video: Video, frame: Frame, size: Size) -> Pixels:
+    """A frame of another shape than the clip's gets black bars."""
+    own = np.array(video.size_of(frame))
+    width, height = np.maximum(np.rint(own * (size / own).min()), 1).astype(int).tolist()
+    if width * height > 0.97 * size[0] * size[1]:  # they differ by rounding
+        return video.picture(frame, size)
+    bars = [(spare // 2, spare - spare // 2) for spare in (size[1] - height, size[0] - width, 0)]
+    return np.pad(video.picture(frame, (width, height)), bars)
+
+
+def _add_sounds(output: OutputContainer, video: Video, span: Span) -> Iterator[Sound]:
+    """Each stays a track of its own: a mix would suit a game and a microphone, but not two languages."""
+    for number, track in enumerate(sound_tracks(video)):
+        if track.codec is None:
+            warn(f"{video.path} has a sound track that cannot be decoded, so the clip lacks it.")
+        frames = _sound_frames(video, span, number)
+        if (opening := next(frames, None)) is not None:
+            stream = output.add_stream("aac", SAMPLE_RATE, layout="stereo")
+            stream.metadata["language"] = track.tags.get("language", "und")
+            stream.metadata["handler_name"] = track.tags.get("title") or track.tags.get("handler_name", "")
+            yield stream, chain([opening], frames)
+
+
+def _sound_frames(video: Video, span: Span, track: int) -> Iterator[av.AudioFrame]:
     """The span's sound without gaps, timed from its start."""
     length = round((span[1] - span[0]) * SAMPLE_RATE)
     written = 0
-    for time, samples in _decoded_sound(video, span[0]):
+    for time, samples in decoded_sound(video, span[0], track):
         offset = round((time - span[0]) * SAMPLE_RATE) - written
         if offset + written >= length:
             return
@@ -93,24 +165,3 @@ def _sound_frames(video: Video, span: Span) -> Iterator[av.AudioFrame]:
             frame.sample_rate, frame.time_base, frame.pts = SAMPLE_RATE, Fraction(1, SAMPLE_RATE), written
             written += frame.samples
             yield frame
-
-
-def _decoded_sound(video: Video, start: float) -> Iterator[tuple[float, Floats]]:
-    with open_container(video.path) as container, suppress(av.FFmpegError):
-        stream = container.streams.best("audio")
-        if not isinstance(stream, av.AudioStream) or stream.codec_context is None:
-            return
-        if video.seekable:
-            seek_before(container, start - 1)
-        player = Clock(container)
-        resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}  # broadcasts change layout midway
-        for packet in container.demux(stream):
-            with suppress(av.FFmpegError):
-                for frame in packet.decode():
-                    time = player.place(frame.time, frame.samples / frame.sample_rate)
-                    kind = (frame.format.name, frame.layout.name, frame.sample_rate)
-                    if kind not in resamplers:
-                        resamplers[kind] = av.AudioResampler("fltp", "stereo", SAMPLE_RATE)
-                    frame.pts = None
-                    for piece in resamplers[kind].resample(frame):
-                        yield time, piece.to_ndarray().astype(np.float32)

@@ -1,6 +1,5 @@
-"""Opening a name as one local media file, and placing its frames on a player's clock."""
+"""Opening a name as one local media file, and finding its picture there."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,13 +10,16 @@ from av.format import Flags
 from av.stream import Disposition
 
 from momentfinder.errors import VideoError, cause_of
+from momentfinder.files import file_of, stream_number
 
 # FFmpeg would follow playlists and URLs, and draw a text file as video. It takes these two lists and an
 # open file object, together, to stop that.
 LOCAL_ONLY = {
     "protocol_whitelist": "none",
-    "format_whitelist": "mov,matroska,avi,mpegts,mpeg,mpegvideo,dv,rm,gif,flv,asf,ogg,mxf,h264,hevc",
+    "format_whitelist": "mov,matroska,avi,mpegts,mpeg,mpegvideo,dv,rm,gif,flv,asf,ogg,mxf,h264,hevc,dhav,wtv",
 }
+FOLLOW_MOVES = {"merge_pmt_versions": "1"}  # a broadcast's stream goes on when it moves to another PID
+STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
 LONGEST_REAL_GAP = 10.0  # seconds; where a format's clock may jump, a longer step is a jump
 
 
@@ -32,6 +34,7 @@ def require_file(path: Path) -> None:
 
 @contextmanager
 def open_container(path: Path) -> Iterator[InputContainer]:
+    path = file_of(path)
     require_file(path)
     try:
         file = path.open("rb")
@@ -39,7 +42,8 @@ def open_container(path: Path) -> Iterator[InputContainer]:
         raise VideoError(f"Cannot read {path}: {cause_of(error)}.") from error
     with file:
         try:
-            container = av.open(file, "r", container_options=LOCAL_ONLY, metadata_errors="replace")
+            options = LOCAL_ONLY | FOLLOW_MOVES
+            container = av.open(file, "r", container_options=options, metadata_errors="replace")
         except (av.FFmpegError, OSError) as error:
             raise VideoError(
                 f"{path} is not a video that can be read: it is another kind of file, or damaged, "
@@ -52,13 +56,20 @@ def open_container(path: Path) -> Iterator[InputContainer]:
             raise VideoError(f"Cannot read {path}: {cause_of(error)}.") from error
 
 
+def film_streams(container: InputContainer) -> list[av.VideoStream]:
+    """The moving pictures, which cover art is not."""
+    return [stream for stream in container.streams.video if not stream.disposition & STILLS]
+
+
 def film_stream(container: InputContainer, path: Path) -> av.VideoStream:
-    """The moving picture, which cover art is not."""
-    films = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    """The one that the name asks for, or else the one that a player would choose."""
+    films, number = film_streams(container), stream_number(path)
     if not films:
         raise VideoError(f"{path} has no video, only sound or other data.")
+    if number is not None and not 1 <= number <= len(films):
+        raise VideoError(f"{file_of(path)} has no video #{number}: they run from #1 to #{len(films)}.")
     best = container.streams.best("video")
-    stream = next((film for film in films if film is best), films[0])
+    stream = films[number - 1] if number else next((film for film in films if film is best), films[0])
     if stream.codec_context is None:
         raise VideoError(f"{path} uses a video codec that cannot be decoded. Convert it to H.264.")
     return stream
@@ -101,25 +112,3 @@ def stated_end(container: InputContainer, stream: av.VideoStream) -> float | Non
         alone = len(container.streams) == 1
         return container.duration / av.time_base if container.duration and alone else None
     return 3600 * hours + 60 * minutes + seconds - origin
-
-
-class Clock:
-    """Turns one stream's timestamps, taken in order, into the seconds that a player shows."""
-
-    def __init__(self, container: InputContainer) -> None:
-        self._offset = -(container.start_time or 0) / av.time_base
-        self._may_jump = clock_may_jump(container)
-        # Ogg stores a still picture as a gap.
-        self._longest_gap = math.inf if container.format.name == "ogg" else LONGEST_REAL_GAP
-        self._last: float | None = None
-        self._next = 0.0
-
-    def place(self, stamp: float | None, duration: float) -> float:
-        time = self._next if stamp is None else stamp + self._offset
-        if self._last is not None and self._may_jump and not -0.1 <= time - self._last <= self._longest_gap:
-            self._offset += self._next - time
-            time = self._next
-        if self._last is not None:
-            time = max(time, self._last)
-        self._last, self._next = time, time + duration
-        return round(time, 6)

@@ -5,25 +5,25 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import dropwhile, islice
 from pathlib import Path
+from threading import Event
 
 import av
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import ColorPrimaries, Colorspace, ColorTrc, VideoReformatter
-from numpy.typing import NDArray
 
 from momentfinder.errors import VideoError, cause_of
+from momentfinder.files import stamp_of, stream_number
 from momentfinder.moments import MAX_VIDEO_SECONDS, Floats, clock
-from momentfinder.video.container import Clock, can_seek, film_stream, open_container, seek_before, stated_end
-
-Pixels = NDArray[np.uint8]  # RGB, with height, width and channel as the last axes
-Size = tuple[int, int]  # width, height
+from momentfinder.video.container import can_seek, film_stream, open_container, seek_before, stated_end
+from momentfinder.video.decoding import Decoding
+from momentfinder.video.layout import Layout
+from momentfinder.video.pictures import Converter
+from momentfinder.video.pictures import Pixels as Pixels
+from momentfinder.video.pictures import Size as Size
 
 MAX_PIXELS = 8192 * 4320
 WORTH_SEEKING = 8.0  # seconds ahead; a nearer frame comes sooner by decoding on
 NOTICEABLE_LOSS = 5  # frames in a row
-RARE_MATRICES = (8, *range(10, 18))  # YCgCo, ICtCp and others that FFmpeg's scaler refuses
-HDR_TRANSFERS = (ColorTrc.ARIB_STD_B67, ColorTrc.SMPTE2084)
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Frame:
     time: float
     end: float
     raw: av.VideoFrame
+    pixel_aspect: float
 
 
 @dataclass(frozen=True)
@@ -43,32 +44,33 @@ class Scan:
 class Video:
     """A local video file. Making one checks that it can be used; nothing stays open."""
 
-    def __init__(self, path: Path, duration: float | None = None) -> None:
-        """Knowing the true `duration` lets a broadcast stream be sought rather than read from its start."""
-        self.path = path
+    def __init__(self, path: Path, duration: float | None = None, cancelled: Event | None = None) -> None:
+        """Knowing the true `duration` lets a broadcast stream be sought rather than read from its start.
+
+        Once `cancelled` is set, reading raises `CancelledError`, in whichever thread it goes on.
+        """
+        self.path, self._stamp = path, stamp_of(path)
         self.damaged_at: float | None = None  # the first place at which frames were lost, once read
-        self._reformatters: dict[tuple[Size, str], VideoReformatter] = {}
+        self.has_unread_end = False  # whether much of the file follows its last frame, once read
+        self.cancelled = cancelled or Event()
         with open_container(path) as container:
             stream = film_stream(container, path)
-            if stream.width * stream.height > MAX_PIXELS:
-                raise VideoError(
-                    f"{path} is {stream.width} x {stream.height}; the limit is 8K. Scale it down."
-                )
+            self._check_size(stream.width, stream.height)
+            self.layout = Layout.of(container, stream)
             self.stated_duration = stated_end(container, stream)
             self._check_length(self.stated_duration or 0)
             self.frame_rate = stream.guessed_rate or stream.average_rate
+            self.can_thin = _is_steady_and_fast(stream)
             self.seekable = can_seek(container, duration)
             self.origin = (container.start_time or 0) / av.time_base
             self.rough_duration = self.stated_duration or (container.duration or 0) / av.time_base or None
-            aspect = float(stream.sample_aspect_ratio or 1)
+            backdrop = 255 if container.format.name == "gif" else 0  # a page, or a player's screen
             opening = list(islice(self._decode(container, stream), 2))
         if len(opening) < 2:
             holds = "a single picture, not a video" if opening else "no frame that can be decoded"
             raise VideoError(f"{path} holds {holds}.")
-        first = opening[0].raw
-        self._mirrored = _is_mirrored(first)
-        size = (round(first.width * aspect), first.height)
-        self.size: Size = size[::-1] if _quarter_turns(first) % 2 else size
+        self._converter = Converter(opening[0].raw, self.layout.crop, backdrop)
+        self.size = self.size_of(opening[0])
 
     def frames(self, start: float = 0.0, *, thinned: bool = False) -> Generator[Frame]:
         """Frames from the one on show at `start`. `thinned` may drop those that no other depends on."""
@@ -83,28 +85,10 @@ class Video:
 
     def picture(self, frame: Frame, size: Size, interpolation: str = "BICUBIC") -> Pixels:
         """The frame upright, squashed to `size`."""
-        turns = _quarter_turns(frame.raw)
-        width, height = size[::-1] if turns % 2 else size
-        # A reformatter's first call is slow, and a call with other settings is a first call again.
-        reformatter = self._reformatters.setdefault((size, interpolation), VideoReformatter())
-        hdr = frame.raw.color_trc in HDR_TRANSFERS
-        matrix = Colorspace.ITU709 if frame.raw.colorspace in RARE_MATRICES else None
         try:
-            converted = reformatter.reformat(
-                frame.raw,
-                width,
-                height,
-                "rgb24",
-                src_colorspace=matrix,
-                dst_colorspace=matrix,
-                interpolation=interpolation,
-                dst_color_trc=ColorTrc.BT709 if hdr else None,
-                dst_color_primaries=ColorPrimaries.BT709 if hdr else None,
-                threads=1,
-            ).to_ndarray()
+            return self._converter.picture(frame.raw, size, interpolation)
         except av.FFmpegError as error:
             raise VideoError(f"Cannot convert the colours of {self.path}: {cause_of(error)}.") from error
-        return np.array(np.rot90(converted[:: -1 if self._mirrored else 1], turns), dtype=np.uint8, order="C")
 
     def pictures_at(self, times: Sequence[float] | Floats, size: Size) -> Pixels:
         """What a player shows at each time."""
@@ -129,13 +113,29 @@ class Video:
             duration = frame.end
         return Scan(np.array(times), duration, self.warnings(duration))
 
+    def require_unchanged(self) -> None:
+        """Call it before storing what was read, under a digest that was taken after opening."""
+        if stamp_of(self.path) != self._stamp:
+            raise VideoError(f"{self.path} changed while it was read. Try again once it is finished.")
+
     def warnings(self, duration: float) -> list[str]:
         """What to tell the user, given where decoding ended."""
         warnings = []
+        if self.layout.other_films and stream_number(self.path) is None:
+            others = ", ".join(f"{self.path.name}#{other}" for other in self.layout.other_films)
+            warnings.append(
+                f"{self.path} holds several cameras or programmes, and only #{self.layout.film} was "
+                f"searched. For another, name it in place of the file: {others}."
+            )
         if self.stated_duration is not None and duration < self.stated_duration - 1:
             warnings.append(
                 f"{self.path} ends early, at {clock(duration)} of {clock(self.stated_duration)}. "
                 "It may be an unfinished copy; only that part was searched."
+            )
+        elif self.has_unread_end:
+            warnings.append(
+                f"{self.path} goes on after {clock(duration)}, in another format or with no picture. "
+                "Only the first part was searched; split the file there."
             )
         if self.damaged_at is not None:
             warnings.append(
@@ -143,17 +143,22 @@ class Video:
             )
         return warnings
 
-    def fitted(self, longest_side: int) -> Size:
-        """The upright size in square pixels, shrunk to fit, and even as codecs need."""
-        scale = min(1.0, longest_side / max(self.size))
-        width, height = (max(2, 2 * round(side * scale / 2)) for side in self.size)
+    def size_of(self, frame: Frame) -> Size:
+        """Upright, in square pixels. It may change within a video."""
+        return self._converter.size_of(frame.raw, frame.pixel_aspect)
+
+    def fitted(self, longest_side: int, frame: Frame | None = None) -> Size:
+        """The size of that frame or the first, shrunk to fit, and even as codecs need."""
+        size = self.size_of(frame) if frame else self.size
+        scale = min(1.0, longest_side / max(size))
+        width, height = (max(2, 2 * round(side * scale / 2)) for side in size)
         return width, height
 
     def _read(self, start: float, thinned: bool, seek: bool) -> Generator[Frame]:
         with open_container(self.path) as container:
             stream = film_stream(container, self.path)
             stream.thread_type = "AUTO"
-            if thinned and _is_steady_and_fast(stream):
+            if thinned and self.can_thin:
                 stream.codec_context.skip_frame = "NONREF"
             if seek and not seek_before(container, start):
                 return
@@ -170,51 +175,30 @@ class Video:
                 yield shown
 
     def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[Frame]:
-        player = Clock(container)
-        tick = float(stream.time_base or 0)
+        decoding = Decoding(container, stream, self.layout.programme, self.cancelled)
         usual = 1 / float(self.frame_rate or 25)
-        in_decoding_order = container.format.name == "avi"  # its pts are out of order with B-frames
-        time = None
-        for raw, lost in _surviving_frames(container, stream):
-            if lost >= NOTICEABLE_LOSS and self.damaged_at is None:
-                self.damaged_at = time
-            stamp = raw.dts if in_decoding_order else raw.pts
-            duration = (raw.duration or 0) * tick or usual
-            time = player.place(None if stamp is None else stamp * tick, duration)
+        stated_aspect, first_aspect = stream.sample_aspect_ratio, stream.codec_context.sample_aspect_ratio
+        previous = None
+        for time, duration, raw in decoding.frames(usual):
+            assert isinstance(raw, av.VideoFrame)
+            if decoding.lost >= NOTICEABLE_LOSS and self.damaged_at is None:
+                self.damaged_at = previous
             self._check_length(time)
-            yield Frame(max(time, 0.0), round(time + duration, 6), raw)
+            self._check_size(raw.width, raw.height)
+            # The container's word overrides the codec's, until the codec's changes.
+            coded_aspect = stream.codec_context.sample_aspect_ratio
+            aspect = coded_aspect if coded_aspect and coded_aspect != first_aspect else stated_aspect
+            yield Frame(max(time, 0.0), round(time + duration, 6), raw, float(aspect or 1))
+            previous = time
+        self.has_unread_end = decoding.has_unread_end
+
+    def _check_size(self, width: int, height: int) -> None:
+        if width * height > MAX_PIXELS:
+            raise VideoError(f"{self.path} is {width} x {height}; the limit is 8K. Scale it down.")
 
     def _check_length(self, seconds: float) -> None:
         if seconds > MAX_VIDEO_SECONDS + 1:
             raise VideoError(f"{self.path} is longer than the limit of 24 hours. Split it into parts.")
-
-
-def _surviving_frames(
-    container: InputContainer, stream: av.VideoStream
-) -> Iterator[tuple[av.VideoFrame, int]]:
-    """As a player does, pass over damaged packets. Each frame comes with the number lost just before it."""
-    lost = 0
-    try:
-        for packet in container.demux(stream):
-            try:
-                for frame in packet.decode():
-                    yield frame, lost
-                    lost = 0
-            except av.FFmpegError:
-                lost += 1
-    except av.FFmpegError:  # the file stops making sense; a failing disk raises Python's own OSError
-        return
-
-
-def _is_mirrored(frame: av.VideoFrame) -> bool:
-    matrix = frame.side_data.get("DISPLAYMATRIX")
-    return matrix is not None and bool(
-        np.linalg.det(np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)) < 0
-    )
-
-
-def _quarter_turns(frame: av.VideoFrame) -> int:
-    return round(frame.rotation / 90) % 4
 
 
 def _is_steady_and_fast(stream: av.VideoStream) -> bool:

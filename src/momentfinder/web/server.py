@@ -1,6 +1,7 @@
 """Running the app on a socket."""
 
 import ipaddress
+import logging
 import socket
 from collections.abc import Callable
 
@@ -29,4 +30,7 @@ def run(library: Library, refiner: Model | None, host: str, port: int, ready: Ca
             warn(f"{host} can be reached from other machines, and anyone there can watch your videos.")
         ready(f"http://{f'[{host}]' if ':' in host else host}:{port}/")
         app = build_app(library, refiner, host, exposed)
-        uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])
+        server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1))
+        # Requests that Ctrl-C cuts short would each be logged with a traceback.
+        logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)
+        server.run([listener])

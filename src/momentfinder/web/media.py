@@ -1,0 +1,146 @@
+"""The routes that serve a video's bytes, pictures and clips."""
+
+import asyncio
+import io
+import os
+from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+from typing import Annotated, TypeVar
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from fastapi.responses import FileResponse, Response
+from PIL import Image
+
+from momentfinder.errors import MomentFinderError
+from momentfinder.files import file_of, stream_number
+from momentfinder.library.library import Library
+from momentfinder.moments import MAX_VIDEO_SECONDS
+from momentfinder.video.clips import clip_label, cut_clip
+from momentfinder.video.reader import Video
+from momentfinder.video.sound import sound_tracks
+
+CLIPS_KEPT = 32
+PREVIEW_SIDE, THUMBNAIL_SIDE = 960, 320
+MEDIA_TYPES = {".webm": "video/webm", ".mkv": "video/x-matroska", ".ogv": "video/ogg"}
+BROWSER_SOUND = ("aac", "flac", "mp3", "opus", "vorbis")
+
+Seconds = Annotated[float, Query(ge=0, le=MAX_VIDEO_SECONDS + 1)]
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Source:
+    id: str
+    path: Path
+    duration: float
+
+
+def media_routes(library: Library, clips: Path) -> APIRouter:
+    routes = APIRouter(prefix="/videos/{video_id}")
+    # Each kind of work has a few threads of its own, so that none holds up another, or a search.
+    downloads, previews, thumbnails = ThreadPoolExecutor(2), ThreadPoolExecutor(2), ThreadPoolExecutor(4)
+
+    def located(video_id: str) -> Source:
+        path, available = library.locate(video_id) or (None, False)
+        if path is None or not available:
+            cause = "That video is unplugged, moved or changed." if path else "No video has that id."
+            raise HTTPException(404, cause)
+        return Source(video_id, path, library.durations().get(video_id, 0))
+
+    @routes.get("/file", response_class=FileResponse)
+    def file(source: Annotated[Source, Depends(located)], from_zero: bool = False) -> FileResponse:
+        """The video as it is on disk. Supports range requests.
+
+        `from_zero` refuses, with 400, one that a browser would play wrongly and report no error:
+        on a clock that starts late, without its sound, or from another of its cameras.
+        """
+        if from_zero and (flaw := _flaw_in_a_browser(Video(source.path))):
+            raise MomentFinderError(f"{flaw} Ask for a clip.")
+        path = file_of(source.path)
+        return FileResponse(path, media_type=MEDIA_TYPES.get(path.suffix.lower(), "video/mp4"))
+
+    @routes.get("/thumbnail", response_class=Response)
+    async def thumbnail(
+        request: Request, source: Annotated[Source, Depends(located)], time: Seconds = 0
+    ) -> Response:
+        """A JPEG of what is on show at that time."""
+        jpeg = await _while_wanted(request, thumbnails, source, lambda video: _jpeg(video, time))
+        return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"})
+
+    @routes.get("/clip", response_class=FileResponse)
+    async def clip(
+        request: Request,
+        source: Annotated[Source, Depends(located)],
+        start: Seconds,
+        end: Seconds,
+        preview: bool = False,
+    ) -> FileResponse:
+        """That span as an MP4 to download or, smaller, to preview. Supports range requests."""
+        span = round(start, 3), round(min(end, source.duration), 3)
+        if span[0] >= span[1]:
+            raise MomentFinderError("A clip must start before it ends, and inside the video.")
+        target = clips / f"{source.id}_{span[0]}_{span[1]}_{preview}.mp4"
+
+        def cut(video: Video) -> None:
+            if not target.exists():  # it may have been cut while this request waited
+                _make_room(clips)
+                cut_clip(video, span, target, *([PREVIEW_SIDE] if preview else []))
+
+        if not target.exists():
+            await _while_wanted(request, previews if preview else downloads, source, cut)
+        name = None if preview else f"{clip_label(source.path, span)}.mp4"
+        return FileResponse(target, media_type="video/mp4", filename=name)
+
+    return routes
+
+
+async def _while_wanted(
+    request: Request, threads: ThreadPoolExecutor, source: Source, work: Callable[[Video], Result]
+) -> Result:
+    """Work on the video in its turn, and stop as soon as the client leaves or the server ends."""
+    left = Event()
+
+    async def watch() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        left.set()
+
+    def run() -> Result:
+        try:
+            return work(Video(source.path, source.duration, left))
+        except CancelledError:
+            raise HTTPException(499, "The client has left.") from None
+
+    watcher = asyncio.create_task(watch())
+    try:
+        return await asyncio.wrap_future(threads.submit(run))
+    finally:
+        left.set()
+        watcher.cancel()
+
+
+def _flaw_in_a_browser(video: Video) -> str | None:
+    if video.origin > 0.1:
+        return "This file's clock does not start at zero."
+    if stream_number(video.path) is not None:
+        return "This is one of several videos in its file."
+    tracks = sorted(sound_tracks(video), key=lambda track: (not track.is_default, track.index))
+    if tracks and tracks[0].codec not in BROWSER_SOUND and any(track.codec for track in tracks):
+        return "Not every browser can play this file's sound."
+    return None
+
+
+def _jpeg(video: Video, time: float) -> bytes:
+    frame, jpeg = next(video.frames(time)), io.BytesIO()
+    Image.fromarray(video.picture(frame, video.fitted(THUMBNAIL_SIDE, frame))).save(jpeg, "JPEG", quality=85)
+    return jpeg.getvalue()
+
+
+def _make_room(clips: Path) -> None:
+    with suppress(OSError):  # another request may be doing the same
+        for old in sorted(clips.glob("[!.]*"), key=os.path.getmtime)[:-CLIPS_KEPT]:
+            old.unlink()
