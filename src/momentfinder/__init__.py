@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from momentfinder.errors import MomentFinderError, VideoError
     from momentfinder.library.indexing import IndexReport
     from momentfinder.library.library import Library
+    from momentfinder.library.marks import Mark, Marks
     from momentfinder.library.results import Hit, Results
     from momentfinder.moments import Answer, Moment
     from momentfinder.pipeline.model import Model
@@ -20,6 +21,7 @@ else:
         "errors": ("MomentFinderError", "VideoError"),
         "library.indexing": ("IndexReport",),
         "library.library": ("Library",),
+        "library.marks": ("Mark", "Marks"),
         "library.results": ("Hit", "Results"),
         "moments": ("Answer", "Moment"),
         "pipeline.model": ("Model",),
@@ -40,6 +42,8 @@ __all__ = [
     "Hit",
     "IndexReport",
     "Library",
+    "Mark",
+    "Marks",
     "Model",
     "Moment",
     "MomentFinderError",

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from momentfinder.grounders.folder import DEFAULT
+from momentfinder.library.library import Library
 from momentfinder.moments import Answer, Query
 from momentfinder.pipeline import loading
 from momentfinder.pipeline.model import DEFAULT_TOP, Model
@@ -24,13 +25,20 @@ def load(
 
 def find(
     video: str | os.PathLike[str],
-    query: str,
+    query: str = "",
     *,
     model: str | os.PathLike[str] = DEFAULT,
     top: int = DEFAULT_TOP,
+    like: str | os.PathLike[str] | None = None,
+    untaught: bool = False,
     device: str = "auto",
     settings: Mapping[str, Any] | None = None,
 ) -> Answer:
     """When `query` happens in `video`. For many questions, `load` a model once and call its `find`."""
-    Query(query), Video(Path(video).expanduser())  # refuse bad input before a model loads
-    return load(model, device=device, settings=settings).find(video, query, top=top)
+    path = Path(video).expanduser()
+    like or Query(query), Video(path)  # refuse bad input before a model loads
+    loaded = load(model, device=device, settings=settings)
+    asked = loaded.queries([query], like)
+    if untaught:
+        return loaded.answer(path, asked, top)[0]
+    return Library(device=device).taught(loaded, path, asked, top)[0]

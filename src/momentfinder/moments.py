@@ -23,9 +23,10 @@ class Query:
     text: str
     qid: int | str | None = None  # names its stored text features
     concepts: tuple[str | None, str | None] | None = None  # subject and object, where annotated
+    like: tuple[float, ...] | None = None  # an example's unit vector; with one, `text` may be empty
 
     def __post_init__(self) -> None:
-        if not self.text.strip():
+        if not self.text.strip() and not self.like:
             raise MomentFinderError('The query is empty. Say what to look for, as in "a dog jumps".')
         if len(self.text) > MAX_QUERY_CHARACTERS:
             raise MomentFinderError(
@@ -44,13 +45,15 @@ class Moment:
     end_range: Span | None = None
     aleatoric: tuple[float, float] | None = None  # standard deviations of start and end
     epistemic: tuple[float, float] | None = None
+    marked: bool = False  # the user called it right
 
     @property
     def span(self) -> Span:
         return self.start, self.end
 
     def to_dict(self) -> dict[str, Any]:
-        return {key: _rounded(value, 4 if key == "score" else 3) for key, value in asdict(self).items()}
+        numbers = {key: _rounded(value, 4 if key == "score" else 3) for key, value in asdict(self).items()}
+        return numbers | {"marked": self.marked}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +81,7 @@ class Answer:
     warnings: tuple[str, ...]
     moments: tuple[Moment, ...]
     relevance: Relevance | None = None
+    taught: int = 0  # how many marks corrected it
 
     def to_dict(self) -> dict[str, Any]:
         """What `find --json` prints."""
@@ -89,6 +93,7 @@ class Answer:
             "found": self.found,
             "presence": round(self.presence, 4),
             "level": self.level,
+            "taught": self.taught,
             "warnings": list(self.warnings),
             "moments": [moment.to_dict() for moment in self.moments],
         }

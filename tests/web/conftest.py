@@ -1,6 +1,7 @@
 import socket
 import threading
 import time
+from contextlib import contextmanager
 
 import pytest
 import uvicorn
@@ -22,16 +23,24 @@ def library(colours, tmp_path):
     return library
 
 
-@pytest.fixture
-def address(library):
+@contextmanager
+def serving(library, port=0, **options):
     server = uvicorn.Server(
-        uvicorn.Config(build_app(library), log_level="warning", timeout_graceful_shutdown=1)
+        uvicorn.Config(build_app(library, **options), log_level="warning", timeout_graceful_shutdown=1)
     )
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with socket.create_server(("127.0.0.1", port)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         while thread.is_alive() and not server.started:
             time.sleep(0.01)
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        server.should_exit = True
-        thread.join()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture
+def address(library):
+    with serving(library) as address:
+        yield address

@@ -79,7 +79,9 @@ def test_only_its_own_page_is_answered(headers, status, client):
 
 
 def test_the_api_is_documented(client):
-    assert len(client.get("/openapi.json").json()["paths"]) == 6
+    routes = client.get("/openapi.json").json()["paths"]
+    assert {"/api/search", "/api/marks"} <= routes.keys()
+    assert all(method["description"] for route in routes.values() for method in route.values())
 
 
 def test_eight_clients_get_what_one_does(client):
@@ -99,4 +101,5 @@ def test_a_busy_port_is_named(cli, colours):
 @pytest.mark.parametrize(("host", "warned"), [("127.0.0.1", False), ("0.0.0.0", True)])
 def test_binding_beyond_loopback_draws_a_warning(host, warned, cli, colours, monkeypatch):
     monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
-    assert ("other machines" in cli("serve", "--host", host, "--port", 0).err) == warned
+    outcome = cli("serve", "--host", host, "--port", 0)
+    assert ("other machines" in outcome.err) == ("#token=" in outcome.out) == warned

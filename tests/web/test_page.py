@@ -5,9 +5,12 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from momentfinder import Library
 from momentfinder.video.reader import Video
+from tests.stand_in import colour_video
+from tests.teaching.conftest import LAMP, STORY
 from tests.video import awkward
-from tests.web.conftest import MARKUP
+from tests.web.conftest import MARKUP, serving
 
 expect.set_options(timeout=30_000)
 
@@ -26,7 +29,7 @@ def page(browser, address):
     """Also checks that the page raises nothing, and asks for nothing from elsewhere."""
     page, faults = browser.new_page(), []
     page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda r: r.url.startswith((address, "data:")) or faults.append(r.url))
+    page.on("request", lambda r: r.url.startswith(("http://127.0.0.1:", "data:")) or faults.append(r.url))
     page.goto(address)
     page.evaluate("addEventListener('playing', (event) => (window.began = event.target.currentTime), true)")
     yield page
@@ -43,24 +46,98 @@ def playback_start(page):
     return page.wait_for_function("() => window.began").json_value()
 
 
+def video(page, name):
+    return page.evaluate("(name) => document.querySelector('video')[name]", name)
+
+
+def drag(page, grabbed, strip, share):
+    """Press on one element, and let go that far along a strip."""
+    page.locator(grabbed).hover()
+    box = page.locator(strip).bounding_box()
+    page.mouse.down()
+    page.mouse.move(box["x"] + share * box["width"], box["y"] + 10, steps=3)
+    page.mouse.up()
+
+
 def test_from_search_to_playback_by_keyboard(page):
     expect(page.locator("#headline")).to_have_text("What are you looking for?")
     search(page, f"yellow {MARKUP}")
+    expect(page.locator("#times")).to_have_text("0:21.0 – 0:30.0")
     expect(page.locator("#headline")).to_have_text("Found.")
     page.keyboard.press("ArrowDown")
-    page.keyboard.press("Enter")
     assert playback_start(page) == pytest.approx(21, abs=0.9)
     expect(page.locator("#name")).to_have_text(f"{MARKUP}.mp4")
-    expect(page.locator("#span")).to_have_attribute("x", "525")
     assert page.title().startswith("yellow <img")
 
-    page.evaluate("() => document.querySelector('video').pause()")
-    page.get_by_role("slider").press("Home")
-    page.get_by_role("slider").press("Shift+ArrowRight")
-    assert page.evaluate("() => document.querySelector('video').currentTime") == 10
+    page.keyboard.press("Home")
+    page.keyboard.press("Shift+ArrowRight")
+    assert not video(page, "paused")
+    page.keyboard.press("Space")
+    assert video(page, "paused")
+    assert 10 <= video(page, "currentTime") < 20
+    kept = "() => document.body.dispatchEvent(new KeyboardEvent('keydown', KEYS))"
+    assert page.evaluate(
+        kept.replace("KEYS", "{key: 'ArrowLeft', altKey: true, bubbles: true, cancelable: true}")
+    )
+    page.locator("#player").click()
+    page.keyboard.press("/")
+    expect(page.get_by_role("searchbox")).to_be_focused()
+
+
+def test_a_trimmed_moment_is_downloaded_and_stays_in_the_address(page):
+    search(page, "yellow")
+    drag(page, "#end", "#trimmer", 0.5)
+    expect(page.locator("#times")).to_have_text("0:21.0 – 0:25.5")
     with page.expect_download() as download:
         page.get_by_role("link", name="Download clip").press("Enter")
-    assert Video(download.value.path()).scan().duration == 9
+    assert Video(download.value.path()).scan().duration == pytest.approx(4.5, abs=0.3)
+
+    drag(page, "#timeline", "#timeline", 0.25)
+    expect(page.locator("#clock")).to_have_text("0:10.0 / 0:40")
+    page.keyboard.press("i")
+    page.get_by_role("slider", name="In point").press("Shift+ArrowLeft")
+    page.reload()
+    expect(page.locator("#times")).to_have_text("0:09.0 – 0:25.5")
+    page.get_by_role("button", name="More like this").last.click()
+    expect(page.locator("#example")).to_be_visible()
+    expect(page.locator("#headline")).not_to_have_text("Searching…")
+    page.go_back()
+    expect(page.locator("#times")).to_have_text("0:09.0 – 0:25.5")
+
+
+def test_marks_improve_the_results_and_outlast_the_server(page, library, tmp_path):
+    library.forget(tmp_path)
+    library.index(colour_video(tmp_path / "room.mp4", *STORY, fps=2))
+    [video_id] = library.durations()
+    headline, occurrences = page.locator("#headline"), page.locator("#timeline .occurrence")
+    with serving(library, exposed=True, token="secret") as address:
+        page.goto(f"{address}/?q={LAMP}&at={video_id}@6-10")
+        expect(page.locator("#times")).to_have_text("0:06.0 – 0:10.0")
+        expect(headline).to_have_text("Nothing matches.")
+        page.keyboard.press("y")
+        expect(page.locator("#notice")).to_contain_text("It ends in a token")
+        page.goto(f"{page.url}#token=secret")
+        page.wait_for_url(lambda url: "token" not in url)
+        page.reload()
+        expect(page.locator("#times")).to_have_text("0:06.0 – 0:10.0")
+        page.keyboard.press("y")
+        expect(headline).to_have_text("Found.")
+        expect(page.locator("#detail")).to_contain_text("Taught by 1 mark.")
+        page.locator("#question").get_by_role("button", name="Wrong").click()
+        expect(page.locator("#tally")).to_have_text("Your marks: 1 right, 1 wrong")
+        page.keyboard.press("u")
+        expect(page.locator("#tally")).to_have_text("Your marks: 1 right, 0 wrong")
+
+    page.get_by_role("link", name="Download clip").click()
+    expect(page.locator("#notice")).to_contain_text("The server does not answer")
+    page.evaluate("() => document.querySelector('video').src += '&uncached'")
+    expect(page.locator("#player-note")).to_contain_text("The server does not answer")
+
+    with serving(Library(), port=int(address.rpartition(":")[2])):
+        page.reload()
+        expect(headline).to_have_text("Found.")
+        for start in ("0:20", "0:36"):
+            expect(occurrences.and_(page.get_by_title(start))).to_be_visible()
 
 
 @pytest.mark.parametrize("late_clock", [False, True])
@@ -71,14 +148,17 @@ def test_a_file_that_browsers_cannot_play_rightly_is_previewed(late_clock, page,
     search(page, "blue")
     page.locator("#results button").first.click()
     began = playback_start(page)
-    source = page.evaluate("() => document.querySelector('video').src")
-    assert "clip?start=2&" in source
+    assert "clip?start=2&" in video(page, "src")
     assert 2 + began == pytest.approx(5, abs=0.9)
+    page.keyboard.press("Space")
+    shown = float(page.locator("#timeline").get_attribute("aria-valuenow"))
+    assert shown == pytest.approx(2 + video(page, "currentTime"), abs=0.9)
 
 
 def test_it_fits_a_phone(page):
-    page.set_viewport_size({"width": 340, "height": 700})
+    page.set_viewport_size({"width": 340, "height": 640})
     search(page, "yellow")
+    expect(page.locator("#results li").first).to_be_in_viewport(ratio=1)
     expect(page.locator("#player")).to_be_in_viewport(ratio=1)
     assert page.evaluate("() => document.documentElement.scrollWidth") == 340
 
@@ -100,3 +180,4 @@ def test_states(page, library, tmp_path):
     library.forget(tmp_path)
     page.reload()
     expect(headline).to_have_text("Your library is empty.")
+    expect(page.locator("#command")).to_contain_text("momentfinder index")

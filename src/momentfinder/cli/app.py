@@ -15,7 +15,19 @@ from momentfinder.progress import log
 
 HELP = "Give it a video and a sentence: it says when that happens, how sure it is, or that it does not."
 # Each is a function in the module of the same name.
-COMMANDS = ("demo", "find", "index", "search", "serve", "predict", "score", "train", "calibrate", "diagnose")
+COMMANDS = (
+    "demo",
+    "find",
+    "index",
+    "search",
+    "teach",
+    "serve",
+    "predict",
+    "score",
+    "train",
+    "calibrate",
+    "diagnose",
+)
 
 
 def build_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:

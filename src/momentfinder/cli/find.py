@@ -13,10 +13,12 @@ from momentfinder.progress import note, warn
 def find(
     video: Annotated[Path, Argument(help="A local video file.", readable=False)],
     queries: Annotated[
-        list[str], Argument(help="One or more sentences, each in quotes.", metavar="QUERY...")
-    ],
+        list[str] | None, Argument(help="One or more sentences, each in quotes.", metavar="QUERY...")
+    ] = None,
     model: options.ModelName = "default",
     top: Annotated[int, Option(min=1, help="The most moments to list for a query.")] = 5,
+    like: options.Like = None,
+    untaught: options.Untaught = False,
     as_json: options.AsJson = False,
     plot: Annotated[Path | None, Option(help="Draw relevance over time, as PNG, JPEG, SVG or PDF.")] = None,
     clips: options.ClipFolder = None,
@@ -28,11 +30,13 @@ def find(
     """Say when each sentence happens in a video. Exits 0 if any does, 1 if none does, 2 on an error."""
     from momentfinder.cli.tables import answer_text
     from momentfinder.files import refuse_existing, require_folder
+    from momentfinder.library.library import Library
     from momentfinder.moments import Query
     from momentfinder.pipeline.loading import load
     from momentfinder.video.reader import Video
 
-    asked = list(map(Query, queries))
+    if not like:
+        list(map(Query, queries or [""]))
     Video(video)  # refuses a bad file before a model loads
     if plot:
         from momentfinder.plots.figure import check_format
@@ -42,7 +46,12 @@ def find(
     for folder in filter(None, (plot and plot.parent, clips)):
         require_folder(folder)
 
-    answers = load(model, device, options.overrides(assignments, exact)).answer(video, asked, top)
+    loaded = load(model, device, options.overrides(assignments, exact))
+    asked = loaded.queries(queries or [], like or None)
+    if untaught:
+        answers = loaded.answer(video, asked, top)
+    else:
+        answers = Library(device=device).taught(loaded, video, asked, top)
     for warning in dict.fromkeys(warning for answer in answers for warning in answer.warnings):
         warn(warning)
     if as_json:

@@ -24,6 +24,11 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace output files tha
 ClipFolder = Annotated[
     Path | None, Option("--clips", help="Cut each listed moment into this folder, as MP4.")
 ]
+Like = Annotated[
+    str | None,
+    Option("--like", metavar="FILE[@TIME]", help="A picture, or a time in a video, to look for."),
+]
+Untaught = Annotated[bool, Option("--untaught", help="Ignore the marks that `teach` and the page made.")]
 NoClip = Annotated[bool, Option("--no-clip", help="Leave windows that end after their video as published.")]
 
 Videos = Annotated[Path | None, Option("--videos", help="Folder of videos, searched with its subfolders.")]

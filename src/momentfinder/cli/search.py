@@ -11,8 +11,10 @@ from momentfinder.progress import note, warn
 
 
 def search(
-    query: Annotated[str, Argument(help="A sentence, in quotes.")],
+    query: Annotated[str, Argument(help="A sentence, in quotes.")] = "",
     top: Annotated[int, Option(min=1, help="The most moments to list.")] = 10,
+    like: options.Like = None,
+    untaught: options.Untaught = False,
     as_json: options.AsJson = False,
     clips: options.ClipFolder = None,
     model: options.Refiner = "default",
@@ -21,15 +23,16 @@ def search(
     assignments: options.Assignments = None,
 ) -> None:
     """Find a moment in any indexed video. Exits 0 if it is found, 1 if not, 2 on an error."""
-    from momentfinder.cli.tables import aligned, moment_rows, verdict
+    from momentfinder.cli.tables import aligned, moment_rows, taught_lines, verdict
     from momentfinder.files import require_folder
     from momentfinder.moments import Query
 
-    Query(query)
+    if not like:
+        Query(query)
     if clips:
         require_folder(clips)
     library, refiner = options.library_and_refiner(model, device, assignments)
-    results = library.search(query, top=top, model=refiner)
+    results = library.search(query, top=top, model=refiner, like=like or None, untaught=untaught)
     for warning in results.warnings:
         warn(warning)
     if as_json:
@@ -37,8 +40,9 @@ def search(
     else:
         rows = moment_rows([hit.moment for hit in results.hits], results.level)
         names = ["video", *(str(hit.video) for hit in results.hits)]
-        print(verdict(query, results.found, results.presence, results.level, has_guesses=True))
-        print("\n".join(aligned([[*row, name] for row, name in zip(rows, names, strict=True)])), flush=True)
+        print(verdict(query, results.found, results.presence, results.level, bool(results.hits)))
+        table = aligned([[*row, name] for row, name in zip(rows, names, strict=True)])
+        print("\n".join(table + taught_lines(results.taught)), flush=True)
     if clips:
         from momentfinder.video.clips import save_clip
         from momentfinder.video.reader import Video

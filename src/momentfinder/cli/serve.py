@@ -9,7 +9,8 @@ from momentfinder.cli import options
 
 def serve(
     host: Annotated[
-        str, Option(help="The address to listen on. Others than loopback have no password.")
+        str,
+        Option(help="The address to listen on. Beyond loopback, only marking needs a token."),
     ] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
     model: options.Refiner = "default",

@@ -9,7 +9,11 @@ from momentfinder.progress import printable
 def answer_text(answer: Answer) -> str:
     rows = moment_rows(answer.moments, answer.level)
     lines = [verdict(answer.query, answer.found, answer.presence, answer.level, bool(rows[1:]))]
-    return "\n".join(lines + (aligned(rows) if rows[1:] else []))
+    return "\n".join(lines + (aligned(rows) if rows[1:] else []) + taught_lines(answer.taught))
+
+
+def taught_lines(marks: int) -> list[str]:
+    return [f"  Taught by {marks} mark{'s' * (marks > 1)}; --untaught answers without."] if marks else []
 
 
 def verdict(query: str, found: bool, presence: float, level: float | None, has_guesses: bool) -> str:
@@ -21,7 +25,8 @@ def verdict(query: str, found: bool, presence: float, level: float | None, has_g
         if found
         else "not found" + (" by a strict threshold" if level and presence > 0.5 else "")
     )
-    return printable(f'"{query}": {outcome} ({sureness}).{guesses}')
+    subject = f'"{query}"' if query else "The example"
+    return printable(f"{subject}: {outcome} ({sureness}).{guesses}")
 
 
 def moment_rows(moments: Sequence[Moment], level: float | None) -> list[list[str]]:
@@ -30,7 +35,7 @@ def moment_rows(moments: Sequence[Moment], level: float | None) -> list[list[str
     if level is not None:
         header += [f"start within ({100 * level:g}%)", "end within"]
     rows = [
-        [str(rank), clock(m.start), clock(m.end), f"{modest(m.score):.2f}"]
+        [str(rank), clock(m.start), clock(m.end), "marked" if m.marked else f"{modest(m.score):.2f}"]
         + [_between(bounds) for bounds in (m.start_range, m.end_range) if level is not None]
         for rank, m in enumerate(moments, 1)
     ]

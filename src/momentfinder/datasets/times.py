@@ -56,6 +56,12 @@ def parse_timecode(cell: str, rate: str, origin: str) -> float:
     return round(float(frames / exact), 9)
 
 
+def parse_span(text: str) -> tuple[float, float]:
+    """`START-END`, as typed on a command line."""
+    start, end = (parse_time(time.strip(), {".", ","}) for time in re.split("[-\u2013]", text))
+    return start, end
+
+
 def _number(text: str, marks: set[str], typed: str | None = None) -> float:
     if (either := _EITHER_WAY.fullmatch(text)) and either[1] not in marks:
         whole, fraction = text.split(either[1])

@@ -1,29 +1,35 @@
 """The library as programs use it."""
 
+import math
 import os
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
 from momentfinder.cache import content_key
-from momentfinder.errors import MomentFinderError
+from momentfinder.errors import MomentFinderError, VideoError
 from momentfinder.features import EncoderSettings
 from momentfinder.grounders.base import Grounder, Shortlist
 from momentfinder.grounders.default import DefaultGrounder
 from momentfinder.grounders.folder import DEFAULT
 from momentfinder.library.entries import unpacked
 from momentfinder.library.indexing import IndexReport, index_folders
+from momentfinder.library.marks import Mark, Marks, checked_spans
 from momentfinder.library.results import Hit, Results
 from momentfinder.library.store import Store, library_folder
-from momentfinder.moments import Query, Relevance
+from momentfinder.moments import Answer, Floats, Query, Relevance, Span
+from momentfinder.pipeline.examples import Like
 from momentfinder.pipeline.loading import load
 from momentfinder.pipeline.model import Model, require_top
 from momentfinder.pipeline.rerank import with_boundaries_of
-from momentfinder.progress import progress
+from momentfinder.pipeline.teaching import QUESTION_POOL, SPARE, Teaching, most_instructive
+from momentfinder.progress import progress, warn
 from momentfinder.search.indexed import IndexedVideo
+from momentfinder.search.learning import Marked, cells_in
 from momentfinder.search.relevance import Matcher
+from momentfinder.video.reader import Video
 
 
 class Library:
@@ -37,6 +43,7 @@ class Library:
         settings: Mapping[str, Any] | None = None,
     ) -> None:
         self._store = Store(_absolute(folder) if folder else library_folder())
+        self.marks = Marks(self._store)
         self._device, self._settings = device, dict(settings or {})
         self._videos: dict[str, IndexedVideo] = {}  # replaced, never changed, so that threads can share it
         self._loading, self._refining = Lock(), Lock()
@@ -53,27 +60,79 @@ class Library:
             self._store.drop(files)
         return [file.path for file in files]
 
-    def search(self, query: str, *, top: int = 10, model: Model | None = None) -> Results:
-        """The best moments of all videos.
+    def search(
+        self,
+        query: str = "",
+        *,
+        top: int = 10,
+        model: Model | None = None,
+        like: Like | None = None,
+        untaught: bool = False,
+    ) -> Results:
+        """The best moments of all videos, corrected by the query's marks unless `untaught`.
 
         A trained `model` places their boundaries again. The default one, calibrated anew, judges them.
         """
         require_top(top)
-        asked, videos = Query(query), list(self._loaded().values())
+        videos = list(self._loaded().values())
         judge = model if model and self._can_search(model.grounder) else self._default
-        found = judge.calibrated(_searcher(judge).search(videos, asked, top))
+        [asked] = (model or judge).queries([query], like)
+        teaching = None if untaught else self._teaching(asked)
+        found = judge.calibrated(_searcher(judge).search(videos, asked, top + SPARE if teaching else top))
         places = {video.id: self.locate(video.id) or (Path(), False) for video in found.videos}
         if model and model is not judge:
             files = [path if there else None for path, there in (places[video.id] for video in found.videos)]
             with self._refining:
                 found = with_boundaries_of(model, Shortlist(asked, found, files))
+        level = (model or judge).level
+        if teaching:
+            found = teaching.corrected(found, videos, top, level)
+            places |= {video.id: self.locate(video.id) or (Path(), False) for video in found.videos}
         hits, warnings = [], list(found.warnings)
         for video, moment in zip(found.videos, found.moments, strict=True):
             path, there = places[video.id]
             hits.append(Hit(path, video.id, video.features.duration, there, moment))
             warnings += video.features.warnings if there else [f"{path} is unplugged, moved or changed."]
-        level = (model or judge).level
-        return Results(query, found.found, found.presence, level, tuple(dict.fromkeys(warnings)), tuple(hits))
+        unique, taught = tuple(dict.fromkeys(warnings)), len(teaching or ())
+        return Results(query, found.found, found.presence, level, unique, tuple(hits), taught)
+
+    def teach(
+        self,
+        query: str,
+        video: str | os.PathLike[str],
+        *,
+        right: Sequence[Span] = (),
+        wrong: Sequence[Span] = (),
+    ) -> list[Mark]:
+        """Mark spans of a video as right or wrong for a query. A video that is new is indexed first."""
+        path = _absolute(video)
+        Query(query)
+        # Refuse bad input before the video is encoded. A file's header may understate its length a little.
+        checked_spans(path, Video(path).rough_duration or math.inf, right, wrong, slack=5)
+        if refusal := self.index(path).unreadable.get(path):
+            raise VideoError(refusal)
+        return self.marks.add(query, content_key(path), right, wrong)
+
+    def question(self, query: str) -> Hit | None:
+        """The moment whose mark would teach most."""
+        results = self.search(query, top=len(self.marks.of(query)) + QUESTION_POOL)
+        hits = [hit for hit in results.hits if hit.available and not hit.moment.marked]
+        return hits[most_instructive([results.presence * hit.moment.score for hit in hits])] if hits else None
+
+    def taught(self, model: Model, video: Path, queries: Sequence[Query], top: int) -> list[Answer]:
+        """A model's answers for one video, which need not be indexed, corrected by each query's marks."""
+        answers = model.answer(video, queries, top)
+        for number, query in enumerate(queries):
+            try:
+                teaching = self._teaching(query)
+            except MomentFinderError as error:  # one video can be searched without a library
+                warn(f"No marks are used. {error}")
+                break
+            if teaching:
+                marked = teaching.video(content_key(video))
+                indexed = marked or self._matcher.index(self._matcher.encoder.features(video))
+                answers[number] = teaching.answer(model.answer(video, [query], top + SPARE)[0], indexed, top)
+        return answers
 
     def durations(self) -> dict[str, float]:
         """The seconds of each video, by its id."""
@@ -87,10 +146,30 @@ class Library:
                 return file.path, True
         return (files[0].path, False) if files else None
 
-    def relevance(self, video_id: str, query: str) -> Relevance | None:
+    def relevance(
+        self, video_id: str, query: str, *, like: Like | None = None, untaught: bool = False
+    ) -> Relevance | None:
         if (video := self._loaded().get(video_id)) is None:
             return None
-        return Relevance(video.features.centres, _searcher(self._default).relevance([video], Query(query))[0])
+        [asked] = self._default.queries([query], like)
+        teaching = None if untaught else self._teaching(asked)
+        curve = teaching.relevance(video) if teaching else self._words(asked, video)
+        return Relevance(video.features.centres, curve)
+
+    def frames(self, video_id: str, span: Span) -> Floats | None:
+        """The vectors of a stretch of an indexed video, which `like` takes."""
+        video = self._loaded().get(video_id)
+        return video.features.vectors[cells_in(video, span)] if video else None
+
+    def _words(self, query: Query, video: IndexedVideo) -> Floats:
+        return _searcher(self._default).relevance([video], query)[0]
+
+    def _teaching(self, query: Query) -> Teaching | None:
+        if not (marks := self.marks.of(query.text)):
+            return None
+        videos = {video.id: video for video in self._read(list({mark.video_id for mark in marks}))}
+        marked = [Marked(videos[mark.video_id], mark.span, mark.right) for mark in marks]
+        return Teaching(marked, partial(self._words, query))
 
     def _can_search(self, grounder: Grounder) -> bool:
         return (

@@ -12,6 +12,12 @@ MIGRATIONS: dict[int, list[str]] = {
             size INTEGER NOT NULL, modified INTEGER NOT NULL, mount BLOB NOT NULL)""",
         "CREATE INDEX files_by_content ON files (content)",
     ],
+    2: [
+        """CREATE TABLE marks (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, query TEXT NOT NULL,
+            content TEXT NOT NULL REFERENCES footage, path BLOB NOT NULL,
+            start REAL NOT NULL, end REAL NOT NULL, is_right INTEGER NOT NULL)""",
+        "CREATE INDEX marks_by_key ON marks (key)",
+    ],
 }
 
 

@@ -28,8 +28,10 @@ class Results:
     level: float | None
     warnings: tuple[str, ...]
     hits: tuple[Hit, ...]
+    taught: int = 0  # how many marks corrected them
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """What `search --json` prints, one a line."""
         shared = {"found": self.found, "presence": round(self.presence, 4), "level": self.level}
+        shared["taught"] = self.taught
         return [{"video": str(hit.video), **hit.moment.to_dict(), **shared} for hit in self.hits]

@@ -47,30 +47,30 @@ class Store:
         self.path = folder / "library.sqlite"
 
     def facts(self) -> dict[str, str]:
-        return dict(self._rows("SELECT name, value FROM facts"))
+        return dict(self.rows("SELECT name, value FROM facts"))
 
     def settle_facts(self, facts: dict[str, str]) -> None:
         """Record those that are not recorded yet."""
-        with self._connected() as database:
+        with self.connected() as database:
             database.executemany("INSERT OR IGNORE INTO facts (name, value) VALUES (?, ?)", facts.items())
 
     def durations(self) -> dict[str, float]:
         held = "content IN (SELECT content FROM files)"
-        return dict(self._rows(f"SELECT content, duration FROM footage WHERE {held} ORDER BY content"))
+        return dict(self.rows(f"SELECT content, duration FROM footage WHERE {held} ORDER BY content"))
 
     def files(self, content: str | None = None) -> list[FileRecord]:
         where, values = ("", ()) if content is None else ("WHERE content = ?", (content,))
-        rows = self._rows(f"SELECT {FILE_COLUMNS} FROM files {where} ORDER BY path", *values)
+        rows = self.rows(f"SELECT {FILE_COLUMNS} FROM files {where} ORDER BY path", *values)
         return [
             FileRecord(Path(os.fsdecode(path)), key, size, modified, Path(os.fsdecode(mount)))
             for path, key, size, modified, mount in rows
         ]
 
     def has(self, content: str) -> bool:
-        return bool(self._rows("SELECT 1 FROM footage WHERE content = ?", content))
+        return bool(self.rows("SELECT 1 FROM footage WHERE content = ?", content))
 
     def arrays(self, content: str) -> Arrays | None:
-        for (blob,) in self._rows("SELECT arrays FROM footage WHERE content = ?", content):
+        for (blob,) in self.rows("SELECT arrays FROM footage WHERE content = ?", content):
             try:
                 return dict(np.load(io.BytesIO(blob)))
             except Exception as error:  # damage surfaces as almost any exception
@@ -79,7 +79,7 @@ class Store:
 
     def add(self, file: FileRecord, arrays: Arrays | None = None) -> None:
         """Record a file, with its footage unless that is there already."""
-        with self._connected() as database:
+        with self.connected() as database:
             if arrays is not None:
                 blob, contents = io.BytesIO(), dict[str, Any](arrays)
                 np.savez(blob, **contents)
@@ -91,19 +91,20 @@ class Store:
             database.execute(f"INSERT OR REPLACE INTO files ({FILE_COLUMNS}) VALUES (?, ?, ?, ?, ?)", place)
 
     def drop(self, files: list[FileRecord]) -> None:
-        """Forget these files, and any footage that no file holds any more."""
-        with self._connected() as database:
+        """Forget these files, and any footage that no file holds any more and no mark needs."""
+        with self.connected() as database:
             database.executemany("DELETE FROM files WHERE path = ?", [(os.fsencode(f.path),) for f in files])
-            database.execute("DELETE FROM footage WHERE content NOT IN (SELECT content FROM files)")
+            needed = "SELECT content FROM files UNION SELECT content FROM marks"
+            database.execute(f"DELETE FROM footage WHERE content NOT IN ({needed})")
 
-    def _rows(self, statement: str, *values: object) -> list[Any]:
+    def rows(self, statement: str, *values: object) -> list[Any]:
         if not self.path.exists():
             return []
-        with self._connected() as database:
+        with self.connected() as database:
             return database.execute(statement, values).fetchall()
 
     @contextmanager
-    def _connected(self) -> Iterator[sqlite3.Connection]:
+    def connected(self) -> Iterator[sqlite3.Connection]:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(self.path, timeout=60)) as database:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from momentfinder.calibration.rules import Calibration
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.base import Grounder, Grounding, StoredFeatures, VideoSource
 from momentfinder.moments import Answer, Floats, Moment, Query
+
+if TYPE_CHECKING:
+    from momentfinder.pipeline.examples import Like
 
 DEFAULT_TOP = 5
 
@@ -23,9 +27,24 @@ class Model:
     grounder: Grounder
     calibration: Calibration | None = None
 
-    def find(self, video: str | os.PathLike[str], query: str, *, top: int = DEFAULT_TOP) -> Answer:
-        """When `query` happens in `video`, as at most `top` ranked moments."""
-        return self.answer(Path(video).expanduser(), [Query(query)], top)[0]
+    def find(
+        self,
+        video: str | os.PathLike[str],
+        query: str = "",
+        *,
+        top: int = DEFAULT_TOP,
+        like: str | os.PathLike[str] | None = None,
+    ) -> Answer:
+        """When `query` happens in `video`, as at most `top` ranked moments. It uses no marks."""
+        return self.answer(Path(video).expanduser(), self.queries([query], like), top)[0]
+
+    def queries(self, sentences: Sequence[str], like: "Like | None" = None) -> list[Query]:
+        if like is None:
+            return list(map(Query, sentences))
+        from momentfinder.pipeline.examples import example_vector
+
+        example = example_vector(like, self.grounder)
+        return [Query(sentence, like=example) for sentence in sentences or [""]]
 
     def answer(self, source: VideoSource, queries: Sequence[Query], top: int = DEFAULT_TOP) -> list[Answer]:
         require_top(top)

@@ -1,8 +1,19 @@
 """The JSON that the API returns."""
 
-from pydantic import BaseModel, Field
+from typing import Annotated, Self
 
+from fastapi import Query
+from pydantic import BaseModel, Field, FiniteFloat
+
+from momentfinder.library.results import Hit
 from momentfinder.moments import Span
+
+Sentence = Annotated[str, Query(description="What to look for.")]
+
+
+def valid(text: str) -> str:
+    """File names need not be Unicode, and JSON must be."""
+    return text.encode(errors="replace").decode()
 
 
 class Holdings(BaseModel):
@@ -10,11 +21,14 @@ class Holdings(BaseModel):
     seconds: float
 
 
-class FoundMoment(BaseModel):
+class IndexedFile(BaseModel):
     video_id: str
     video: str = Field(description="The file's name, without its folders.")
     duration: float = Field(description="Of the whole video, in seconds.")
     available: bool = Field(description="False while the file's drive is unplugged.")
+
+
+class FoundMoment(IndexedFile):
     start: float
     end: float
     score: float = Field(description="If the event occurs, the probability that this moment is right.")
@@ -22,6 +36,17 @@ class FoundMoment(BaseModel):
     end_range: Span | None
     aleatoric: Span | None
     epistemic: Span | None
+    marked: bool = Field(description="The user called it right.")
+
+    @classmethod
+    def of(cls, hit: Hit) -> Self:
+        return cls(
+            video_id=hit.video_id,
+            video=valid(hit.video.name),
+            duration=hit.duration,
+            available=hit.available,
+            **hit.moment.to_dict(),
+        )
 
 
 class SearchAnswer(BaseModel):
@@ -29,8 +54,24 @@ class SearchAnswer(BaseModel):
     found: bool
     presence: float = Field(description="The probability that the event occurs at all, at even prior odds.")
     level: float | None = Field(description="How often the ranges hold; null if scores only rank.")
+    taught: int = Field(description="How many marks corrected the answer.")
     warnings: list[str]
     moments: list[FoundMoment] = Field(description="Best first. Mere guesses when `found` is false.")
+
+
+class NewMark(BaseModel):
+    query: str
+    video_id: str
+    start: FiniteFloat
+    end: FiniteFloat
+    right: bool
+
+
+class StoredMark(NewMark):
+    id: int
+    video: str
+    duration: float | None = Field(description="Null if the video has left the library.")
+    available: bool
 
 
 class Curve(BaseModel):

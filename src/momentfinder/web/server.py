@@ -2,8 +2,11 @@
 
 import ipaddress
 import logging
+import os
+import secrets
 import socket
 from collections.abc import Callable
+from urllib.parse import quote
 
 import uvicorn
 
@@ -28,8 +31,10 @@ def run(library: Library, refiner: Model | None, host: str, port: int, ready: Ca
         exposed = not ipaddress.ip_address(address).is_loopback
         if exposed:
             warn(f"{host} can be reached from other machines, and anyone there can watch your videos.")
-        ready(f"http://{f'[{host}]' if ':' in host else host}:{port}/")
-        app = build_app(library, refiner, host, exposed)
+        token = os.environ.get("MOMENTFINDER_TOKEN") or secrets.token_urlsafe(16)
+        # A browser never sends what follows the #, so the token stays out of logs.
+        ready(f"http://{f'[{host}]' if ':' in host else host}:{port}/" + f"#token={quote(token)}" * exposed)
+        app = build_app(library, refiner, host, exposed, token)
         server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1))
         # Requests that Ctrl-C cuts short would each be logged with a traceback.
         logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from momentfinder.features import Encoder, EncoderSettings, Features
 from momentfinder.grounders.base import Grounding, Stages, VideoSource, video_file
 from momentfinder.grounders.folder import read_config
 from momentfinder.moments import Floats, Moment, Query, Relevance
 from momentfinder.odds import sigmoid
 from momentfinder.search.indexed import IndexedVideo
+from momentfinder.search.likeness import likeness
 from momentfinder.search.relevance import Matcher
 from momentfinder.search.retrieval import retrieve
 from momentfinder.search.settings import SearchSettings
@@ -40,6 +43,10 @@ class DefaultGrounder:
         return [replace(each, warnings=[*video.features.warnings, *each.warnings]) for each in found]
 
     def relevance(self, videos: Sequence[IndexedVideo], query: Query) -> list[Floats]:
+        if query.like:
+            example = np.array(query.like, np.float32)
+            words = self.relevance(videos, Query(query.text)) if query.text.strip() else [None] * len(videos)
+            return [likeness(video, example, curve) for video, curve in zip(videos, words, strict=True)]
         [vector] = self.matcher.queries([query.text])
         return [video.relevance(vector) for video in videos]
 

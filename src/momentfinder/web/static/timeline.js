@@ -1,55 +1,65 @@
-import { byId, clock } from "./common.js";
+// The whole video: relevance, every occurrence, the marks and the playhead.
 
-const WIDTH = 1000;
+import { apiUrl, getJson, videoUrl } from "./api.js";
+import { byId, element } from "./dom.js";
+import { between, clock } from "./format.js";
+import { seek } from "./player.js";
+import { choose, on, searchParameters, state } from "./state.js";
+import { Strip } from "./strip.js";
+
 const LOWEST_CEILING = 5; // a weak match must not fill the height
-const timeline = byId("timeline");
-let duration = 1;
-let now = 0;
+const strip = new Strip(byId("timeline"));
+let occurrences = [];
+let curveOf = null;
 
-const across = (seconds) => (WIDTH * seconds) / duration;
-
-function band(id, span) {
-  byId(id).setAttribute("x", span ? across(span[0]) : 0);
-  byId(id).setAttribute("width", span ? Math.max(across(span[1] - span[0]), 3) : 0);
+function showSpans() {
+  const here = (moment) => moment.video_id === state.chosen.video_id;
+  const band = (className, moment) => {
+    const title = between([moment.start, moment.end]);
+    const bar = element("i", { className, title, onpointerdown: (event) => event.stopPropagation() });
+    bar.addEventListener("click", () => choose(moment, true));
+    return strip.place(bar, moment.start, moment.end);
+  };
+  byId("occurrences").replaceChildren(
+    ...occurrences.filter((moment) => here(moment) && !moment.marked).map((moment) => band("occurrence", moment)),
+    ...state.answer.marks.filter(here).map((mark) => band(mark.right ? "right" : "wrong", mark)),
+  );
 }
 
-export function showMoment(moment) {
-  duration = moment.duration;
-  band("span", [moment.start, moment.end]);
-  band("start-range", moment.start_range);
-  band("end-range", moment.end_range);
-  byId("key-range").hidden = !moment.start_range;
+async function showCurve() {
+  const asked = (curveOf = { video_id: state.chosen.video_id });
+  // The moment can be watched without its curve.
+  const curve = await getJson(videoUrl(asked, "relevance", searchParameters())).catch(() => null);
+  if (!curve || asked !== curveOf) return;
+  const ceiling = Math.max(LOWEST_CEILING, ...curve.values);
+  const heights = curve.values.map((value) => 100 - (92 * Math.max(value + 1, 0)) / (ceiling + 1));
+  const points = curve.times.map((time, index) => `L${1000 * strip.share(time)},${heights[index]}`);
+  byId("curve").setAttribute("d", `M-9,109V${heights[0]}${points.join("")}H1009V109`);
+}
+
+const showChosenSpan = () => strip.place(byId("span"), state.chosen.start, state.chosen.end);
+
+on("answer", async (answer) => {
+  const parameters = searchParameters();
+  [occurrences, curveOf] = [[], null];
+  if (state.chosen) showCurve();
+  else byId("curve").removeAttribute("d");
+  const every = parameters.all ? answer : await getJson(apiUrl("search", { ...parameters, all: true })).catch(() => null);
+  if (answer !== state.answer) return;
+  occurrences = every?.moments ?? [];
+  if (state.chosen) showSpans();
+});
+on("chosen", ({ moment }) => {
+  strip.end = strip.root.ariaValueMax = moment.duration;
+  showChosenSpan();
+  showSpans();
+  if (moment.video_id === curveOf?.video_id) return;
   byId("curve").removeAttribute("d");
-  byId("length").textContent = clock(duration);
-  timeline.ariaValueMax = duration;
-  showTime(moment.start);
-}
-
-export function showCurve({ times, values }) {
-  const ceiling = Math.max(LOWEST_CEILING, ...values);
-  const heights = values.map((value) => 82 - (74 * Math.max(value + 1, 0)) / (ceiling + 1));
-  const points = times.map((time, index) => `L${across(time)},${heights[index]}`);
-  byId("curve").setAttribute("d", `M0,${heights[0]}${points.join("")}H${WIDTH}`);
-}
-
-export function showTime(seconds) {
-  now = seconds;
-  for (const end of ["x1", "x2"]) byId("playhead").setAttribute(end, across(seconds));
-  timeline.ariaValueNow = seconds.toFixed(1);
-  timeline.ariaValueText = clock(seconds);
-}
-
-export function onSeek(seek) {
-  const go = (seconds) => seek(Math.min(Math.max(seconds, 0), duration));
-  timeline.addEventListener("click", ({ clientX }) => {
-    const { left, width } = timeline.getBoundingClientRect();
-    go((duration * (clientX - left)) / width);
-  });
-  timeline.addEventListener("keydown", (event) => {
-    const step = event.shiftKey ? 10 : 1;
-    const target = { ArrowLeft: now - step, ArrowRight: now + step, Home: 0, End: duration }[event.key];
-    if (target === undefined) return;
-    event.preventDefault();
-    go(target);
-  });
-}
+  showCurve();
+});
+on("trimmed", showChosenSpan);
+on("time", (seconds) => {
+  strip.place(strip.root.querySelector(".playhead"), seconds);
+  Object.assign(strip.root, { ariaValueNow: seconds.toFixed(1), ariaValueText: clock(seconds) });
+});
+strip.onDrag(seek);

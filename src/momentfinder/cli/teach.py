@@ -1,0 +1,90 @@
+"""`momentfinder teach`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from momentfinder.cli import options
+from momentfinder.errors import MomentFinderError
+from momentfinder.progress import note, printable
+
+if TYPE_CHECKING:
+    from momentfinder.library.marks import Mark
+    from momentfinder.moments import Span
+
+SPAN = "START-END"
+
+
+def teach(
+    query: Annotated[str | None, Argument(help="The sentence, as you search for it.")] = None,
+    video: Annotated[
+        Path | None, Argument(help="It joins the library, if it is new.", readable=False)
+    ] = None,
+    right: Annotated[list[str] | None, Option(metavar=SPAN, help="Where it happens; repeatable.")] = None,
+    wrong: Annotated[list[str] | None, Option(metavar=SPAN, help="Where it does not; repeatable.")] = None,
+    listing: Annotated[bool, Option("--list", help="Show the marks: all, or those of QUERY.")] = False,
+    undo: Annotated[bool, Option("--undo", help="Take back the latest mark, or QUERY's latest.")] = False,
+    forget: Annotated[str | None, Option(metavar="QUERY", help="Remove all marks of this query.")] = None,
+    export: Annotated[Path | None, Option(help="Write the marks as a label sheet (CSV).")] = None,
+    as_json: options.AsJson = False,
+    overwrite: options.Overwrite = False,
+    device: options.Device = "auto",
+) -> None:
+    """Mark moments as right or wrong. `find`, `search` and the page then learn from them."""
+    from momentfinder.library.library import Library
+
+    if sum([bool(video or right or wrong), listing, undo, forget is not None, bool(export)]) != 1:
+        raise MomentFinderError(
+            "Give QUERY VIDEO with --right or --wrong, or else one of --list, --undo, --forget and --export."
+        )
+    library = Library(device=device)
+    if listing:
+        _show(library.marks.of(query), as_json)
+    elif undo:
+        if not (mark := library.marks.undo(query)):
+            raise MomentFinderError("There is no mark to undo.")
+        note("Took back:")
+        _show([mark], as_json)
+    elif forget is not None:
+        if not (marks := library.marks.forget(forget)):
+            raise MomentFinderError(f'"{forget}" has no marks. See them all with: momentfinder teach --list')
+        note("Forgot:")
+        _show(marks, as_json)
+    elif export:
+        library.marks.export(export, query, overwrite=overwrite)
+        note(f"Wrote {export}")
+    elif query is None or video is None:
+        raise MomentFinderError('Name the query and the video: teach "a dog jumps" park.mp4 --right 12-15')
+    else:
+        library.teach(query, video, right=_spans("--right", right), wrong=_spans("--wrong", wrong))
+        _show(library.marks.of(query), as_json)
+
+
+def _spans(flag: str, given: list[str] | None) -> "list[Span]":
+    from momentfinder.datasets.times import parse_span
+
+    spans = []
+    for text in given or ():
+        try:
+            spans.append(parse_span(text))
+        except ValueError as error:
+            raise MomentFinderError(f"{flag} {text} is not a span. Write 83.5-90 or 1:23.5-1:30.") from error
+    return spans
+
+
+def _show(marks: "list[Mark]", as_json: bool) -> None:
+    from momentfinder.cli.tables import aligned
+    from momentfinder.moments import clock
+
+    if not marks:
+        note("There are no marks.")
+    elif as_json:
+        print("\n".join(json.dumps(vars(mark), default=str) for mark in marks))
+    else:
+        rows = [
+            ["right" if mark.right else "wrong", *map(clock, mark.span), f'"{mark.query}"', str(mark.video)]
+            for mark in marks
+        ]
+        print(printable("\n".join(aligned([["mark", "start", "end", "query", "video"], *rows]))))

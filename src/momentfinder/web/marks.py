@@ -1,0 +1,67 @@
+"""The routes that teach. They alone write, so beyond loopback they need the server's token."""
+
+import secrets
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, HTTPException
+
+from momentfinder.library.library import Library
+from momentfinder.library.marks import Mark
+from momentfinder.web.schemas import FoundMoment, NewMark, Sentence, StoredMark, valid
+
+NO_TOKEN = "To mark moments, open the address that momentfinder serve printed. It ends in a token."
+
+
+def mark_routes(library: Library, token: str | None) -> APIRouter:
+    def require_token(authorization: Annotated[str, Header()] = "") -> None:
+        if token and not secrets.compare_digest(authorization.encode(), f"Bearer {token}".encode()):
+            raise HTTPException(401, NO_TOKEN, {"WWW-Authenticate": "Bearer"})
+
+    def shown(*marks: Mark | None) -> list[StoredMark]:
+        durations = library.durations()
+        places = {mark.video_id: library.locate(mark.video_id) for mark in marks if mark}
+        return [
+            StoredMark(
+                **vars(mark) | {"video": valid(mark.video.name)},
+                duration=durations.get(mark.video_id),
+                available=(places[mark.video_id] or (None, False))[1],
+            )
+            for mark in marks
+            if mark
+        ]
+
+    routes, writing = APIRouter(), [Depends(require_token)]
+
+    @routes.get("/marks")
+    def marks(q: str | None = None) -> list[StoredMark]:
+        """The marks of one query, or of all, oldest first."""
+        return shown(*library.marks.of(q))
+
+    @routes.get("/question")
+    def question(q: Sentence) -> FoundMoment | None:
+        """The moment whose mark would teach most."""
+        hit = library.question(q)
+        return FoundMoment.of(hit) if hit else None
+
+    @routes.post("/marks", status_code=201, dependencies=writing)
+    def add(mark: NewMark) -> StoredMark:
+        """Mark a span as right or wrong for a query."""
+        spans = {"right" if mark.right else "wrong": [(mark.start, mark.end)]}
+        return shown(*library.marks.add(mark.query, mark.video_id, **spans))[0]
+
+    @routes.delete("/marks", dependencies=writing)
+    def forget(q: Sentence) -> list[StoredMark]:
+        """Remove all of a query's marks, and return them."""
+        return shown(*library.marks.forget(q))
+
+    @routes.delete("/marks/latest", dependencies=writing)
+    def undo(q: Sentence) -> list[StoredMark]:
+        """Take back a query's latest mark, if it has one, and return it."""
+        return shown(library.marks.undo(q))
+
+    @routes.delete("/marks/{mark_id}", dependencies=writing)
+    def remove(mark_id: int) -> list[StoredMark]:
+        """Remove one mark, if it is still there, and return it."""
+        return shown(library.marks.remove(mark_id))
+
+    return routes

@@ -1,0 +1,79 @@
+"""The routes that search."""
+
+import re
+from typing import Annotated
+
+import numpy as np
+from fastapi import APIRouter, HTTPException, Query
+
+from momentfinder.errors import MomentFinderError
+from momentfinder.library.library import Library
+from momentfinder.moments import Floats
+from momentfinder.pipeline.model import Model
+from momentfinder.web.schemas import Curve, FoundMoment, Holdings, IndexedFile, SearchAnswer, Sentence, valid
+
+CURVE_POINTS = 1000
+NO_SUCH_VIDEO = "No video has that id."
+
+Example = Annotated[str | None, Query(description="An example to look for: VIDEO_ID@START-END, in seconds.")]
+Untaught = Annotated[bool, Query(description="Ignore the query's marks.")]
+
+
+def search_routes(library: Library, refiner: Model | None) -> APIRouter:
+    routes = APIRouter()
+
+    def frames(like: str | None) -> Floats | None:
+        """Never a path: a page may only point at what is indexed."""
+        if not like:
+            return None
+        if not (parts := re.fullmatch(r"(\w+)@(\d+\.?\d*)-(\d+\.?\d*)", like)):
+            raise MomentFinderError("An example is written as VIDEO_ID@START-END.")
+        if (vectors := library.frames(parts[1], (float(parts[2]), float(parts[3])))) is None:
+            raise HTTPException(404, "The example's video is not in the library.")
+        return vectors
+
+    @routes.get("/library")
+    def holdings() -> Holdings:
+        """How much is indexed."""
+        durations = library.durations()
+        return Holdings(videos=len(durations), seconds=sum(durations.values()))
+
+    @routes.get("/search")
+    def search(
+        q: Sentence = "",
+        top: Annotated[int, Query(ge=1, le=100)] = 10,
+        like: Example = None,
+        untaught: Untaught = False,
+    ) -> SearchAnswer:
+        """The best moments of all videos."""
+        results = library.search(q, top=top, model=refiner, like=frames(like), untaught=untaught)
+        return SearchAnswer(
+            query=valid(q),
+            found=results.found,
+            presence=round(results.presence, 4),
+            level=results.level,
+            taught=results.taught,
+            warnings=list(map(valid, results.warnings)),
+            moments=list(map(FoundMoment.of, results.hits)),
+        )
+
+    @routes.get("/videos/{video_id}/about")
+    def about(video_id: str) -> IndexedFile:
+        """One video's name and length."""
+        place, duration = library.locate(video_id), library.durations().get(video_id)
+        if place is None or duration is None:
+            raise HTTPException(404, NO_SUCH_VIDEO)
+        return IndexedFile(
+            video_id=video_id, video=valid(place[0].name), duration=duration, available=place[1]
+        )
+
+    @routes.get("/videos/{video_id}/relevance")
+    def relevance(video_id: str, q: Sentence = "", like: Example = None, untaught: Untaught = False) -> Curve:
+        """Relevance over one video. A long one is thinned to its peaks."""
+        if (curve := library.relevance(video_id, q, like=frames(like), untaught=untaught)) is None:
+            raise HTTPException(404, NO_SUCH_VIDEO)
+        stretches = np.array_split(np.arange(len(curve.values)), min(len(curve.values), CURVE_POINTS))
+        peaks = [cells[curve.values[cells].argmax()] for cells in stretches]
+        return Curve(times=curve.times[peaks].tolist(), values=curve.values[peaks].tolist())
+
+    return routes

@@ -1,0 +1,114 @@
+// From the form to the address, and from the address to an answer.
+
+import { apiUrl, getJson, videoUrl } from "./api.js";
+import { byId } from "./dom.js";
+import { clock, counted } from "./format.js";
+import { stop } from "./player.js";
+import { addressedMoment, choose, emit, nearest, readSpelt, searchParameters, spell, state } from "./state.js";
+import { showStatus, showVerdict } from "./status.js";
+
+const form = byId("search");
+let pending = new AbortController();
+
+function fillForm(parameters) {
+  for (const control of form.elements) {
+    if (control.type === "checkbox") control.checked = control.name in parameters;
+    else if (control.name) control.value = parameters[control.name] ?? "";
+  }
+  const example = readSpelt(parameters.like);
+  byId("example").hidden = !parameters.like;
+  if (example) {
+    byId("example").firstElementChild.src = videoUrl(example, "thumbnail", { time: (example.start + example.end) / 2 });
+  }
+}
+
+function leaveAnswer(...status) {
+  state.answer = state.chosen = null;
+  stop();
+  showStatus(...status);
+}
+
+function restart() {
+  pending.abort();
+  return (pending = new AbortController()).signal;
+}
+
+/** Fetch and show the address's answer. Whatever is playing goes on. */
+export async function refresh(signal = restart()) {
+  const parameters = searchParameters();
+  const q = parameters.q?.trim();
+  const [answer, marks] = await Promise.all([
+    getJson(apiUrl("search", parameters), signal),
+    q ? getJson(apiUrl("marks", { q }), signal) : [],
+  ]);
+  const question = answer.taught && !parameters.like ? await getJson(apiUrl("question", parameters), signal) : null;
+  state.answer = { ...answer, marks, question };
+  showVerdict(state.answer);
+  emit("answer", state.answer);
+}
+
+async function restoreChoice(wanted, signal) {
+  const { moments, question, marks } = state.answer;
+  const known = wanted && nearest([...moments, ...(question ? [question] : [])], wanted);
+  const video = wanted && (known ?? (await getJson(videoUrl(wanted, "about"), signal).catch(() => null)));
+  const moment = video && wanted.end <= video.duration + 0.001 ? { ...video, ...wanted } : null;
+  const shown = moment ?? moments[0] ?? question ?? marks.find((mark) => mark.duration);
+  if (shown && !signal.aborted) choose(shown, false);
+  byId("viewer").hidden = !shown;
+}
+
+export async function showAddress() {
+  const [signal, parameters] = [restart(), searchParameters()];
+  const query = parameters.q?.trim();
+  const asked = query || parameters.like;
+  fillForm(parameters);
+  document.title = query ? `${query} – momentfinder` : "momentfinder";
+  if (asked) leaveAnswer("loading", parameters.careful ? "Looking closely…" : "Searching…");
+  try {
+    const { videos, seconds } = await getJson("api/library", signal);
+    byId("holdings").textContent = `${counted(videos, "video")} · ${clock(seconds)}`;
+    if (!videos) {
+      const advice = "In a terminal, add a folder of videos. This page finds them as soon as they are indexed.";
+      leaveAnswer("empty", "Your library is empty.", advice, "momentfinder index ~/Videos");
+      awaitVideos(signal);
+    } else if (asked) {
+      await refresh(signal);
+      await restoreChoice(addressedMoment(), signal);
+    } else {
+      leaveAnswer("idle", "What are you looking for?", "Describe what can be seen, such as “a dog jumps into the lake”.");
+      byId("query").focus();
+    }
+  } catch (error) {
+    if (!signal.aborted) leaveAnswer("error", "That did not work.", error.message);
+  }
+}
+
+async function awaitVideos(signal) {
+  const { videos } = await getJson("api/library", signal).catch(() => ({}));
+  if (videos) showAddress();
+  else if (!signal.aborted) setTimeout(awaitVideos, 2000, signal);
+}
+
+function submit() {
+  const given = [...new FormData(form)].filter(([, value]) => value.trim());
+  const [address, current] = [given, searchParameters()].map((pairs) => `?${new URLSearchParams(pairs)}`);
+  history[address === current ? "replaceState" : "pushState"](null, "", address);
+  showAddress();
+}
+
+/** Add an example to the words, or with null take it away. */
+export function searchLike(moment) {
+  byId("like").value = moment ? spell(moment) : "";
+  submit();
+}
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  // New words are a new search, which an old example would only mislead.
+  const [before, now] = [searchParameters().q, byId("query").value];
+  if (before && now && before !== now) byId("like").value = "";
+  submit();
+});
+byId("options").addEventListener("change", submit);
+byId("example").addEventListener("click", () => searchLike(null));
+byId("retry").addEventListener("click", showAddress);

@@ -1,0 +1,72 @@
+"""The routes that write."""
+
+import pytest
+from starlette.testclient import TestClient
+
+from momentfinder.web.app import build_app
+
+
+@pytest.fixture
+def mark(library):
+    return {
+        "query": "a lamp",
+        "video_id": library.search("yellow").hits[0].video_id,
+        "start": 21,
+        "end": 30,
+        "right": True,
+    }
+
+
+def client_of(library, **options):
+    return TestClient(build_app(library, **options), base_url="http://localhost")
+
+
+def test_marking_teaches_and_can_be_taken_back(library, mark, tmp_path):
+    client = client_of(library)
+    stored = client.post("/api/marks", json=mark)
+    assert stored.status_code == 201
+    assert str(tmp_path) not in stored.text
+    assert client.get("/api/marks?q=A+lamp").json() == [stored.json()]
+    answer = client.get("/api/search?q=a+lamp").json()
+    assert (answer["found"], answer["taught"], answer["moments"][0]["marked"]) == (True, 1, True)
+    assert not client.get("/api/search?q=a+lamp&untaught=true").json()["found"]
+    assert not client.get("/api/question?q=a+lamp").json()["marked"]
+    for route in ("/api/marks/{id}", "/api/marks/latest?q=a+lamp", "/api/marks?q=a+lamp"):
+        assert len(client.delete(route.format(**library.marks.of()[0].__dict__)).json()) == 1
+        assert client.get("/api/marks").json() == []
+        client.post("/api/marks", json=mark)
+
+
+def test_bad_marks_and_examples_are_refused(library, mark, tmp_path):
+    client = client_of(library)
+    for change in (
+        {"start": 31},
+        {"end": 400},
+        {"start": -1},
+        {"query": " "},
+        {"video_id": "x"},
+        {"end": "nan"},
+    ):
+        assert client.post("/api/marks", json=mark | change).status_code in (400, 422)
+    assert not library.marks.of()
+    assert client.get("/api/search", params={"like": tmp_path / "films" / "old.avi"}).status_code == 400
+    assert client.get("/api/search?like=unknown@1-2").status_code == 404
+
+
+def test_other_sites_cannot_write(library, mark):
+    client = client_of(library)
+    for headers in ({"Origin": "http://other.example"}, {"Sec-Fetch-Site": "cross-site"}):
+        assert client.post("/api/marks", json=mark, headers=headers).status_code == 403
+        assert client.delete("/api/marks?q=a", headers=headers).status_code == 403
+    assert not library.marks.of()
+
+
+def test_beyond_loopback_writing_needs_the_token(library, mark):
+    client = client_of(library, exposed=True, token="secret")
+    for headers in ({}, {"Authorization": "Bearer guess"}):
+        assert client.post("/api/marks", json=mark, headers=headers).status_code == 401
+        for route in ("/api/marks?q=a", "/api/marks/latest?q=a", "/api/marks/1"):
+            assert client.delete(route, headers=headers).status_code == 401
+    assert client.get("/api/marks").json() == []
+    assert client.post("/api/marks", json=mark, headers={"Authorization": "Bearer secret"}).status_code == 201
+    assert client_of(library, exposed=True).post("/api/marks", json=mark).status_code == 401
