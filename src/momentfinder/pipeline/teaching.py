@@ -172,8 +172,8 @@ def _apart(ranked: Iterable[Located]) -> list[Located]:
 
 def _certain(span: Span, level: float | None) -> Moment:
     start, end = span
-    ranges = ((start, start), (end, end)) if level else (None, None)
-    return Moment(start, end, 1.0, *ranges, marked=True)
+    moment = Moment(start, end, 1.0, marked=True)
+    return replace(moment, start_range=(start, start), end_range=(end, end)) if level else moment
 
 
 def _with_ranges(moment: Moment, video: IndexedVideo, margin: float, level: float | None) -> Moment:

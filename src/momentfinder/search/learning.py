@@ -155,4 +155,4 @@ def _neighbours(cells: Cells, count: int) -> tuple[Cells, Cells]:
 
 def _spread(rows: NDArray[Scalar], most: int) -> NDArray[Scalar]:
     """At most that many, evenly spaced from the first to the last."""
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)]
+    return rows.take(np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int), axis=0)

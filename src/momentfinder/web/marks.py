@@ -22,7 +22,8 @@ def mark_routes(library: Library, token: str | None) -> APIRouter:
         places = {mark.video_id: library.locate(mark.video_id) for mark in marks if mark}
         return [
             StoredMark(
-                **vars(mark) | {"video": valid(mark.video.name)},
+                **{name: value for name, value in vars(mark).items() if name != "video"},
+                video=valid(mark.video.name),
                 duration=durations.get(mark.video_id),
                 available=(places[mark.video_id] or (None, False))[1],
             )
