@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from momentfinder.cache import entry_path, key_of, load_entry, save_entry
-from momentfinder.errors import MomentFinderError, cause_of
+from momentfinder.errors import MomentFinderError
+from momentfinder.hub_errors import download_failure, no_such_folder
 
 MODEL_FILES = ("*.json", "*.safetensors", "*.txt", "*.model", "*.jinja")  # never a pickle
 WEIGHTS = "*.safetensors"
@@ -32,7 +33,7 @@ def fetch(name: str, patterns: Sequence[str] = MODEL_FILES, needs: Needs = WEIGH
     if folder.is_dir():
         return folder
     if not HUB_ID.fullmatch(name):
-        raise MomentFinderError(f"Unknown model {name}: it is not a folder, nor a hub id such as owner/name.")
+        raise MomentFinderError(f"{no_such_folder(name)}, and it is not a hub id such as owner/name.")
     homes = [os.environ.get(variable) for variable in ("HF_HOME", "HF_HUB_CACHE")]
     receipt = entry_path("downloads", key_of(name, list(patterns), _listed(needs), homes))
     if (known := load_entry(receipt)) and all(map(os.path.exists, known["files"].tolist())):
@@ -46,8 +47,8 @@ def fetch(name: str, patterns: Sequence[str] = MODEL_FILES, needs: Needs = WEIGH
 
 def fetch_folder(name: str, patterns: Sequence[str] = MODEL_FILES, needs: Needs = WEIGHTS) -> Path:
     """As `fetch`, for a name that may end in `:subfolder`."""
-    repository, colon, subfolder = name.partition(":")
-    if not colon or Path(name).expanduser().is_dir():
+    repository, colon, subfolder = name.rpartition(":")
+    if not colon or Path(name).expanduser().is_dir() or subfolder.startswith(("\\", "/")):  # as in C:\runs
         return fetch(name, patterns, needs)
     inside, needed = ([f"{subfolder}/{each}" for each in names] for names in (patterns, _listed(needs)))
     folder = fetch(repository, inside, tuple(needed)) / subfolder
@@ -57,33 +58,20 @@ def fetch_folder(name: str, patterns: Sequence[str] = MODEL_FILES, needs: Needs 
 
 
 def _download(name: str, patterns: list[str], needs: list[str]) -> Path:
-    from huggingface_hub import errors, snapshot_download
+    from huggingface_hub import repo_info, snapshot_download
 
     with suppress(OSError, ValueError):
         folder = Path(snapshot_download(name, allow_patterns=patterns, local_files_only=True))
         if all(_holds(folder, pattern) for pattern in [*needs, *_shards(folder)]):
             return folder
     try:
+        repo_info(name)  # where the hub fails, `snapshot_download` would hand back that partial copy
         folder = Path(snapshot_download(name, allow_patterns=patterns))
         if WEIGHTS in needs and not _holds(folder, WEIGHTS) and (revision := _conversion_of(name)):
             return Path(snapshot_download(name, allow_patterns=patterns, revision=revision))
         return folder
     except Exception as error:  # the client's own, its HTTP library's, and the disk's
-        origin = error.__cause__ or error
-        status = getattr(getattr(origin, "response", None), "status_code", None)
-        if status in (401, 403, 404) or isinstance(error, errors.RepositoryNotFoundError | ValueError):
-            raise MomentFinderError(
-                f"Unknown model {name}: there is no such folder, and the hub has none that you may read. "
-                "Check the name, or run `hf auth login` if it is private."
-            ) from error
-        if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError):
-            raise MomentFinderError(
-                f"Cannot store {name}: {cause_of(error)}. Free some space, or set HF_HOME to another folder."
-            ) from error
-        raise MomentFinderError(
-            f"Cannot download {name}: huggingface.co cannot be reached. "
-            "Connect to the network for this first run, or name a folder that holds the model."
-        ) from error
+        raise MomentFinderError(download_failure(name, error)) from error
 
 
 def _holds(folder: Path, pattern: str) -> bool:
@@ -92,11 +80,14 @@ def _holds(folder: Path, pattern: str) -> bool:
 
 def _conversion_of(name: str) -> str | None:
     """Older repositories hold only pickles, but the hub's own bot offers safetensors in a pull request."""
-    from huggingface_hub import get_repo_discussions
+    from huggingface_hub import errors, get_repo_discussions
 
-    with suppress(OSError):
+    try:
         for offer in get_repo_discussions(name, author="SFconvertbot", discussion_type="pull_request"):
             return offer.git_reference
+    except errors.HfHubHTTPError as error:
+        if error.response.status_code not in (403, 404):  # a repository may have its discussions turned off
+            raise
     return None
 
 

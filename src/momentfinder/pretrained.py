@@ -15,6 +15,8 @@ from momentfinder.hub import WITH_TOKENIZER, fetch_folder
 
 HEADROOM = 1.15  # for activations and the key/value cache
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+# Left to itself, a config.json can name an attention kernel on the hub, which transformers would run.
+NO_FETCHED_CODE: dict[str, Any] = {"trust_remote_code": False, "attn_implementation": None}
 
 
 def fastest_dtype(device: torch.device) -> torch.dtype:
@@ -39,7 +41,7 @@ def read_config(name: str) -> Any:
     """A model's transformers config, without downloading its weights."""
     folder = fetch_folder(name, ["config.json"], needs="config.json")
     with _reading(name):
-        return transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        return transformers.AutoConfig.from_pretrained(folder, **NO_FETCHED_CODE)
 
 
 def bytes_needed(name: str, kind: Any, dtype: torch.dtype) -> int:
@@ -68,9 +70,9 @@ def load_model(name: str, kind: Any, device: torch.device, dtype: torch.dtype, *
             dtype=dtype,
             device_map=device,
             use_safetensors=True,
-            trust_remote_code=False,
+            use_kernels=False,
             output_loading_info=True,
-            **options,
+            **NO_FETCHED_CODE | options,
         )
     if missing := sorted(report["missing_keys"]):
         raise MomentFinderError(f"{name} is incomplete: it has no weights for {missing[0]}.")

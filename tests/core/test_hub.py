@@ -1,75 +1,144 @@
-from types import SimpleNamespace
+"""The real client against a stand-in for the hub, which needs no socket."""
 
+import hashlib
+import ssl
+from pathlib import Path
+
+import httpx2
 import pytest
-from huggingface_hub.errors import LocalEntryNotFoundError
+from huggingface_hub import constants, set_client_factory, snapshot_download
+from huggingface_hub.utils._http import default_client_factory
 
 from momentfinder.errors import MomentFinderError
 from momentfinder.hub import WITH_TOKENIZER, fetch, fetch_folder
 
-
-class Refused(OSError):
-    response = SimpleNamespace(status_code=404)
-
-
-def hub_that(monkeypatch, online):
-    def snapshot_download(name, allow_patterns, local_files_only=False):
-        if local_files_only:
-            raise LocalEntryNotFoundError(name)
-        if isinstance(online, Exception):
-            raise online
-        return online
-
-    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
+NAME = "some/model"
+MAIN, CONVERTED = "a" * 40, "b" * 40
+INDEX = b'{"weight_map": {"a": "two.safetensors"}}'
 
 
+class Hub:
+    def __init__(self):
+        self.commits = {MAIN: {"config.json": b"{}", "model.safetensors": b"weights"}}
+        self.fault, self.fails_at = None, ""
+
+    def __call__(self, request):
+        path = request.url.path
+        if self.fault and self.fails_at in path:
+            return self.fault()
+        commit = CONVERTED if "refs/pr/7" in path or CONVERTED in path else MAIN
+        if "/resolve/" in path:
+            content = self.commits[commit][path.partition(f"{commit}/")[2]]
+            return httpx2.Response(200, content=content, headers={"X-Repo-Commit": commit, "ETag": tag(content)})
+        if "/tree/" in path:
+            files = self.commits[commit].items()
+            return answer(200, json=[{"type": "file", "path": p, "size": len(c), "oid": tag(c)} for p, c in files])
+        if path.endswith("/discussions"):
+            offer = {"num": 7, "title": "", "status": "open", "isPullRequest": True}
+            offer |= {"createdAt": "2024-01-01T00:00:00.000Z", "repo": {"name": NAME, "type": "model"}}
+            return answer(200, json={"count": 1, "start": 0, "discussions": [offer]})
+        return answer(200, json={"id": NAME, "sha": commit})
+
+
+def tag(content):
+    return hashlib.sha1(content).hexdigest()
+
+
+def answer(status, code=None, **body):
+    return httpx2.Response(status, headers={"X-Error-Code": code} if code else {}, **body)
+
+
+def broken(cause):
+    raise httpx2.ConnectError(str(cause)) from cause
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    stand_in = Hub()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MOMENTFINDER_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    set_client_factory(lambda: httpx2.Client(transport=httpx2.MockTransport(stand_in), follow_redirects=True))
+    yield stand_in
+    set_client_factory(default_client_factory)
+
+
+@pytest.mark.parametrize("fails_at", ["", "/resolve/"], ids=["at once", "at a file"])
 @pytest.mark.parametrize(
-    ("error", "cause"),
+    ("fault", "cause"),
     [
-        (LocalEntryNotFoundError("offline"), "cannot be reached"),
-        (ConnectionRefusedError(111, "refused"), "cannot be reached"),
-        (Refused(), "Unknown model some/model"),
-        (OSError(28, "No space left on device"), "No space left"),
+        (lambda: answer(429), "rate limit"),
+        (lambda: answer(503, html="Down"), r"outage \(HTTP 503\)"),
+        (lambda: answer(401, "GatedRepo"), "it is gated"),
+        (lambda: answer(401, "RepoNotFound"), "no such model"),
+        (lambda: answer(511), "sign-in page"),
+        (lambda: answer(403, html="Blocked"), "sign-in page or a proxy"),
+        (lambda: broken(ssl.SSLCertVerificationError(1, "self-signed")), r"secure connection failed \(self-s"),
+        (lambda: broken(ConnectionRefusedError(111, "refused")), r"cannot be reached \(refused"),
     ],
 )
-def test_a_failed_download_names_its_cause(error, cause, monkeypatch):
-    hub_that(monkeypatch, error)
-    with pytest.raises(MomentFinderError, match=cause):
-        fetch("some/model")
+def test_a_failed_download_names_its_cause_and_is_tried_again(hub, fault, cause, fails_at):
+    hub.fault, hub.fails_at = fault, fails_at
+    with pytest.raises(MomentFinderError, match=f"Cannot download {NAME}: .*{cause}"):
+        fetch(NAME)
+    hub.fault = None
+    assert (fetch(NAME) / "model.safetensors").read_bytes() == b"weights"
 
 
-def test_the_hub_is_asked_again_only_if_files_vanish(monkeypatch, tmp_path):
-    (tmp_path / "part").mkdir()
-    (tmp_path / "part" / "model.safetensors").touch()
-    hub_that(monkeypatch, tmp_path)
-    assert fetch_folder("other/model:part") == tmp_path / "part"
-    hub_that(monkeypatch, ConnectionError())
-    assert fetch_folder("other/model:part") == tmp_path / "part"
-    (tmp_path / "part" / "model.safetensors").unlink()
+def test_a_captive_portal_is_not_taken_for_a_wrong_name(hub):
+    hub.fault = lambda: answer(200, html="Sign in")
+    with pytest.raises(MomentFinderError, match="sign-in page"):
+        fetch(NAME)
+
+
+def test_a_cache_that_cannot_be_written_is_named(hub):
+    Path("hub").touch()
+    with pytest.raises(MomentFinderError, match=r"cannot be stored .* HF_HOME"):
+        fetch(NAME)
+
+
+@pytest.mark.parametrize("name", ["runs/frist", "./runs/frist", "runs/frist:part"])
+def test_a_mistyped_folder_is_named_as_one_even_with_no_network(hub, name):
+    Path("runs/first").mkdir(parents=True)
+    hub.fault = lambda: broken(ConnectionRefusedError())
+    with pytest.raises(MomentFinderError, match=r"no such folder \(did you mean runs.first\?"):
+        fetch_folder(name)
+
+
+def test_a_drive_letter_is_not_a_repository(hub):
+    with pytest.raises(MomentFinderError, match=r"Unknown model C:\\runs: there is no such folder"):
+        fetch_folder(r"C:\runs")
+
+
+def test_the_hub_is_asked_again_only_if_files_vanish(hub):
+    hub.commits[MAIN] = {"part/model.safetensors": b"weights"}
+    folder = fetch_folder(f"{NAME}:part")
+    hub.fault = lambda: broken(ConnectionError())
+    assert fetch_folder(f"{NAME}:part") == folder
+    (folder / "model.safetensors").unlink()
     with pytest.raises(MomentFinderError, match="cannot be reached"):
-        fetch_folder("other/model:part")
+        fetch_folder(f"{NAME}:part")
 
 
-def test_a_repository_of_pickles_is_read_from_the_hubs_conversion(monkeypatch, tmp_path):
-    def snapshot_download(name, revision="main", **_):
-        return tmp_path / revision
-
-    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
-    offers = [SimpleNamespace(git_reference="refs/pr/7")]
-    monkeypatch.setattr("huggingface_hub.get_repo_discussions", lambda *_, **__: offers)
-    assert fetch("old/model") == tmp_path / "refs/pr/7"
+def test_a_repository_of_pickles_is_read_from_the_hubs_conversion(hub):
+    hub.commits = {MAIN: {"config.json": b"{}", "model.bin": b""}, CONVERTED: hub.commits[MAIN]}
+    hub.fault, hub.fails_at = lambda: answer(429), "/discussions"
+    with pytest.raises(MomentFinderError, match="rate limit"):
+        fetch(NAME)
+    hub.fault = None
+    assert fetch(NAME).name == CONVERTED
 
 
 @pytest.mark.parametrize("lacking", [None, "tokenizer_config.json", "two.safetensors"])
-def test_a_copy_left_by_another_program_is_taken_only_if_whole(lacking, monkeypatch, tmp_path):
-    for file in {"tokenizer_config.json", "one.safetensors", "two.safetensors"} - {lacking}:
-        (tmp_path / file).touch()
-    (tmp_path / "model.safetensors.index.json").write_text('{"weight_map": {"a": "two.safetensors"}}')
-    online = []
-
-    def snapshot_download(name, allow_patterns, local_files_only=False):
-        online.append(not local_files_only)
-        return tmp_path
-
-    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
-    fetch(f"left/{lacking}", needs=WITH_TOKENIZER)
-    assert any(online) == bool(lacking)
+def test_a_copy_left_by_another_program_is_taken_only_if_whole(hub, lacking):
+    names = {"tokenizer_config.json", "one.safetensors", "two.safetensors"} - {lacking}
+    hub.commits[MAIN] = {name: name.encode() for name in names} | {"model.safetensors.index.json": INDEX}
+    folder = Path(snapshot_download(NAME))
+    hub.fault = lambda: answer(503)
+    if lacking:
+        with pytest.raises(MomentFinderError, match="outage"):
+            fetch(NAME, needs=WITH_TOKENIZER)
+    else:
+        assert fetch(NAME, needs=WITH_TOKENIZER) == folder
