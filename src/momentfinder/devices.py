@@ -38,6 +38,8 @@ def _cuda_fault(index: str = "") -> str | None:
     try:
         torch.ones(1, device=card).add(1).item()
     except RuntimeError as error:
-        way_out = " Install a build of torch for this card, from pytorch.org." * ("kernel image" in str(error))
+        way_out = " Install a build of torch for this card, from pytorch.org." * (
+            "kernel image" in str(error)
+        )
         return f"torch {torch.__version__} cannot run on {card}: {cause_of(error).rstrip('.')}.{way_out}"
     return None

@@ -16,7 +16,9 @@ _PORTAL = "a sign-in page or a proxy answered instead of the hub. Sign in to thi
 def no_such_folder(name: str) -> str:
     path = Path(name).expanduser()
     beside = [each.name for each in path.parent.glob("*") if os.path.isdir(each)]
-    guesses = "".join(f" (did you mean {path.parent / like}?)" for like in get_close_matches(path.name, beside, 1))
+    guesses = "".join(
+        f" (did you mean {path.parent / like}?)" for like in get_close_matches(path.name, beside, 1)
+    )
     return f"Unknown model {name}: there is no such folder{guesses}"
 
 
@@ -45,9 +47,10 @@ def _cause(error: BaseException) -> str:
             case errors.HfHubHTTPError():
                 return _refusal(fault.response.status_code, fault.response.headers.get("content-type", ""))
             case ssl.SSLError():
+                reason = getattr(fault, "verify_message", None) or cause_of(fault)
                 return (
-                    f"the secure connection failed ({getattr(fault, 'verify_message', None) or cause_of(fault)}). "
-                    "Check the clock, sign in to this network, or set SSL_CERT_FILE to your proxy's certificate."
+                    f"the secure connection failed ({reason}). Check the clock, sign in to this network, or "
+                    "set SSL_CERT_FILE to your proxy's certificate."
                 )
             case errors.FileMetadataError() | json.JSONDecodeError():
                 return _PORTAL

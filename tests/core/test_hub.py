@@ -29,10 +29,14 @@ class Hub:
         commit = CONVERTED if "refs/pr/7" in path or CONVERTED in path else MAIN
         if "/resolve/" in path:
             content = self.commits[commit][path.partition(f"{commit}/")[2]]
-            return httpx2.Response(200, content=content, headers={"X-Repo-Commit": commit, "ETag": tag(content)})
+            return httpx2.Response(
+                200, content=content, headers={"X-Repo-Commit": commit, "ETag": tag(content)}
+            )
         if "/tree/" in path:
             files = self.commits[commit].items()
-            return answer(200, json=[{"type": "file", "path": p, "size": len(c), "oid": tag(c)} for p, c in files])
+            return answer(
+                200, json=[{"type": "file", "path": p, "size": len(c), "oid": tag(c)} for p, c in files]
+            )
         if path.endswith("/discussions"):
             offer = {"num": 7, "title": "", "status": "open", "isPullRequest": True}
             offer |= {"createdAt": "2024-01-01T00:00:00.000Z", "repo": {"name": NAME, "type": "model"}}
@@ -75,7 +79,10 @@ def hub(monkeypatch, tmp_path):
         (lambda: answer(401, "RepoNotFound"), "no such model"),
         (lambda: answer(511), "sign-in page"),
         (lambda: answer(403, html="Blocked"), "sign-in page or a proxy"),
-        (lambda: broken(ssl.SSLCertVerificationError(1, "self-signed")), r"secure connection failed \(self-s"),
+        (
+            lambda: broken(ssl.SSLCertVerificationError(1, "self-signed")),
+            r"secure connection failed \(self-s",
+        ),
         (lambda: broken(ConnectionRefusedError(111, "refused")), r"cannot be reached \(refused"),
     ],
 )

@@ -46,9 +46,9 @@ def _load(files: EncoderFiles) -> tuple[Callable[[str], list[int]], int]:
     if gemma and pieces.exists():  # SigLIP 2's, which this way loads without transformers
         from sentencepiece import SentencePieceProcessor
 
-        quick: Any = SentencePieceProcessor(model_file=str(pieces))
+        quick: Any = SentencePieceProcessor(model_proto=pieces.read_bytes())  # it cannot open every path
         return partial(quick.encode, add_eos=True), quick.pad_id()
     from transformers import AutoTokenizer
 
-    usual: Any = AutoTokenizer.from_pretrained(files.folder)
+    usual: Any = AutoTokenizer.from_pretrained(files.folder, trust_remote_code=False)
     return partial(usual.encode, verbose=False), usual.pad_token_id

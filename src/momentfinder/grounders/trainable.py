@@ -114,6 +114,6 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str,
 
 def read_tensors(path: Path) -> dict[str, Tensor]:
     try:
-        return load_file(path)
+        return load_file(path, backend="pread")  # Windows cannot replace a file that is mapped
     except (OSError, SafetensorError) as error:
         raise MomentFinderError(f"Cannot read {path}: {cause_of(error)}.") from error

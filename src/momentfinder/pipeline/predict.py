@@ -141,9 +141,9 @@ def _lines(rows: Iterable[Row]) -> str:
 
 
 def _own_device(device: str) -> str:
-    import torch
+    from momentfinder.devices import pick_device
 
-    on_gpus = device in ("auto", "cuda") and torch.cuda.is_available()
+    on_gpus = device in ("auto", "cuda") and pick_device(device).type == "cuda"
     return f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if on_gpus else device
 
 

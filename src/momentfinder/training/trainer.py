@@ -10,13 +10,13 @@ import torch
 from accelerate.utils import send_to_device
 from torch import nn
 from torch.distributed.fsdp import FSDPModule
-from torch.utils.data import DataLoader
 
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.folder import ModelCard
 from momentfinder.grounders.trainable import Trainable
 from momentfinder.progress import note, progress
 from momentfinder.training import checkpoint
+from momentfinder.training.loader import batches
 from momentfinder.training.log import Log, Row
 from momentfinder.training.processes import Machine, distribute, evaluating
 from momentfinder.training.recipe import Recipe
@@ -73,9 +73,7 @@ class Trainer:
             self._validate(steps)
         if schedule.done(state.step, state.seconds) == 1:
             return
-        source: Any = steps
-        remaining = range(state.step, schedule.steps)
-        loader = DataLoader(source, None, sampler=remaining, num_workers=settings.workers, collate_fn=list)
+        loader = batches(steps, range(state.step, schedule.steps), settings.workers)
         with progress(f"Training ({name})", 1 - schedule.done(state.step, state.seconds)) as advance:
             began, saved_at = time.monotonic(), state.seconds
             for micro_batches in loader:

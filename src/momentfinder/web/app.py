@@ -1,5 +1,6 @@
 """The routes. Videos are named by id, never by path."""
 
+import mimetypes
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -49,6 +50,7 @@ def build_app(
     app.include_router(media_routes(library, Path(clips.name)), prefix="/api", responses=PROBLEMS)
     token = (token or secrets.token_urlsafe()) if exposed else None
     app.include_router(mark_routes(library, token), prefix="/api", responses=PROBLEMS)
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers refuse
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     return app
 
