@@ -5,12 +5,14 @@ import sys
 import numpy as np
 import pytest
 
+from momentfinder.cache import key_of
 from momentfinder.errors import MomentFinderError
 from momentfinder.features import Encoder, EncoderSettings, conversion, fast
 from momentfinder.features.encoder import DEFAULT_ENCODER, unit
 from momentfinder.features.encoder_files import EncoderFiles
 from momentfinder.features.exact import ExactRuntime
 from momentfinder.features.tokens import Tokenizer, tidy
+from momentfinder.files import cache_folder
 from momentfinder.video import drawn
 from tests.stand_in import colour_video
 from tests.tiny import tiny_encoder
@@ -51,6 +53,21 @@ def test_a_conversion_survives_interruption_and_damage(tiny, tmp_path, monkeypat
     first = fast.FastRuntime(EncoderFiles(tiny)).images(pixels)
     next(tmp_path.rglob(fast.IMAGE_FILE)).write_bytes(b"damaged")
     np.testing.assert_array_equal(fast.FastRuntime(EncoderFiles(tiny)).images(pixels), first)
+
+
+@pytest.mark.parametrize("file", [fast.IMAGE_FILE, f"{fast.TEXT_FILE}.data"])
+def test_damage_that_still_loads_is_noticed(file, tiny):
+    def vectors():
+        runtime = fast.FastRuntime(files)
+        return np.concatenate([runtime.images(np.ones((1, 3, 32, 32), np.float32)), runtime.texts(ids)])
+
+    files = EncoderFiles(tiny)
+    ids, _ = Tokenizer(files)(SENTENCES[:1])
+    first, path = vectors(), cache_folder() / "converted" / key_of(files.fingerprint) / file
+    whole = path.read_bytes()
+    path.write_bytes(whole[: len(whole) // 2] + b"\x3f" * 64 + whole[len(whole) // 2 + 64 :])
+    np.testing.assert_array_equal(vectors(), first)
+    assert path.read_bytes() == whole
 
 
 def test_without_onnx_runtime_the_exact_path_is_used(monkeypatch):

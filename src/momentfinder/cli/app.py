@@ -6,12 +6,13 @@ import os
 import sys
 from collections.abc import Iterable
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-import typer
-
-from momentfinder.cli.console import show_log
+from momentfinder.cli.process import interruptible, outlive_readers
 from momentfinder.errors import MomentFinderError, cause_of
-from momentfinder.progress import log
+
+if TYPE_CHECKING:  # all that takes time to import waits until Ctrl-C is in hand
+    import typer
 
 HELP = "Give it a video and a sentence: it says when that happens, how sure it is, or that it does not."
 # Each is a function in the module of the same name.
@@ -30,7 +31,9 @@ COMMANDS = (
 )
 
 
-def build_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
+def build_app(commands: Iterable[str] = COMMANDS) -> "typer.Typer":
+    import typer
+
     app = typer.Typer(
         help=HELP,
         no_args_is_help=True,
@@ -44,7 +47,18 @@ def build_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:  # as a program, with the process to itself
+        with interruptible():
+            outlive_readers()
+            _run(sys.argv[1:])
+    else:
+        _run(arguments)
+
+
+def _run(arguments: list[str]) -> None:
+    from momentfinder.cli.console import show_log
+    from momentfinder.progress import log
+
     # For a quick start: build only the command asked for, and collect garbage less often while data loads.
     asked = [name for name in arguments[:1] if name in COMMANDS]
     gc.set_threshold(100_000)

@@ -17,6 +17,10 @@ def index(
     forget: Annotated[
         bool, Option("--forget", help="Take these folders out of the library instead.")
     ] = False,
+    exclude: Annotated[
+        list[str] | None,
+        Option(metavar="PATTERN", help="Leave out files and folders of this name or path; repeatable."),
+    ] = None,
     exact: options.Exact = False,
     device: options.Device = "auto",
     assignments: options.Assignments = None,
@@ -29,7 +33,7 @@ def index(
     if forget:
         print(f"Videos forgotten: {len(library.forget(*folders)):,}. Their files were not touched.")
         return
-    report = library.index(*folders)
+    report = library.index(*folders, exclude=exclude or ())
     if report.offline:
         warn(
             f"{report.offline[0]} and its folder seem unplugged, so the library keeps what it knows of them. "

@@ -1,19 +1,20 @@
 """Finding a video by the name that an annotation gives it."""
 
-import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
+from momentfinder.datasets.walk import Walk
 from momentfinder.errors import MomentFinderError, VideoError
 
 _VIDEO_TYPES = (
     "3g2|3gp|asf|avi|dv|f4v|flv|gif|h264|hevc|m2ts|m2v|m4v|mkv|mov|mp4|mpeg|mpg|mts|mxf|ogv|qt|rm|rmvb|ts|"
     "vob|webm|wmv"
 )
-VIDEO_EXTENSIONS = frozenset(f".{kind}" for kind in _VIDEO_TYPES.split("|"))
+# Never stripped from a name, in which `.360` is more likely part of an id.
+_CAMERA_TYPES = "264|265|360|3gpp|avc|dav|dif|divx|dvr-ms|h265|insv|m1v|m2p|m2t|mod|ogm|osv|tod|trp|vro|wtv"
+VIDEO_EXTENSIONS = frozenset(f".{kind}" for kind in f"{_VIDEO_TYPES}|{_CAMERA_TYPES}".split("|"))
 _SIDECAR = re.compile(r"\.(csv|jpe?g|jsonl?|np[yz]|png|srt|thm|txt|vtt|xml|xmp)", re.IGNORECASE)
 # Ids hold dots of their own (`x_60.0_210.0`), and some of DiDeMo's end in a bare one.
 _EXTENSION = re.compile(rf"(?<=[^/])(\.({_VIDEO_TYPES})?){{1,2}}$", re.IGNORECASE)
@@ -36,7 +37,7 @@ class VideoFolder:
             raise MomentFinderError(f"{folder} is not a folder. Pass the folder that holds the videos.")
         self.folder = folder
         self._files: dict[str, list[Path]] = defaultdict(list)
-        for path in files_under(folder):
+        for path in Walk().files_under(folder):
             if not _SIDECAR.fullmatch(path.suffix):
                 for key in {_key(path.name), _key(path.stem)}:
                     self._files[key].append(path)
@@ -79,15 +80,3 @@ def _parts(name: str) -> list[str]:
 def _key(name: str) -> str:
     """ActivityNet's ids start with `v_`, which downloads of its videos often lack."""
     return video_id(name).casefold().removeprefix("v_")
-
-
-def files_under(folder: Path) -> Iterator[Path]:
-    """Every visible file. Linked folders are followed, each once."""
-    seen = set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from (Path(parent, name) for name in sorted(files) if not name.startswith("."))

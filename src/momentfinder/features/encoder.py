@@ -65,7 +65,7 @@ class Encoder:
         )
 
     def pictures(self, pictures: Pixels) -> Floats:
-        return unit(self._runtime.images(self.files.pixel_values(pictures)))
+        return self._checked(self._runtime.images(self.files.pixel_values(pictures)))
 
     def sentences(self, sentences: Sequence[str]) -> Floats:
         return np.stack([entry["vector"] for entry in self._sentence_entries(sentences)])
@@ -86,6 +86,14 @@ class Encoder:
     @cached_property
     def _tokenizer(self) -> Tokenizer:
         return Tokenizer(self.files)
+
+    def _checked(self, vectors: Floats) -> Floats:
+        if not np.isfinite(vectors).all():
+            raise MomentFinderError(
+                f"{self.settings.name} gave NaN, and nothing was stored. "
+                "Try again; if it does so again, replace its weights, which are damaged."
+            )
+        return unit(vectors)
 
     def _encode_frames(self, samples: list[SampledFrame]) -> Floats:
         pictures = np.stack([sample.picture for sample in samples])
@@ -110,6 +118,7 @@ class Encoder:
             for first in range(0, len(sentences), SENTENCE_BATCH):
                 batch = sentences[first : first + SENTENCE_BATCH]
                 ids, cuts = self._tokenizer(batch)
-                for sentence, vector, cut in zip(batch, unit(self._runtime.texts(ids)), cuts, strict=True):
+                vectors = self._checked(self._runtime.texts(ids))
+                for sentence, vector, cut in zip(batch, vectors, cuts, strict=True):
                     yield sentence, {"vector": vector, "cut": np.array(cut)}
                 advance(len(batch))

@@ -3,9 +3,8 @@
 import ctypes
 import os
 import platform
-import shutil
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,13 +13,12 @@ from typing import Any
 import numpy as np
 from safetensors import safe_open
 
-from momentfinder.cache import key_of, require_writable_cache
-from momentfinder.errors import MomentFinderError, cause_of
+from momentfinder.cache import key_of
+from momentfinder.errors import MomentFinderError
+from momentfinder.features.converted import converted, discard
 from momentfinder.features.encoder_files import IMAGE_FILE, TEXT_FILE, EncoderFiles, onnx_runtime
 from momentfinder.features.tokens import TokenIds
-from momentfinder.files import cache_folder
 from momentfinder.moments import Floats
-from momentfinder.progress import note
 
 WORD_TABLE = "text_model.embeddings.token_embedding.weight"
 
@@ -49,17 +47,17 @@ class FastRuntime:
         if not is_installed():
             raise MomentFinderError("The fast path needs ONNX Runtime: pip install onnxruntime onnx")
         self._files = files
-        self._folder = cache_folder() / "converted" / key_of(files.fingerprint)
+        self._key = key_of(files.fingerprint)
 
     def images(self, pixels: Floats) -> Floats:
         # One image a thread keeps every core busy, and no image's rounding depends on its neighbours.
         session = self._image_session
         with ThreadPoolExecutor(thread_count()) as pool:
-            return np.concatenate(list(pool.map(lambda one: _run(session, pixels=one[None]), pixels)))
+            return np.concatenate(list(pool.map(lambda one: self._run(session, pixels=one[None]), pixels)))
 
     def texts(self, ids: TokenIds) -> Floats:
-        session = self._text_session
-        return np.concatenate([_run(session, ids=row[None], rows=self._word_rows(row)[None]) for row in ids])
+        run = partial(self._run, self._text_session)
+        return np.concatenate([run(ids=row[None], rows=self._word_rows(row)[None]) for row in ids])
 
     @cached_property
     def _image_session(self) -> Any:
@@ -77,41 +75,28 @@ class FastRuntime:
         options.add_session_config_entry("session.disable_prepacking", "0" if prepack else "1")
 
         def start() -> Any:
-            return runtime.InferenceSession(self._folder / file, options, providers=["CPUExecutionProvider"])
+            folder = converted(self._files.name, self._key, self._convert, "Pass --exact to do without.")
+            return runtime.InferenceSession(folder / file, options, providers=["CPUExecutionProvider"])
 
         try:
             return start()
-        except Exception:  # missing or damaged; its errors share no narrower class
-            self._convert(replace=self._folder.exists())
+        except MomentFinderError:
+            raise
+        except Exception:  # made for another ONNX Runtime; its errors share no narrower class
+            discard(self._key)
             return start()
 
-    def _convert(self, replace: bool) -> None:
-        from filelock import FileLock
+    def _convert(self, folder: Path) -> None:
+        from momentfinder.features.conversion import convert
 
-        require_writable_cache()
-        self._folder.parent.mkdir(exist_ok=True)
-        draft = self._folder.with_suffix(".partial")
-        with FileLock(self._folder.with_suffix(".lock")):
-            if self._folder.exists() and not replace:
-                return  # another process did it while we waited
-            note(f"Preparing {self._files.name} for this processor. This is done once.")
-            from momentfinder.features.conversion import convert
+        convert(self._files, folder)
 
-            try:
-                for stale in (draft, self._folder):
-                    shutil.rmtree(stale, ignore_errors=True)
-                draft.mkdir()
-                convert(self._files, draft)
-                draft.rename(self._folder)
-            except MomentFinderError:
-                raise
-            except Exception as error:
-                raise MomentFinderError(
-                    f"Cannot convert {self._files.name} in {cache_folder()}: {cause_of(error)}. "
-                    "Pass --exact to do without."
-                ) from error
-            finally:
-                shutil.rmtree(draft, ignore_errors=True)
+    def _run(self, session: Any, **inputs: Any) -> Floats:
+        used = {wanted.name: inputs[wanted.name] for wanted in session.get_inputs()}
+        vectors = np.asarray(session.run(None, used)[0])
+        if not np.isfinite(vectors).all():  # a failing disk changes no date, so no checksum is taken again
+            discard(self._key)
+        return vectors
 
     def _word_rows(self, ids: TokenIds) -> Floats:
         with safe_open(self._word_file, "np") as weights:
@@ -124,11 +109,6 @@ class FastRuntime:
     def _word_file(self) -> Path:
         shards = self._files.json("model.safetensors.index.json").get("weight_map", {})
         return self._files.folder / str(shards.get(WORD_TABLE, "model.safetensors"))
-
-
-def _run(session: Any, **inputs: Any) -> Floats:
-    used = {wanted.name: inputs[wanted.name] for wanted in session.get_inputs()}
-    return np.asarray(session.run(None, used)[0])
 
 
 def _may_have_gpu() -> bool:

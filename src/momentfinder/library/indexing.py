@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from momentfinder.cache import content_key
-from momentfinder.datasets.videos import VIDEO_EXTENSIONS, files_under
 from momentfinder.errors import MomentFinderError, VideoError, cause_of
+from momentfinder.files import file_of
 from momentfinder.library.entries import packed
 from momentfinder.library.store import FileRecord, Store
+from momentfinder.library.survey import survey
 from momentfinder.progress import progress, warn
 from momentfinder.search.relevance import Matcher
 from momentfinder.video.reader import Video
@@ -27,18 +28,24 @@ class IndexReport:
     unreadable: dict[Path, str] = field(default_factory=dict)
 
 
-def index_folders(store: Store, folders: Sequence[Path], matcher: Callable[[], Matcher]) -> IndexReport:
+def index_folders(
+    store: Store, folders: Sequence[Path], matcher: Callable[[], Matcher], exclude: Sequence[str] = ()
+) -> IndexReport:
     known = {record.path: record for record in store.files()}
     for folder in folders:
-        if not folder.exists() and not any(path.is_relative_to(folder) for path in known):
+        if not file_of(folder).exists() and not any(path.is_relative_to(folder) for path in known):
             raise MomentFinderError(f"{folder}: no such folder.")
-    on_disk = dict.fromkeys(path for folder in folders for path in _videos_in(folder))
+    on_disk = survey(folders, exclude)
+    found = set(on_disk.videos)
+    cameras = [path for path in known if path not in found and file_of(path) in found]  # chosen earlier
     report = IndexReport()
     seconds = {}
-    for path in on_disk:
+    for path in (*on_disk.videos, *cameras):
         if path in known and known[path].is_unchanged():
-            report.unchanged.append(path)
-            continue
+            if store.has(known[path].content):
+                report.unchanged.append(path)
+                continue
+            warn(f"The library's entry for {path} is damaged, so it is made again.")
         try:
             seconds[path] = Video(path).rough_duration or 60.0
         except VideoError as error:
@@ -57,35 +64,36 @@ def index_folders(store: Store, folders: Sequence[Path], matcher: Callable[[], M
     plugged = {file.mount for file in store.files() if file.content in contents and file.is_unchanged()}
     plugged.add(Path(Path.home().anchor))
     for path, record in known.items():
-        roots = [folder for folder in folders if path.is_relative_to(folder)]
-        if roots and not os.path.exists(path):
-            (
-                report.dropped if record.mount in plugged and _was_deleted(record, roots) else report.offline
-            ).append(path)
+        file = file_of(path)
+        roots = [folder for folder in folders if path == folder or file.is_relative_to(folder)]
+        if not roots or path in found or on_disk.unreadable.intersection(file.parents):
+            continue
+        if on_disk.left_out.intersection((file, *file.parents)):
+            report.dropped.append(path)
+        elif not os.path.exists(file):
+            deleted = record.mount in plugged and _was_deleted(file, roots)
+            (report.dropped if deleted else report.offline).append(path)
     if known:
         spoilt = [path for path in report.unreadable if path in known]
         store.drop([known[path] for path in (*report.dropped, *spoilt)])
     return report
 
 
-def _videos_in(folder: Path) -> list[Path]:
-    if folder.is_file():
-        return [folder]
-    return [path for path in files_under(folder) if path.suffix.lower() in VIDEO_EXTENSIONS]
-
-
 def _add(store: Store, path: Path, matcher: Callable[[], Matcher]) -> bool:
     """Whether the footage was new."""
+    video = Video(path)
     try:
-        stat = path.stat()
+        stat = file_of(path).stat()
     except OSError as error:
         raise VideoError(f"Cannot read {path}: {cause_of(error)}.") from error
-    mount = next(parent for parent in path.resolve().parents if os.path.ismount(parent))
+    mount = next(parent for parent in file_of(path).resolve().parents if os.path.ismount(parent))
     record = FileRecord(path, content_key(path), stat.st_size, stat.st_mtime_ns, mount)
+    video.require_unchanged()
     if store.has(record.content):
         store.add(record)
         return False
     features = matcher().encoder.features(path)
+    video.require_unchanged()
     for warning in features.warnings:
         warn(warning)
     store.add(record, packed(features, matcher()))
@@ -97,12 +105,12 @@ def _skip(report: IndexReport, path: Path, error: VideoError) -> None:
     report.unreadable[path] = str(error)
 
 
-def _was_deleted(record: FileRecord, roots: Sequence[Path]) -> bool:
+def _was_deleted(file: Path, roots: Sequence[Path]) -> bool:
     """An unplugged drive leaves its folder missing, empty or behind a dead link."""
     try:
-        record.path.stat()
+        file.stat()
     except (FileNotFoundError, NotADirectoryError):
-        links = (path for path in (record.path, *record.path.parents) if path.is_symlink())
+        links = (path for path in (file, *file.parents) if path.is_symlink())
         return all(link.exists() for link in links) and any(
             root.is_dir() and any(root.iterdir()) for root in roots
         )

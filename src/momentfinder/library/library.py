@@ -11,6 +11,7 @@ from typing import Any
 from momentfinder.cache import content_key
 from momentfinder.errors import MomentFinderError, VideoError
 from momentfinder.features import EncoderSettings
+from momentfinder.files import file_of
 from momentfinder.grounders.base import Grounder, Shortlist
 from momentfinder.grounders.default import DefaultGrounder
 from momentfinder.grounders.folder import DEFAULT
@@ -46,16 +47,22 @@ class Library:
         self.marks = Marks(self._store)
         self._device, self._settings = device, dict(settings or {})
         self._videos: dict[str, IndexedVideo] = {}  # replaced, never changed, so that threads can share it
+        self._damage: list[str] = []  # a warning for each video that is left out of them
         self._loading, self._refining = Lock(), Lock()
 
-    def index(self, *folders: str | os.PathLike[str]) -> IndexReport:
-        """Add the videos under these folders, and drop those that were deleted from them."""
-        return index_folders(self._store, list(map(_absolute, folders)), lambda: self._recorded_matcher)
+    def index(self, *folders: str | os.PathLike[str], exclude: str | Sequence[str] = ()) -> IndexReport:
+        """Add the videos under these folders, and drop those that were deleted or that `exclude` matches."""
+        roots, patterns = list(map(_absolute, folders)), [exclude] if isinstance(exclude, str) else exclude
+        return index_folders(self._store, roots, lambda: self._recorded_matcher, patterns)
 
     def forget(self, *folders: str | os.PathLike[str]) -> list[Path]:
         """Drop the videos under these folders from the library. Their files are not touched."""
         roots = list(map(_absolute, folders))
-        files = [file for file in self._store.files() if any(map(file.path.is_relative_to, roots))]
+        files = [
+            file
+            for file in self._store.files()
+            if file.path in roots or any(map(file_of(file.path).is_relative_to, roots))
+        ]
         if files:
             self._store.drop(files)
         return [file.path for file in files]
@@ -88,7 +95,7 @@ class Library:
         if teaching:
             found = teaching.corrected(found, videos, top, level)
             places |= {video.id: self.locate(video.id) or (Path(), False) for video in found.videos}
-        hits, warnings = [], list(found.warnings)
+        hits, warnings = [], [*self._damage, *found.warnings]
         for video, moment in zip(found.videos, found.moments, strict=True):
             path, there = places[video.id]
             hits.append(Hit(path, video.id, video.features.duration, there, moment))
@@ -142,7 +149,9 @@ class Library:
         """The file with that id, and whether it is there now as it was indexed."""
         files = self._store.files(video_id)
         for file in files:
-            if file.is_unchanged() or (os.path.isfile(file.path) and content_key(file.path) == video_id):
+            if file.is_unchanged() or (
+                os.path.isfile(file_of(file.path)) and content_key(file.path) == video_id
+            ):
                 return file.path, True
         return (files[0].path, False) if files else None
 
@@ -184,6 +193,14 @@ class Library:
                 raise MomentFinderError("The library is empty. Add videos with: momentfinder index FOLDER")
             if contents != list(self._videos):
                 self._videos = {video.id: video for video in self._read(contents)}
+            self._damage = [
+                f"The library's entry for {file.path} is damaged, so it was not searched. Index it again."
+                for content in contents
+                if content not in self._videos
+                for file in self._store.files(content)[:1]
+            ]
+            if not self._videos:
+                raise MomentFinderError(self._damage[0] if self._damage else "The library is empty.")
             return self._videos
 
     def _read(self, contents: list[str]) -> Iterator[IndexedVideo]:

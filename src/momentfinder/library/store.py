@@ -4,7 +4,7 @@ import io
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 import platformdirs
 
-from momentfinder.cache import Arrays
+from momentfinder.cache import Arrays, holds_nan, key_of
 from momentfinder.errors import MomentFinderError, cause_of
+from momentfinder.files import atomic, cache_folder, file_of, stamp_of
 from momentfinder.library.migrations import APPLICATION_ID, MIGRATIONS, migrate
 
 FILE_COLUMNS = "path, content, size, modified, mount"
@@ -29,7 +30,7 @@ class FileRecord:
 
     def is_unchanged(self) -> bool:
         try:
-            stat = self.path.stat()
+            stat = file_of(self.path).stat()
         except OSError:
             return False
         return (stat.st_size, stat.st_mtime_ns) == (self.size, self.modified)
@@ -67,25 +68,35 @@ class Store:
         ]
 
     def has(self, content: str) -> bool:
-        return bool(self.rows("SELECT 1 FROM footage WHERE content = ?", content))
+        return self.arrays(content) is not None
 
     def arrays(self, content: str) -> Arrays | None:
-        for (blob,) in self.rows("SELECT arrays FROM footage WHERE content = ?", content):
+        """None if they are missing or damaged: the zip format's checksums tell."""
+        if not self.path.exists():
+            return None
+        with self.connected() as database:
             try:
-                return dict(np.load(io.BytesIO(blob)))
-            except Exception as error:  # damage surfaces as almost any exception
-                raise self._damaged(error) from error
-        return None
+                [blob] = database.execute(
+                    "SELECT arrays FROM footage WHERE content = ?", [content]
+                ).fetchone()
+                arrays = dict(np.load(io.BytesIO(blob)))
+            except (sqlite3.OperationalError, MemoryError):
+                raise
+            except Exception:  # damage surfaces as almost any exception
+                return None
+        return None if holds_nan(arrays) else arrays
 
     def add(self, file: FileRecord, arrays: Arrays | None = None) -> None:
-        """Record a file, with its footage unless that is there already."""
+        """Record a file, and its footage if that is given."""
         with self.connected() as database:
             if arrays is not None:
                 blob, contents = io.BytesIO(), dict[str, Any](arrays)
                 np.savez(blob, **contents)
                 row = file.content, float(arrays["edges"][-1]), blob.getbuffer()
                 database.execute(
-                    "INSERT OR IGNORE INTO footage (content, duration, arrays) VALUES (?, ?, ?)", row
+                    "INSERT INTO footage (content, duration, arrays) VALUES (?, ?, ?) ON CONFLICT (content) "
+                    "DO UPDATE SET duration = excluded.duration, arrays = excluded.arrays",
+                    row,
                 )
             place = os.fsencode(file.path), file.content, file.size, file.modified, os.fsencode(file.mount)
             database.execute(f"INSERT OR REPLACE INTO files ({FILE_COLUMNS}) VALUES (?, ?, ?, ?, ?)", place)
@@ -107,19 +118,43 @@ class Store:
     def connected(self) -> Iterator[sqlite3.Connection]:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, timeout=60)) as database:
-                self._check_format(database)
-                with database:
-                    yield database
+            with closing(self._open()) as database, database:
+                yield database
         except (OSError, sqlite3.OperationalError) as error:
             raise MomentFinderError(
                 f"Cannot use the library {self.path}: {cause_of(error)}. "
-                "Free some space, or set MOMENTFINDER_LIBRARY to another folder."
+                f"{'Make it writable' if self._is_read_only() else 'Free some space'}, "
+                "or set MOMENTFINDER_LIBRARY to another folder."
             ) from error
         except sqlite3.DatabaseError as error:
             raise self._damaged(error) from error
 
-    def _check_format(self, database: sqlite3.Connection) -> None:
+    def _open(self) -> sqlite3.Connection:
+        read_only = self._is_read_only()
+        with ExitStack() as on_failure:
+            database = _reader(self.path) if read_only else sqlite3.connect(self.path, timeout=60)
+            on_failure.callback(database.close)
+            if self._is_outdated(database):
+                if read_only:
+                    return _reader(self._migrated_copy(database))
+                migrate(database)
+            on_failure.pop_all()
+        return database
+
+    def _is_read_only(self) -> bool:
+        places = (self.path, self.path.parent)  # SQLite writes files beside it, even to read
+        return os.path.exists(self.path) and not all(os.access(place, os.W_OK) for place in places)
+
+    def _migrated_copy(self, database: sqlite3.Connection) -> Path:
+        stamps = [stamp_of(file) for file in (self.path, _journal(self.path))]
+        copy = cache_folder() / "libraries" / f"{key_of(str(self.path), stamps, max(MIGRATIONS))}.sqlite"
+        if not copy.exists():
+            with atomic(copy) as draft, closing(sqlite3.connect(draft)) as target:
+                database.backup(target)
+                migrate(target)
+        return copy
+
+    def _is_outdated(self, database: sqlite3.Connection) -> bool:
         owner, version, tables = database.execute(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         ).fetchone()
@@ -127,10 +162,19 @@ class Store:
             raise MomentFinderError(f"{self.path} is not a momentfinder library. Set MOMENTFINDER_LIBRARY.")
         if version > max(MIGRATIONS):
             raise MomentFinderError(f"{self.path} comes from a newer momentfinder. Upgrade to open it.")
-        if version < max(MIGRATIONS):
-            migrate(database)
+        return bool(version < max(MIGRATIONS))
 
     def _damaged(self, error: Exception) -> MomentFinderError:
         return MomentFinderError(
             f"The library {self.path} is damaged: {cause_of(error)}. Move it away, and run `index` again."
         )
+
+
+def _reader(path: Path) -> sqlite3.Connection:
+    """Without a journal nobody is writing, and SQLite must be told not to make one."""
+    mode = "mode=ro" if _journal(path).exists() else "immutable=1"
+    return sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", timeout=60, uri=True)
+
+
+def _journal(path: Path) -> Path:
+    return path.with_name(f"{path.name}-wal")

@@ -1,5 +1,6 @@
 """Opening a name as one local media file, and finding its picture there."""
 
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,11 +25,17 @@ LONGEST_REAL_GAP = 10.0  # seconds; where a format's clock may jump, a longer st
 
 
 def require_file(path: Path) -> None:
-    if path.is_dir():
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        status = None
+    except OSError as error:
+        raise VideoError(f"Cannot read {path}: {cause_of(error)}.") from error
+    if status and stat.S_ISDIR(status.st_mode):
         raise VideoError(f"{path} is a folder. Name one video file.")
-    if not path.is_file():
+    if not status or not stat.S_ISREG(status.st_mode):
         raise VideoError(f"{path}: no such file. Videos are read from local files only.")
-    if path.stat().st_size == 0:
+    if status.st_size == 0:
         raise VideoError(f"{path} is empty. Copy or download it again.")
 
 
