@@ -10,13 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from momentfinder.cache import entry_path, key_of, load_entry, save_entry
+from momentfinder.cache import content_key, entry_path, key_of, load_entry, save_entry
 from momentfinder.errors import MomentFinderError
 from momentfinder.hub_errors import download_failure, no_such_folder
+from momentfinder.progress import warn
 
 MODEL_FILES = ("*.json", "*.safetensors", "*.txt", "*.model", "*.jinja")  # never a pickle
 WEIGHTS = "*.safetensors"
 WITH_TOKENIZER = (WEIGHTS, "tokenizer_config.json")
+EDITABLE = (".json", ".txt", ".jinja")  # a change to any other file is damage
 HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 Needs = str | tuple[str, ...]
@@ -36,12 +38,24 @@ def fetch(name: str, patterns: Sequence[str] = MODEL_FILES, needs: Needs = WEIGH
         raise MomentFinderError(f"{no_such_folder(name)}, and it is not a hub id such as owner/name.")
     homes = [os.environ.get(variable) for variable in ("HF_HOME", "HF_HUB_CACHE")]
     receipt = entry_path("downloads", key_of(name, list(patterns), _listed(needs), homes))
-    if (known := load_entry(receipt)) and all(map(os.path.exists, known["files"].tolist())):
-        return Path(str(known["folder"]))
-    folder = _download(name, list(patterns), _listed(needs))
+    known = load_entry(receipt)
+    if known and "digests" in known and all(map(os.path.exists, known["files"].tolist())):
+        folder = Path(str(known["folder"]))
+        if not (damaged := _differing(folder, dict(known["digests"].tolist()))):
+            return folder
+    else:
+        folder = _download(name, list(patterns), _listed(needs))
+        # Where the hub's cache uses links, they lead to files that are named by their SHA-256.
+        blobs = {file: (folder / file).resolve().name for file in _binaries(folder, patterns)}
+        damaged = _differing(folder, {file: blob for file, blob in blobs.items() if len(blob) == 64})
+    if damaged:
+        warn(f"{folder / damaged[0]} is damaged, so it is downloaded again.")
+        _download_again(name, folder, damaged)
     files = [str(folder), *(str(path) for path in folder.rglob("*"))]
+    digests = [(file, content_key(folder / file)) for file in _binaries(folder, patterns)]
     with suppress(MomentFinderError):
-        save_entry(receipt, {"folder": np.array(str(folder)), "files": np.array(files)})
+        facts = {"folder": str(folder), "files": files, "digests": digests}
+        save_entry(receipt, {key: np.array(value) for key, value in facts.items()})
     return folder
 
 
@@ -72,6 +86,26 @@ def _download(name: str, patterns: list[str], needs: list[str]) -> Path:
         return folder
     except Exception as error:  # the client's own, its HTTP library's, and the disk's
         raise MomentFinderError(download_failure(name, error)) from error
+
+
+def _download_again(name: str, folder: Path, files: list[str]) -> None:
+    """From the same commit, which names the folder: a library's vectors depend on these very weights."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        for file in files:
+            hf_hub_download(name, file, revision=folder.name, force_download=True)
+    except Exception as error:
+        raise MomentFinderError(download_failure(name, error)) from error
+
+
+def _binaries(folder: Path, patterns: Sequence[str]) -> list[str]:
+    files = (path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+    return [f for f in files if not f.endswith(EDITABLE) and any(fnmatch(f, each) for each in patterns)]
+
+
+def _differing(folder: Path, digests: dict[str, str]) -> list[str]:
+    return [file for file, digest in digests.items() if not digest.startswith(content_key(folder / file))]
 
 
 def _holds(folder: Path, pattern: str) -> bool:

@@ -45,7 +45,7 @@ class Hub:
 
 
 def tag(content):
-    return hashlib.sha1(content).hexdigest()
+    return hashlib.sha256(content).hexdigest()
 
 
 def answer(status, code=None, **body):
@@ -149,3 +149,16 @@ def test_a_copy_left_by_another_program_is_taken_only_if_whole(hub, lacking):
             fetch(NAME, needs=WITH_TOKENIZER)
     else:
         assert fetch(NAME, needs=WITH_TOKENIZER) == folder
+
+
+@pytest.mark.parametrize("first", [fetch, snapshot_download], ids=["ours", "another program's"])
+def test_damaged_weights_are_downloaded_again_and_an_edited_config_is_kept(hub, first):
+    folder = Path(first(NAME))
+    (folder / "model.safetensors").write_bytes(b"we\xffghts")
+    (folder / "config.json").write_bytes(b'{"mine": 1}')
+    hub.fault = lambda: answer(503)
+    with pytest.raises(MomentFinderError, match=f"Cannot download {NAME}"):
+        fetch(NAME)
+    hub.fault = None
+    assert (fetch(NAME) / "model.safetensors").read_bytes() == b"weights"
+    assert b"mine" in (folder / "config.json").read_bytes()
