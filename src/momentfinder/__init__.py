@@ -4,7 +4,8 @@ The names in `__all__` are the whole public API. They load on first use, so that
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+
+TYPE_CHECKING = False  # importing `typing` takes longer than all else before the program can take Ctrl-C
 
 if TYPE_CHECKING:
     from momentfinder.api import find, load

@@ -30,7 +30,7 @@ def disguised():
 signal.signal(signal.SIGINT, signal.default_int_handler)
 Interrupter.kept = Interrupter()
 sys.meta_path.insert(0, Interrupter.kept)
-from momentfinder.cli.app import main
+from momentfinder.__main__ import main
 main()
 """
 

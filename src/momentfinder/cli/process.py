@@ -52,10 +52,13 @@ def outlive_readers() -> None:
 
 
 class _Pipe(io.FileIO):
+    failed = False
+
     def write(self, data: Any) -> int:
         try:
-            return super().write(data)
+            return len(data) if self.failed else super().write(data)
         except OSError as error:
+            self.failed = True  # a full disk is reported once, and not again as Python exits
             if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows' word for it
                 raise
             return len(data)
