@@ -8,7 +8,10 @@ import pytest
 from momentfinder.errors import MomentFinderError, VideoError
 from momentfinder.features import EncoderSettings
 from momentfinder.features.extraction import PIECE_SECONDS
+from momentfinder.features.sampling import sample_pieces
+from momentfinder.features.thinning import thin
 from momentfinder.files import cache_folder
+from momentfinder.video.reader import Video
 from momentfinder.video.writer import write_video
 from tests.stand_in import ColourEncoder, colour_video
 from tests.video import awkward
@@ -170,3 +173,12 @@ def test_nan_is_never_stored_and_never_trusted(colours, video):
     [entry] = cache_folder().glob("features/*/*")
     np.savez(entry, **dict(np.load(entry)) | {"vectors": first.vectors * np.nan})
     assert_same(colours().features(video), first)
+
+
+def test_a_small_moving_thing_before_a_still_camera_is_never_skipped(colours, tmp_path):
+    pictures = np.full((9, 96, 96, 3), 128, np.uint8)
+    for second in range(1, 8):
+        pictures[second, 40:46, 10 * second : 10 * second + 6] = 200
+    write_video(tmp_path / "hand.mp4", pictures, 1)
+    [piece] = sample_pieces(Video(tmp_path / "hand.mp4"), (16, 16), 0, PIECE_SECONDS, True)
+    assert thin(piece.samples)[0] == list(range(9))

@@ -9,6 +9,8 @@ from momentfinder.moments import Floats
 
 STILL = 0.05  # the most that any cell of a sketch may change, out of 1, in a repeat of the same picture
 CALM = 0.1  # the mean change over two seconds under which the second between them is implied
+STILL_SCENE = 0.3  # the share of cells that move, under which the camera is taken to stand still
+PLAIN_DETAIL = 0.1  # the change in one cell of such a scene that is worth a look, as a hand's is
 
 
 def thin(samples: Sequence[SampledFrame]) -> tuple[list[int], Floats]:
@@ -32,7 +34,9 @@ def thin(samples: Sequence[SampledFrame]) -> tuple[list[int], Floats]:
 
 
 def _is_implied(before: SampledFrame, sample: SampledFrame, after: SampledFrame) -> bool:
-    """Within one calm shot, and no further from its neighbours than they are from each other."""
-    across = np.abs(after.sketch - before.sketch).mean()
-    aside = np.abs(sample.sketch - (before.sketch + after.sketch) / 2).mean()
-    return bool(max(sample.cut, after.cut) < WEAKEST_CUT and aside <= across < CALM)
+    """Within one calm shot, no further from its neighbours than they are apart, and hiding no detail."""
+    across = np.abs(after.sketch - before.sketch)
+    aside = np.abs(sample.sketch - (before.sketch + after.sketch) / 2)
+    if (across.max(axis=-1) > STILL).mean() < STILL_SCENE and aside.max() > PLAIN_DETAIL:
+        return False
+    return bool(max(sample.cut, after.cut) < WEAKEST_CUT and aside.mean() <= across.mean() < CALM)
