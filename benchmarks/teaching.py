@@ -1,0 +1,358 @@
+"""What marks and examples are worth, with a user simulated from the labels.
+
+python -m benchmarks.teaching DATA [repeats cameras harm questions examples speed fit] [--plot FILE]
+"""
+
+import argparse
+import time
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+import momentfinder
+from momentfinder.datasets import read_annotations
+from momentfinder.features import Features
+from momentfinder.metrics import estimate, paired_difference
+from momentfinder.moments import Query, iou
+from momentfinder.odds import fit_logistic
+from momentfinder.pipeline.source_folders import SourceFolders
+from momentfinder.pipeline.teaching import QUESTION_POOL, SPARE, Teaching, most_instructive
+from momentfinder.search.learning import Learner, Marked, cells_in
+from momentfinder.search.taught_spans import WEIGHTS, taught_spans
+
+SETS = {
+    "scenes": "fixed_camera/scenes.jsonl",
+    "falls": "fixed_camera/falls.jsonl",
+    "web_val": "spliced/web_val.jsonl",
+    "actions": "spliced/actions.jsonl",
+    "activitynet_sample": "activitynet_sample/queries.jsonl",
+}
+DRAWS = 20
+MOST_MARKS = 8
+
+
+class Bench:
+    """The library's stages, on features that are held in memory."""
+
+    def __init__(self, data):
+        self.data, self.model, self.videos = data, momentfinder.load(), {}
+        self.words = cache(lambda query, video: self.model.grounder.relevance([video], query)[0])
+        self.untaught = cache(self._untaught)
+
+    def labelled(self, name):
+        path, grounder = self.data / SETS[name], self.model.grounder
+        examples, folders = list(read_annotations(path)), SourceFolders(path.with_name("videos"))
+        for example in examples:
+            if example.vid not in self.videos:
+                self.videos[example.vid] = grounder.matcher.index(grounder.features(folders.source(example)))
+        return examples
+
+    def repeating(self, fewest, most=99):
+        return [example for example in self.labelled("scenes") if fewest <= len(example.windows) <= most]
+
+    def shared(self, name):
+        """Groups of examples that ask the same of four videos or more."""
+        groups = defaultdict(list)
+        for example in self.labelled(name):
+            groups[example.query].append(example)
+        return [group for group in groups.values() if len(group) >= 4]
+
+    def _untaught(self, query, video, top, every):
+        return self.model.calibrated(self.model.grounder.search([video], query, top))
+
+    def answer(self, text, video, marks=(), top=1, every=False):
+        query = Query(text)
+        if not marks:
+            return self.untaught(query, video, top, every)
+        teaching = Teaching(marks, lambda marked: self.words(query, marked))
+        untaught = self.untaught(query, video, top + SPARE, every)
+        return teaching.corrected(untaught, [video], top, self.model.level, every)
+
+    def mark(self, example, span=None, right=True):
+        return Marked(self.videos[example.vid], span or example.windows[0], right)
+
+
+def f1(spans, truths):
+    """At IoU 0.3. Neither list overlaps itself."""
+    if not len(spans) or not len(truths):
+        return float(len(spans) == len(truths))
+    hits = iou(np.array(spans)[:, None], np.array(truths)) >= 0.3
+    return 2 * min(hits.any(axis=0).sum(), hits.any(axis=1).sum()) / (len(spans) + len(truths))
+
+
+def best_iou(answer, example):
+    return 100 * max((iou(moment.span, example.windows).max() for moment in answer.moments[:1]), default=0)
+
+
+def drawn_marks(bench, example, count, generator):
+    """That many occurrences, and one stretch between occurrences that is at most as long as they are."""
+    right = [example.windows[i] for i in generator.choice(len(example.windows), count, replace=False)]
+    gaps = np.concatenate([[0], np.ravel(example.windows), [example.duration]]).reshape(-1, 2)
+    lengths = np.diff(gaps).ravel() * (np.diff(gaps).ravel() > 1)
+    first, last = generator.choice(gaps, p=lengths / lengths.sum())
+    length = min(last - first, np.diff(right).mean())
+    start = first + generator.random() * (last - first - length)
+    return [
+        *(bench.mark(example, span) for span in right),
+        bench.mark(example, (start, start + length), False),
+    ]
+
+
+def unmarked(moments, marks):
+    return [moment for moment in moments if all(iou(moment.span, mark.span) < 0.3 for mark in marks)]
+
+
+def report_trust(trials):
+    """Each trial is a moment that the user did not mark, its probability, and the true windows."""
+    chances, right, covered = [], [], []
+    for moment, chance, windows in trials:
+        overlaps = iou(moment.span, windows)
+        chances.append(chance), right.append(overlaps.max() >= 0.5)
+        if overlaps.max() >= 0.3:
+            pairs = zip(windows[overlaps.argmax()], (moment.start_range, moment.end_range), strict=True)
+            covered.append(all(low - 0.05 <= time <= high + 0.05 for time, (low, high) in pairs))
+    brier, constant = np.mean(np.subtract(chances, right) ** 2), np.var(right)
+    print(
+        f"    {len(right)} moments: mean score {np.mean(chances):.2f}, right {np.mean(right):.2f}, "
+        f"Brier {brier:.3f} (a constant {constant:.3f}); ranges hold {np.mean(covered):.0%} of {len(covered)}"
+    )
+
+
+def repeats(bench, _):
+    for name, examples in (("four or more", bench.repeating(4)), ("three", bench.repeating(3, 3))):
+        for count in (2, 1):
+            rows, trials = [], []
+            for example in examples:
+                video, generator = bench.videos[example.vid], np.random.default_rng(example.qid)
+                scores = []
+                for _ in range(DRAWS):
+                    marks = drawn_marks(bench, example, count, generator)
+                    rest = [span for span in example.windows if span not in [mark.span for mark in marks]]
+                    answers = (bench.answer(example.query, video, given, every=True) for given in (marks, ()))
+                    spans = [[moment.span for moment in unmarked(each.moments, marks)] for each in answers]
+                    length = np.diff([mark.span for mark in marks[:-1]]).mean()
+                    blind = generator.uniform(0, example.duration - length, (len(rest), 1)) + np.array(
+                        [0, length]
+                    )
+                    scores.append([f1(each, rest) for each in (*spans, blind)])
+                    ranked = bench.answer(example.query, video, marks, top=10).moments
+                    trials += [(moment, moment.score, rest) for moment in ranked if not moment.marked]
+                rows.append(np.mean(scores, axis=0))
+            videos, queries = [e.vid for e in examples], [str(e.qid) for e in examples]
+            print(
+                f"{name} occurrences ({len(rows)} queries, {len(set(videos))} videos), {count} right, 1 wrong"
+            )
+            for method, values in zip(("taught", "untaught", "blind"), np.transpose(rows), strict=True):
+                by_video, by_query = estimate(values, videos), estimate(values, queries)
+                print(f"    {method:9} F1 {by_video:.2f}, by query {by_query:.2f}", values.round(2))
+            report_trust(trials)
+
+
+def compare(name, rows):
+    videos, after, before = zip(*rows, strict=True)
+    changed = np.count_nonzero(np.abs(np.subtract(after, before)) > 1e-6)
+    print(
+        f"{name}: {estimate(before, videos)} to {estimate(after, videos)}, "
+        f"paired {paired_difference(after, before, videos):+.2f}; {changed} of {len(rows)} changed"
+    )
+
+
+def cameras(bench, _):
+    """Right marks in some files, and the same query asked of the others."""
+    for name, count in (("falls", 1), ("falls", 2), ("actions", 1)):
+        rows, trials = [], []
+        for group in bench.shared(name):
+            for first in range(len(group)):
+                turned = group[first:] + group[:first]
+                marks = [bench.mark(example) for example in turned[:count]]
+                for other in turned[count:]:
+                    after, before = (
+                        bench.answer(other.query, bench.videos[other.vid], m) for m in (marks, ())
+                    )
+                    rows.append((other.vid, best_iou(after, other), best_iou(before, other)))
+                    trials += [(m, m.score * after.presence, other.windows) for m in after.moments]
+        compare(f"{name}, mIoU in other files after {count} right", rows)
+        report_trust(trials)
+
+
+def harm(bench, _):
+    examples, rows = bench.labelled("web_val"), defaultdict(list)
+    for example in examples:
+        own, text = bench.videos[example.vid], example.query
+        others = [bench.videos[vid] for vid in dict.fromkeys(e.vid for e in examples) if vid != example.vid]
+        rivals = sorted(others, key=lambda video: -bench.words(Query(text), video).max())[:3]
+        chance_match = bench.answer(text, rivals[0]).moments[0].span
+        before = best_iou(bench.answer(text, own), example)
+        for name, right in (("wrong", False), ("right", True)):
+            after = best_iou(bench.answer(text, own, [Marked(rivals[0], chance_match, right)]), example)
+            rows[f"mIoU, with the best match of another video marked {name}"].append(
+                (example.vid, after, before)
+            )
+        guesses = bench.answer(text, own, top=5).moments
+        wrong = [moment.span for moment in guesses if not iou(moment.span, example.windows).any()][:1]
+        marks = [bench.mark(example), *(bench.mark(example, span, False) for span in wrong)]
+        alarms = (
+            np.mean([100 * bench.answer(text, v, given).found for v in rivals]) for given in (marks, ())
+        )
+        rows["% found in the three likeliest other videos, with marks in its own"].append(
+            (example.vid, *alarms)
+        )
+    for name, values in rows.items():
+        compare(f"web_val, {name}", values)
+
+
+def reply(bench, example, span, marks):
+    """The user drags the edges onto an occurrence that is mostly on show, or else says wrong."""
+    left = [window for window in example.windows if window not in [mark.span for mark in marks]]
+    shares = [
+        (min(end, span[1]) - max(start, span[0])) / min(end - start, span[1] - span[0]) for start, end in left
+    ]
+    return (
+        bench.mark(example, left[np.argmax(shares)])
+        if max(shares, default=0) > 0.5
+        else bench.mark(example, span, False)
+    )
+
+
+def questions(bench, plot):
+    examples, generator = bench.repeating(3), np.random.default_rng(0)
+    orders = {
+        "most uncertain": most_instructive,
+        "best first": np.argmax,
+        "random": lambda chances: generator.integers(len(chances)),
+    }
+    curves = defaultdict(list)
+    for example in examples:
+        video = bench.videos[example.vid]
+        for name, choose in orders.items():
+            runs = []
+            for window in example.windows:  # the user begins by marking one occurrence
+                marks, scores = [bench.mark(example, window)], []
+                for _ in range(MOST_MARKS):
+                    found = bench.answer(example.query, video, marks, every=True).moments
+                    scores.append(f1([moment.span for moment in found], example.windows))
+                    pool = bench.answer(example.query, video, marks, len(marks) + QUESTION_POOL).moments
+                    if pool := [moment for moment in pool if not moment.marked]:
+                        asked = pool[choose([moment.score for moment in pool])]
+                        marks.append(reply(bench, example, asked.span, marks))
+                runs.append(scores)
+            untaught = [moment.span for moment in bench.answer(example.query, video, every=True).moments]
+            curves[name].append([f1(untaught, example.windows), *np.mean(runs, axis=0)])
+    queries = [str(example.qid) for example in examples]
+    print(f"F1 after 0 to {MOST_MARKS} marks ({len(queries)} queries; intervals by query)")
+    means = {name: np.mean(np.array(rows)[:, 2:], axis=1) for name, rows in curves.items()}
+    for name, rows in curves.items():
+        lead = paired_difference(means["most uncertain"], means[name], queries)
+        print(
+            f"    {name:15}",
+            np.mean(rows, axis=0).round(2),
+            f"from 2 on {estimate(means[name], queries):.3f}, behind by {lead:.3f}",
+        )
+    if plot:
+        draw(curves, queries, plot)
+
+
+def draw(curves, queries, path):
+    from momentfinder.plots.figure import figure
+
+    with figure(path, 6.4, 3.6) as canvas:
+        axes = canvas.subplots()
+        for name, rows in curves.items():
+            points = [estimate(column, queries) for column in np.transpose(rows)]
+            axes.plot([point.value for point in points], "o-", markersize=4, label=name)
+            axes.fill_between(
+                range(len(points)), [p.low for p in points], [p.high for p in points], alpha=0.1
+            )
+        axes.set(xlabel="marks", ylabel="F1 over all occurrences", title="Which moment to ask about next")
+        axes.legend(loc="lower right")
+
+
+def examples(bench, _):
+    """One second of a moment as the example, and another occurrence as the goal."""
+
+    def pairs():
+        for example in bench.repeating(2):
+            yield "scenes", example, example, example.windows[1:]
+        for name in ("falls", "actions"):
+            for group in bench.shared(name):
+                for given, goal in zip(group, group[1:] + group[:1], strict=True):
+                    yield name, given, goal, goal.windows
+
+    rows = defaultdict(list)
+    for name, given, goal, windows in pairs():
+        source, middle = bench.videos[given.vid], np.mean(given.windows[0])
+        like = tuple(source.features.vectors[cells_in(source, (middle, middle))[0]].tolist())
+        row = []
+        for query in (Query("", like=like), Query(given.query, like=like), Query(given.query)):
+            moments = bench.untaught(query, bench.videos[goal.vid], 5, False).moments
+            fresh = unmarked(moments, [bench.mark(given)] if given is goal else [])
+            row.append(100 * iou(fresh[0].span, windows).max() if fresh else 0)
+        rows[name].append((goal.vid, *row))
+    for name, values in rows.items():
+        videos, *columns = zip(*values, strict=True)
+        figures = zip(("example", "both", "words"), (estimate(each, videos) for each in columns), strict=True)
+        print(f"{name} ({len(videos)}), mIoU:", ", ".join(f"{method} {value}" for method, value in figures))
+
+
+def speed(bench, _):
+    example = bench.repeating(4)[2]
+    short = bench.videos[example.vid].features
+    marks = drawn_marks(bench, example, 2, np.random.default_rng(0))
+    vectors = np.resize(short.vectors, (3600, short.vectors.shape[1]))
+    for hours in (1, 10, 100):
+        hour = (Features(vectors.copy(), np.arange(3601.0), np.zeros(3601)) for _ in range(hours))
+        videos, query = list(map(bench.model.grounder.matcher.index, hour)), Query(example.query)
+        untaught = bench.model.calibrated(bench.model.grounder.search(videos, query, 10 + SPARE))
+        began = time.process_time()
+        teaching = Teaching(marks, lambda video: bench.model.grounder.relevance([video], query)[0])  # noqa: B023
+        teaching.corrected(untaught, videos, 10, bench.model.level)
+        print(f"{hours} hours from the marked camera: {time.process_time() - began:.2f} CPU-seconds")
+
+
+def fit(bench, _):
+    """The weights of `search/taught_spans.py`."""
+
+    def cases():
+        for example in (each for each in bench.repeating(1) if each.duration > 20):
+            generator = np.random.default_rng(example.qid)
+            for count in range(1, min(len(example.windows), 3) + 1):
+                for _ in range(6 if count < len(example.windows) else 2):
+                    yield drawn_marks(bench, example, count, generator), example
+        for group in bench.shared("falls"):
+            for first, count in np.ndindex(len(group), 3):
+                turned = group[first:] + group[:first]
+                yield from (([*map(bench.mark, turned[: count + 1])], other) for other in turned[count + 1 :])
+        for name in ("web_val", "activitynet_sample"):
+            yield from (([bench.mark(example)], example) for example in bench.labelled(name)[::6])
+
+    terms, right = [], []
+    for marks, example in cases():
+        video, query = bench.videos[example.vid], Query(example.query)
+        for each in taught_spans(Learner(marks, lambda marked: bench.words(query, marked)), video):  # noqa: B023
+            if all(mark.video is not video or not iou(each.span, mark.span) for mark in marks):
+                terms.append(list(each.terms.values()))
+                right.append(iou(each.span, example.windows).max() >= 0.5)
+    slopes, intercept = fit_logistic(np.array(terms), np.array(right, float))
+    print(
+        f"{len(right)} spans:",
+        dict(zip(WEIGHTS, np.round(slopes, 2).tolist(), strict=True)),
+        f"{intercept:.2f}",
+    )
+
+
+def main():
+    parts = {part.__name__: part for part in (repeats, cameras, harm, questions, examples, speed, fit)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", default=list(parts)[:-1])
+    parser.add_argument("--plot", type=Path)
+    arguments = parser.parse_args()
+    bench = Bench(arguments.data)
+    for name in arguments.parts:
+        parts[name](bench, arguments.plot)
+
+
+if __name__ == "__main__":
+    main()
