@@ -1,10 +1,11 @@
 """Correcting a calibrated answer by the user's marks.
 
 In footage like a right mark, the marks decide. Elsewhere the words' answer stands, less whatever looks
-like a wrong mark. So a mark changes nothing in footage that does not resemble it.
+like a wrong mark. So a mark changes nothing in footage of another place.
 """
 
 import math
+from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -16,7 +17,7 @@ from momentfinder.grounders.base import Grounding
 from momentfinder.moments import Answer, Floats, Moment, Relevance, Span
 from momentfinder.odds import logit, sigmoid
 from momentfinder.search.indexed import IndexedVideo
-from momentfinder.search.learning import Learner, Marked, cells_in, doubt
+from momentfinder.search.learning import LATEST, Doubt, Learner, Marked, cells_in
 from momentfinder.search.taught_spans import taught_spans
 
 SPARE = 10  # moments to ask of the words beyond those wanted, since marks take some away
@@ -27,7 +28,6 @@ PRESENCE_SLOPE = 2.7  # log-odds of presence for each unit of relevance
 PLAIN_RELEVANCE = 5.0  # how a level of 1 is drawn
 # A 90% range reaches this many seconds each way, in a video with a right mark and in another.
 MARGIN_AT_HOME, MARGIN_AWAY, MARGIN_PER_SECOND = 1.0, 3.0, 0.05
-GLANCE = 4  # a video is passed over if no fourth second of it is familiar
 
 
 class Located(NamedTuple):
@@ -41,8 +41,8 @@ class Teaching:
 
     def __init__(self, marks: Sequence[Marked], words: Callable[[IndexedVideo], Floats]) -> None:
         self._marks, self._words = marks, cache(words)
-        self._wrong = [mark for mark in marks if not mark.right]
-        self._learner = Learner(marks, self._words) if len(self._wrong) < len(marks) else None
+        self._doubts = list(map(Doubt, [mark for mark in marks if not mark.right][-LATEST:]))
+        self._learner = Learner(marks, self._words) if any(mark.right for mark in marks) else None
 
     def __len__(self) -> int:
         return len(self._marks)
@@ -108,7 +108,7 @@ class Teaching:
 
     def _learnt(self, video: IndexedVideo, level: float | None) -> Iterator[Located]:
         learner = self._learner
-        if not learner or not learner.familiarity(video, slice(None, None, GLANCE)).any():
+        if not learner or not learner.reaches(video):
             return
         margin = MARGIN_AT_HOME if any(mark.video is video for mark in learner.right) else MARGIN_AWAY
         for each in taught_spans(learner, video):
@@ -140,7 +140,9 @@ class Teaching:
 
     def _trust(self, video: IndexedVideo, span: Span) -> float:
         familiar = self._learner.familiarity(video, cells_in(video, span)).mean() if self._learner else 0
-        return 1 - (1 - OVERRULED) * max(float(familiar), doubt(video, span, self._wrong))
+        return 1 - (1 - OVERRULED) * max(
+            [float(familiar), *(doubt.of(video, span) for doubt in self._doubts)]
+        )
 
     def _unmarked_part(self, video: IndexedVideo, span: Span) -> Span | None:
         """Its longest stretch outside all marks, if that is more than half of it."""
@@ -160,12 +162,13 @@ def most_instructive(chances: Sequence[float]) -> int:
 
 def _apart(ranked: Iterable[Located]) -> list[Located]:
     """Those that overlap no better one."""
-    taken: dict[IndexedVideo, list[Moment]] = {}
+    taken: dict[IndexedVideo, list[Span]] = {}  # in time order
     kept = []
     for each in ranked:
-        earlier = taken.setdefault(each.video, [])
-        if all(other.end <= each.moment.start or each.moment.end <= other.start for other in earlier):
-            earlier.append(each.moment)
+        spans, (start, end) = taken.setdefault(each.video, []), each.moment.span
+        place = bisect(spans, (start, end))
+        if all(last <= start or end <= first for first, last in spans[max(place - 1, 0) : place + 1]):
+            spans.insert(place, (start, end))
             kept.append(each)
     return kept
 

@@ -2,16 +2,18 @@
 
 Ridge regression, whose prior is the words' relevance, learns a level that is 1 inside right marks and 0
 beside them and inside wrong ones. It reads how a second looks and how the picture changes across it, so it
-tells "enters" from "leaves". It speaks only for footage that resembles the right marks.
+tells "enters" from "leaves". It speaks only for footage of the place where the marks are.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from momentfinder.features.features import unit
 from momentfinder.moments import Floats, Span
 from momentfinder.search.indexed import IndexedVideo
 
@@ -27,7 +29,9 @@ LOOK, CHANGE, MOTION, WORDS, BIAS = 0.5, 0.7, 1.0, 0.05, 1.0
 WORDS_PRIOR = 0.05  # the level that a standard deviation of relevance adds before any mark
 RIGHT_NOISE, WRONG_NOISE, BACKGROUND_NOISE = 0.1, 0.2, 20.0
 STRANGE, FAMILIAR = 0.78, 0.86  # cosines: unrelated footage stays below one, and one scene above the other
+SAME_VIEW = 0.93
 PROBES = 32
+GLANCE = 4  # of a long video, every fourth second tells where it was filmed
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,10 @@ class Learner:
         self._weights = (weights / scale).astype(np.float32)
         self._bias = float(bias - centre @ weights) / scale
         self._probes = np.vstack([_probes(mark, max(PROBES // len(self.right), 3)) for mark in self.right])
+        self.marked_relevance = np.mean(
+            [words(m.video)[cells_in(m.video, m.span)].mean() for m in self.right]
+        )
+        self.reaches = cache(lambda video: video in homes or _shows_place(video, self._probes))
 
     def level(self, video: IndexedVideo) -> Floats:
         """For each cell. This is `_design` times the weights, without building it."""
@@ -82,7 +90,7 @@ class Learner:
     def familiarity(self, video: IndexedVideo, cells: Cells | slice = slice(None)) -> Floats:
         """For each cell: 1 where it looks like a right mark or its surroundings, 0 where not."""
         cosines = (video.features.vectors[cells] @ self._probes.T).max(axis=1)
-        return np.asarray(np.clip((cosines - STRANGE) / (FAMILIAR - STRANGE), 0, 1))
+        return np.asarray(np.clip((cosines - STRANGE) / (FAMILIAR - STRANGE), 0, 1) * self.reaches(video))
 
     def _design(self, video: IndexedVideo, cells: Cells) -> Floats:
         vectors = video.features.vectors
@@ -96,15 +104,27 @@ class Learner:
         return np.column_stack([steps[:-1] + steps[1:], relevance])
 
 
-def doubt(video: IndexedVideo, span: Span, wrong: Sequence[Marked]) -> float:
-    """1 if the span looks as a wrong mark does, and 0 if no more so than the rest of that mark's video."""
-    seen, doubts = _vectors_in(video, span), [0.0]
-    for mark in wrong[-LATEST:]:
-        own, all_cells = _vectors_in(mark.video, mark.span), mark.video.features.vectors
-        probe = own.mean(axis=0) / np.linalg.norm(own.mean(axis=0))
-        usual = max(float(np.median(_spread(all_cells, BACKGROUND_CELLS) @ probe)), STRANGE)
-        doubts.append(((seen @ probe).mean() - usual) / max((own @ probe).mean() - usual, 0.02))
-    return min(float(max(doubts)), 1.0)
+class Doubt:
+    """What one wrong mark says against the footage that looks like it."""
+
+    def __init__(self, mark: Marked) -> None:
+        own = _vectors_in(mark.video, mark.span)
+        self._probe = unit(own.mean(axis=0))
+        rest = _spread(mark.video.features.vectors, BACKGROUND_CELLS)
+        self._usual = max(float(np.median(rest @ self._probe)), STRANGE)
+        self._reach = max(float((own @ self._probe).mean()) - self._usual, 0.02)
+        self._reaches = cache(lambda video: video is mark.video or _shows_place(video, own))
+
+    def of(self, video: IndexedVideo, span: Span) -> float:
+        """1 if the span looks as the mark does, and 0 if no more so than the rest of the mark's video."""
+        likeness = ((_vectors_in(video, span) @ self._probe).mean() - self._usual) / self._reach
+        return min(float(likeness), 1.0) if likeness > 0 and self._reaches(video) else 0.0
+
+
+def _shows_place(video: IndexedVideo, probes: Floats) -> bool:
+    """Whether it was filmed where the probes were. Another film of the same subject is not."""
+    cosines = (video.features.vectors[:: min(len(video.features) // 250 + 1, GLANCE)] @ probes.T).max(axis=1)
+    return bool(cosines.max() >= SAME_VIEW or np.median(cosines) >= FAMILIAR)
 
 
 def coverage(video: IndexedVideo, span: Span) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from momentfinder.features.sampling import WEAKEST_CUT
 from momentfinder.moments import Floats, Span
 from momentfinder.odds import sigmoid
 from momentfinder.search.indexed import IndexedVideo
-from momentfinder.search.learning import Learner, cells_in
+from momentfinder.search.learning import Learner
 
 THRESHOLDS = (0.5, 0.25)  # the lower one only adds guesses, where the higher finds nothing
 MOST_SPANS = 2000  # of one video, at one threshold
@@ -23,7 +24,7 @@ class TaughtSpan:
     span: Span
     terms: dict[str, float]
 
-    @property
+    @cached_property
     def probability(self) -> float:
         log_odds = INTERCEPT + sum(WEIGHTS[name] * value for name, value in self.terms.items())
         return float(sigmoid(log_odds))
@@ -32,7 +33,6 @@ class TaughtSpan:
 def taught_spans(learner: Learner, video: IndexedVideo) -> Iterator[TaughtSpan]:
     """The stretches of familiar footage in which the level is high. They do not overlap."""
     level, familiarity, words = learner.level(video), learner.familiarity(video), learner.words(video)
-    marked_words = np.mean([learner.words(m.video)[cells_in(m.video, m.span)].mean() for m in learner.right])
     level = _smoothed(level, int(learner.usual_seconds / 10)) * (familiarity > 0)
     taken = np.zeros(len(level), bool)
     for threshold in THRESHOLDS:
@@ -45,7 +45,7 @@ def taught_spans(learner: Learner, video: IndexedVideo) -> Iterator[TaughtSpan]:
             terms = {
                 "level": min(level[cells].mean(), 1),
                 "length": -abs(np.log((end - start) / learner.usual_seconds)),
-                "words": min(words[cells].mean() - marked_words, 0),
+                "words": min(words[cells].mean() - learner.marked_relevance, 0),
                 "marks": -1 / len(learner.right),
                 "familiarity": familiarity[cells].mean(),
             }
