@@ -177,8 +177,10 @@ class Library:
         if not (marks := self.marks.of(query.text)):
             return None
         videos = {video.id: video for video in self._read(list({mark.video_id for mark in marks}))}
-        marked = [Marked(videos[mark.video_id], mark.span, mark.right) for mark in marks]
-        return Teaching(marked, partial(self._words, query))
+        marked = [
+            Marked(videos[mark.video_id], mark.span, mark.right) for mark in marks if mark.video_id in videos
+        ]
+        return Teaching(marked, partial(self._words, query)) if marked else None
 
     def _can_search(self, grounder: Grounder) -> bool:
         return (
