@@ -15,6 +15,12 @@ export const apiUrl = (route, parameters = {}) => `api/${route}?${new URLSearchP
 export const videoUrl = ({ video_id }, route, parameters) =>
   apiUrl(`videos/${encodeURIComponent(video_id)}/${route}`, parameters);
 
+/** Of a moment's middle: a whole second if it can be, so that the picture stays cached when a mark moves the edges. */
+export function thumbnailUrl(moment) {
+  const middle = (moment.start + moment.end) / 2;
+  return videoUrl(moment, "thumbnail", { time: moment.end - moment.start > 1.5 ? Math.round(middle) : middle });
+}
+
 /** Like `fetch`, but any failure is an Error whose message can be shown. */
 export async function request(url, options = {}) {
   const response = await fetch(url, options).catch((error) => {

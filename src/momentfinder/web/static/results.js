@@ -1,6 +1,6 @@
 // The list of hits.
 
-import { videoUrl } from "./api.js";
+import { thumbnailUrl } from "./api.js";
 import { byId, fromTemplate } from "./dom.js";
 import { between } from "./format.js";
 import { searchLike } from "./search.js";
@@ -19,7 +19,7 @@ export function buildCard(moment) {
   part(".score").textContent = sureness(moment, state.answer) + (moment.available ? "" : " · unplugged");
   const image = part("img");
   image.addEventListener("error", () => image.remove());
-  if (moment.available) image.src = videoUrl(moment, "thumbnail", { time: (moment.start + moment.end) / 2 });
+  if (moment.available) image.src = thumbnailUrl(moment);
   else image.remove();
   part(".choose").addEventListener("click", () => choose(moment, true));
   part(".more").addEventListener("click", () => searchLike(moment));

@@ -1,6 +1,6 @@
 // From the form to the address, and from the address to an answer.
 
-import { apiUrl, getJson, videoUrl } from "./api.js";
+import { apiUrl, getJson, thumbnailUrl, videoUrl } from "./api.js";
 import { byId } from "./dom.js";
 import { clock, counted } from "./format.js";
 import { stop } from "./player.js";
@@ -17,9 +17,7 @@ function fillForm(parameters) {
   }
   const example = readSpelt(parameters.like);
   byId("example").hidden = !parameters.like;
-  if (example) {
-    byId("example").firstElementChild.src = videoUrl(example, "thumbnail", { time: (example.start + example.end) / 2 });
-  }
+  if (example) byId("example").firstElementChild.src = thumbnailUrl(example);
 }
 
 function leaveAnswer(...status) {
@@ -64,6 +62,7 @@ export async function showAddress() {
   fillForm(parameters);
   document.title = query ? `${query} – momentfinder` : "momentfinder";
   if (asked) leaveAnswer("loading", parameters.careful ? "Looking closely…" : "Searching…");
+  else byId("query").focus();
   try {
     const { videos, seconds } = await getJson("api/library", signal);
     byId("holdings").textContent = `${counted(videos, "video")} · ${clock(seconds)}`;
@@ -76,7 +75,6 @@ export async function showAddress() {
       await restoreChoice(addressedMoment(), signal);
     } else {
       leaveAnswer("idle", "What are you looking for?", "Describe what can be seen, such as “a dog jumps into the lake”.");
-      byId("query").focus();
     }
   } catch (error) {
     if (!signal.aborted) leaveAnswer("error", "That did not work.", error.message);
@@ -99,6 +97,7 @@ function submit() {
 /** Add an example to the words, or with null take it away. */
 export function searchLike(moment) {
   byId("like").value = moment ? spell(moment) : "";
+  form.elements.untaught.checked = Boolean(moment && state.answer.marks.length); // they would outweigh it
   submit();
 }
 
@@ -106,8 +105,8 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   // New words are a new search, which an old example would only mislead.
   const [before, now] = [searchParameters().q, byId("query").value];
-  if (before && now && before !== now) byId("like").value = "";
-  submit();
+  if (before && now && before !== now && byId("like").value) searchLike(null);
+  else submit();
 });
 byId("options").addEventListener("change", submit);
 byId("example").addEventListener("click", () => searchLike(null));

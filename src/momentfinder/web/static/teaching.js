@@ -91,7 +91,8 @@ on("answer", ({ marks, question }) => {
   const right = marks.filter((mark) => mark.right).length;
   byId("tally").textContent = `Your marks: ${right} right, ${marks.length - right} wrong`;
   byId("marks").replaceChildren(...marks.map(markRow));
-  byId("marked").hidden = byId("untaught").hidden = !marks.length;
+  byId("marked").hidden = !marks.length;
+  byId("untaught").hidden = !marks.length && !byId("untaught").control.checked;
   byId("question").replaceChildren(...(question ? [buildCard(question)] : []));
   byId("asking").hidden = !question;
   byId("hint").hidden = marks.length;

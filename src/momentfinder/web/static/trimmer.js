@@ -18,7 +18,8 @@ function frame() {
   [strip.start, strip.end] = [Math.max(start - margin, 0), Math.min(end + margin, duration)];
   const stills = Array.from({ length: available ? STILLS : 0 }, (_, index) => {
     const time = (strip.start + ((strip.end - strip.start) * (index + 0.5)) / STILLS).toFixed(1);
-    return element("img", { alt: "", draggable: false, src: videoUrl(state.chosen, "thumbnail", { time }) });
+    const src = videoUrl(state.chosen, "thumbnail", { time });
+    return element("img", { alt: "", draggable: false, fetchPriority: "low", src });
   });
   byId("filmstrip").replaceChildren(...stills);
 }
