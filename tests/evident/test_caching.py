@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch.testing import assert_close
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.evident.training_batch import window_of
 from momentfinder.grounders.evident.visual import CLUSTERS, TOKENS, sample_frames
+from tests.stand_in import colour_video
 
 
 @pytest.fixture(autouse=True)
@@ -77,3 +79,12 @@ def test_a_long_video_trains_on_a_window_around_its_label(tiny_evident, samples)
     ]
     assert answers == ["[[1, 3]]<|im_end|>\n", "[[1, 6]]<|im_end|>\n"]
     assert np.allclose(batch.targets[1], [1 / 7, 6 / 7])
+
+
+def test_frames_of_a_video_that_changed_meanwhile_are_refused(tiny_evident, samples, tmp_path, monkeypatch):
+    def replaced_first(path, *window):
+        return sample_frames(colour_video(path, ("blue", 4)), *window)
+
+    monkeypatch.setattr("momentfinder.grounders.evident.visual.sample_frames", replaced_first)
+    with pytest.raises(MomentFinderError, match="changed while it was read"):
+        tiny_evident().collate([replace(samples[0], source=colour_video(tmp_path / "a.mp4", ("red", 4)))], [])

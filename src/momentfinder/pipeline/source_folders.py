@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from momentfinder.cache import content_key, key_of
+import numpy as np
+
+from momentfinder.cache import content_key, entry_path, key_of, load_entry, save_entry
 from momentfinder.datasets import Example, VideoFolder, video_id
 from momentfinder.errors import MomentFinderError, VideoError
-from momentfinder.files import cache_folder
 from momentfinder.grounders.base import StoredFeatures, VideoSource
 from momentfinder.video.clips import cut_clip
-from momentfinder.video.reader import Video
+from momentfinder.video.reader import Video, changed_while_read
 
 
 class SourceFolders:
@@ -60,12 +61,17 @@ class SourceFolders:
 
 def _opening(path: Path, seconds: float) -> Path:
     """DiDeMo's labels cover only a video's first half minute, so that is all that a model is shown."""
-    opening = cache_folder() / "openings" / f"{key_of(content_key(path), seconds)}.mp4"
-    if not opening.exists():
+    content = content_key(path)
+    receipt = entry_path("openings", key_of(content, seconds))
+    opening, known = receipt.with_suffix(".mp4"), load_entry(receipt)
+    if not (known and opening.exists() and known["digest"] == content_key(opening)):
         video = Video(path)
         if (video.stated_duration or video.scan().duration) <= seconds:
             return path
         cut_clip(video, (0, seconds), opening, longest_side=1280)
+        if content_key(path) != content:
+            raise changed_while_read(path)
+        save_entry(receipt, {"digest": np.array(content_key(opening))})
     return opening
 
 

@@ -15,6 +15,7 @@ from momentfinder.video.container import LONGEST_REAL_GAP, clock_may_jump
 Decoded = av.VideoFrame | av.AudioFrame
 
 UNREAD_BYTES, UNREAD_SHARE = 1 << 20, 0.05  # a file's end is worth a word if it is more than both
+RECOVERY = 50  # frames that must decode, at most, before a run of failures is over
 NEAR = 1.0  # seconds by which the streams of a file may lead one another
 
 
@@ -36,7 +37,7 @@ class Decoding:
     def has_unread_end(self) -> bool:
         """Formats whose clock may jump state no length, against which missing frames would show."""
         size = self._container.size or 0
-        return bool(self._clock) and size - self._read_bytes > max(UNREAD_BYTES, UNREAD_SHARE * size)
+        return bool(self._clock) and 0 < self._read_bytes < size - max(UNREAD_BYTES, UNREAD_SHARE * size)
 
     def frames(self, usual_duration: float = 0.0) -> Iterator[tuple[float, float, Decoded]]:
         """Each frame, after the time at which a player comes to it and the seconds that it lasts."""
@@ -59,7 +60,7 @@ class Decoding:
             try:
                 frames = decoder.decode(packet)
             except av.FFmpegError:
-                self.lost, failing = self.lost + 1, min(failing + 1, 50)
+                self.lost, failing = self.lost + 1, min(failing + 1, RECOVERY)
                 continue
             for frame in frames:
                 failing = max(failing - 1, 0)
@@ -115,15 +116,16 @@ class Clock:
     def _shift(self, index: int, stamp: float, is_picture: bool) -> float:
         own, last, end = self._streams.get(index, (self._shifts[0], -math.inf, -math.inf))
         now = max((end for _, _, end in self._streams.values()), default=stamp)
-        shift = min((own, *self._shifts), key=lambda known: abs(stamp + known - now))
-        if abs(shift - own) < NEAR or abs(stamp + shift - now) > self._longest_gap:
-            shift = self._shifts[0] if abs(self._shifts[0] - own) < NEAR and not is_picture else own
-            if last - (0.1 if is_picture else NEAR) <= stamp + own <= now + self._longest_gap:
-                return shift
+        known = min(self._shifts, key=lambda shift: abs(stamp + shift - now))
+        fits = abs(stamp + known - now) < min(abs(stamp + own - now) - NEAR, self._longest_gap)
+        if fits and abs(stamp + own - end) > NEAR:  # this jump has been made before
+            shift = known
+        elif last - (0.1 if is_picture else NEAR) <= stamp + own <= now + self._longest_gap:
+            follows_picture = not is_picture and abs(self._shifts[0] - own) < NEAR
+            return self._shifts[0] if follows_picture else own
+        else:
             shift = now - stamp
             self._shifts = [shift, self._shifts[0]]
-        if (
-            is_picture and abs(stamp + shift - end) < NEAR
-        ):  # it goes on without a break, and the sound follows
+        if is_picture and abs(stamp + shift - end) < NEAR:  # it goes on without a break
             shift = self._shifts[0] = end - stamp
         return shift

@@ -116,7 +116,7 @@ class Video:
     def require_unchanged(self) -> None:
         """Call it before storing what was read, under a digest that was taken after opening."""
         if stamp_of(self.path) != self._stamp:
-            raise VideoError(f"{self.path} changed while it was read. Try again once it is finished.")
+            raise changed_while_read(self.path)
 
     def warnings(self, duration: float) -> list[str]:
         """What to tell the user, given where decoding ended."""
@@ -199,6 +199,10 @@ class Video:
     def _check_length(self, seconds: float) -> None:
         if seconds > MAX_VIDEO_SECONDS + 1:
             raise VideoError(f"{self.path} is longer than the limit of 24 hours. Split it into parts.")
+
+
+def changed_while_read(path: Path) -> VideoError:
+    return VideoError(f"{path} changed while it was read. Try again once it is finished.")
 
 
 def _is_steady_and_fast(stream: av.VideoStream) -> bool:

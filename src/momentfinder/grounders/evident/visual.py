@@ -20,7 +20,7 @@ from momentfinder.grounders.evident.config import EvidentConfig
 from momentfinder.grounders.evident.teacher import Teacher
 from momentfinder.moments import Span, clock
 from momentfinder.progress import note
-from momentfinder.video.reader import Video
+from momentfinder.video.reader import Video, changed_while_read
 
 TOKENS, CLUSTERS = "visual-tokens", "cluster-maps"  # folders in the cache
 
@@ -82,6 +82,8 @@ class VisualProcessor:
             visual = VisualInput(window[0], duration, tokens["times"].tolist(), warnings)
         else:
             visual = sample_frames(path, window, self.config.frames, self.backbone.frame_size)
+            if use_cache and key != self._key(path, window):
+                raise changed_while_read(path)
         vision = torch.from_numpy(tokens["bytes"]).view(self.backbone.dtype) if tokens else None
         labels = torch.from_numpy(clustered["labels"]) if clustered else None
         return visual._replace(key=key, vision=vision, labels=labels)
