@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from momentfinder.errors import MomentFinderError, VideoError
     from momentfinder.library.indexing import IndexReport
     from momentfinder.library.library import Library
+    from momentfinder.library.listing import Listing
     from momentfinder.library.marks import Mark, Marks
     from momentfinder.library.results import Hit, Results
     from momentfinder.moments import Answer, Moment
@@ -22,6 +23,7 @@ else:
         "errors": ("MomentFinderError", "VideoError"),
         "library.indexing": ("IndexReport",),
         "library.library": ("Library",),
+        "library.listing": ("Listing",),
         "library.marks": ("Mark", "Marks"),
         "library.results": ("Hit", "Results"),
         "moments": ("Answer", "Moment"),
@@ -43,6 +45,7 @@ __all__ = [
     "Hit",
     "IndexReport",
     "Library",
+    "Listing",
     "Mark",
     "Marks",
     "Model",

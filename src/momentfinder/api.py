@@ -10,6 +10,7 @@ from momentfinder.library.library import Library
 from momentfinder.moments import Answer, Query
 from momentfinder.pipeline import loading
 from momentfinder.pipeline.model import DEFAULT_TOP, Model
+from momentfinder.speech.whisper import Whisper
 from momentfinder.video.reader import Video
 
 
@@ -31,14 +32,21 @@ def find(
     top: int = DEFAULT_TOP,
     like: str | os.PathLike[str] | None = None,
     untaught: bool = False,
+    speech: bool | str = False,
+    export: str | os.PathLike[str] | None = None,
+    handles: float = 0.0,
     device: str = "auto",
     settings: Mapping[str, Any] | None = None,
 ) -> Answer:
     """When `query` happens in `video`. For many questions, `load` a model once and call its `find`."""
     path = Path(video).expanduser()
     like or Query(query), Video(path)  # refuse bad input before a model loads
+    whisper = Whisper.asked(speech)
     loaded = load(model, device=device, settings=settings)
     asked = loaded.queries([query], like)
-    if untaught:
-        return loaded.answer(path, asked, top)[0]
-    return Library(device=device).taught(loaded, path, asked, top)[0]
+    answers = Library(device=device).answers(loaded, path, asked, top, untaught, whisper)
+    if export:
+        from momentfinder.export.formats import export_answers
+
+        export_answers(answers, path, Path(export).expanduser(), handles, overwrite=False)
+    return answers[0]

@@ -46,14 +46,16 @@ class Moment:
     aleatoric: tuple[float, float] | None = None  # standard deviations of start and end
     epistemic: tuple[float, float] | None = None
     marked: bool = False  # the user called it right
+    said: str | None = None  # the speech or subtitles that matched
 
     @property
     def span(self) -> Span:
         return self.start, self.end
 
     def to_dict(self) -> dict[str, Any]:
-        numbers = {key: _rounded(value, 4 if key == "score" else 3) for key, value in asdict(self).items()}
-        return numbers | {"marked": self.marked}
+        others = {"marked": self.marked, "said": self.said}
+        numbers = {key: value for key, value in asdict(self).items() if key not in others}
+        return {key: _rounded(value, 4 if key == "score" else 3) for key, value in numbers.items()} | others
 
 
 @dataclass(frozen=True, eq=False)

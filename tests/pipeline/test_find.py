@@ -23,7 +23,9 @@ def test_json_has_the_promised_shape(cli, video):
     red, green = map(json.loads, outcome.out.splitlines())
     assert outcome.code == 0
     assert " ".join(red) == "video query duration model found presence level taught warnings moments"
-    assert " ".join(red["moments"][0]) == "start end score start_range end_range aleatoric epistemic marked"
+    assert (
+        " ".join(red["moments"][0]) == "start end score start_range end_range aleatoric epistemic marked said"
+    )
     assert [(m["start"], m["end"]) for m in red["moments"]] == [(62, 68.25), (88.25, 92.25)]
     assert (red["found"], red["level"], red["duration"], red["model"]) == (True, 0.9, 100.25, "default")
     assert red["moments"][0]["start_range"][0] <= 62 <= red["moments"][0]["start_range"][1]

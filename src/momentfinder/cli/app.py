@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterable
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from momentfinder.cli.process import interruptible, outlive_readers
 from momentfinder.errors import MomentFinderError, cause_of
@@ -20,6 +20,7 @@ COMMANDS = (
     "demo",
     "find",
     "index",
+    "list",
     "search",
     "teach",
     "serve",
@@ -40,10 +41,26 @@ def build_app(commands: Iterable[str] = COMMANDS) -> "typer.Typer":
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    app.callback()(lambda: None)  # keeps a lone command a subcommand
+
+    @app.callback()  # also keeps a lone command a subcommand
+    def program(
+        version: Annotated[
+            bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+        ] = False,
+    ) -> None:
+        pass
+
     for name in commands:
         app.command()(getattr(import_module(f"momentfinder.cli.{name}"), name))
     return app
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"momentfinder {version('momentfinder')}")
+        sys.exit(0)
 
 
 def main(arguments: list[str] | None = None) -> None:

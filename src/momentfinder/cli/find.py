@@ -19,9 +19,13 @@ def find(
     top: Annotated[int, Option(min=1, help="The most moments to list for a query.")] = 5,
     like: options.Like = None,
     untaught: options.Untaught = False,
+    speech: options.Speech = False,
+    whisper: options.WhisperName = None,
     as_json: options.AsJson = False,
     plot: Annotated[Path | None, Option(help="Draw relevance over time, as PNG, JPEG, SVG or PDF.")] = None,
     clips: options.ClipFolder = None,
+    export: options.Export = None,
+    handles: options.Handles = 0.0,
     overwrite: options.Overwrite = False,
     exact: options.Exact = False,
     device: options.Device = "auto",
@@ -33,6 +37,7 @@ def find(
     from momentfinder.library.library import Library
     from momentfinder.moments import Query
     from momentfinder.pipeline.loading import load
+    from momentfinder.speech.whisper import Whisper
     from momentfinder.video.reader import Video
 
     if not like:
@@ -45,13 +50,12 @@ def find(
         refuse_existing(plot, overwrite)
     for folder in filter(None, (plot and plot.parent, clips)):
         require_folder(folder)
+    options.check_export(export, handles, overwrite)
+    listener = Whisper.asked(whisper or speech)
 
     loaded = load(model, device, options.overrides(assignments, exact))
     asked = loaded.queries(queries or [], like or None)
-    if untaught:
-        answers = loaded.answer(video, asked, top)
-    else:
-        answers = Library(device=device).taught(loaded, video, asked, top)
+    answers = Library(device=device).answers(loaded, video, asked, top, untaught, listener)
     for warning in dict.fromkeys(warning for answer in answers for warning in answer.warnings):
         warn(warning)
     if as_json:
@@ -65,6 +69,10 @@ def find(
 
         plot_answers(opened, answers, plot)
         note(f"Drew {plot}")
+    if export:
+        from momentfinder.export.formats import export_answers
+
+        export_answers(answers, video, export, handles, overwrite)
     if clips:
         from momentfinder.video.clips import save_clip
 

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from momentfinder.errors import MomentFinderError
+
 if TYPE_CHECKING:
     from momentfinder.library.library import Library
     from momentfinder.pipeline.model import Model
@@ -29,6 +31,23 @@ Like = Annotated[
     Option("--like", metavar="FILE[@TIME]", help="A picture, or a time in a video, to look for."),
 ]
 Untaught = Annotated[bool, Option("--untaught", help="Ignore the marks that `teach` and the page made.")]
+Speech = Annotated[bool, Option("--speech", help="Transcribe the sound too. Needs the extra `speech`.")]
+WhisperName = Annotated[
+    str | None,
+    Option("--whisper", metavar="MODEL", help="Transcribe with this one, not openai/whisper-base."),
+]
+Export = Annotated[
+    Path | None, Option("--export", help="Write the moments as .otio, .edl, .xml, .csv, or joined as .mp4.")
+]
+Handles = Annotated[float, Option("--handles", min=0, help="Seconds to add at each end of what is exported.")]
+Within = Annotated[
+    list[Path] | None, Option("--in", help="Only this folder or video; repeatable.", readable=False)
+]
+Since = Annotated[
+    str | None,
+    Option("--since", metavar="DATE", help="Only videos from then on: 2025-06-30, 2025-06 or 2025."),
+]
+Until = Annotated[str | None, Option("--until", metavar="DATE", help="Only videos up to the end of then.")]
 NoClip = Annotated[bool, Option("--no-clip", help="Leave windows that end after their video as published.")]
 
 Videos = Annotated[Path | None, Option("--videos", help="Folder of videos, searched with its subfolders.")]
@@ -56,3 +75,12 @@ def library_and_refiner(
     if model == DEFAULT:
         return Library(device=device, settings=overrides(assignments)), None
     return Library(device=device), load(model, device, overrides(assignments))
+
+
+def check_export(target: Path | None, handles: float, overwrite: bool) -> None:
+    if target:
+        from momentfinder.export import formats
+
+        formats.check_export(target, handles, overwrite)
+    elif handles:
+        raise MomentFinderError("--handles lengthens what --export writes. Add --export FILE.")

@@ -15,15 +15,20 @@ def search(
     top: Annotated[int, Option(min=1, help="The most moments to list.")] = 10,
     like: options.Like = None,
     untaught: options.Untaught = False,
+    within: options.Within = None,
+    since: options.Since = None,
+    until: options.Until = None,
     as_json: options.AsJson = False,
     clips: options.ClipFolder = None,
+    export: options.Export = None,
+    handles: options.Handles = 0.0,
     model: options.Refiner = "default",
     overwrite: options.Overwrite = False,
     device: options.Device = "auto",
     assignments: options.Assignments = None,
 ) -> None:
     """Find a moment in any indexed video. Exits 0 if it is found, 1 if not, 2 on an error."""
-    from momentfinder.cli.tables import aligned, moment_rows, taught_lines, verdict
+    from momentfinder.cli.tables import aligned, moment_rows, taught_lines, verdict, with_words
     from momentfinder.files import require_folder
     from momentfinder.moments import Query
 
@@ -31,18 +36,31 @@ def search(
         Query(query)
     if clips:
         require_folder(clips)
+    options.check_export(export, handles, overwrite)
     library, refiner = options.library_and_refiner(model, device, assignments)
-    results = library.search(query, top=top, model=refiner, like=like or None, untaught=untaught)
+    results = library.search(
+        query,
+        top=top,
+        model=refiner,
+        like=like or None,
+        untaught=untaught,
+        within=within or (),
+        since=since,
+        until=until,
+    )
     for warning in results.warnings:
         warn(warning)
     if as_json:
         print("\n".join(map(json.dumps, results.to_dicts())), flush=True)
     else:
-        rows = moment_rows([hit.moment for hit in results.hits], results.level)
+        moments = [hit.moment for hit in results.hits]
+        rows = moment_rows(moments, results.level)
         names = ["video", *(str(hit.video) for hit in results.hits)]
         print(verdict(query, results.found, results.presence, results.level, bool(results.hits)))
         table = aligned([[*row, name] for row, name in zip(rows, names, strict=True)])
-        print("\n".join(table + taught_lines(results.taught)), flush=True)
+        print("\n".join(with_words(table, moments) + taught_lines(results.taught)), flush=True)
+    if export:
+        results.export(export, handles=handles, overwrite=overwrite)
     if clips:
         from momentfinder.video.clips import save_clip
         from momentfinder.video.reader import Video

@@ -9,7 +9,9 @@ from momentfinder.progress import printable
 def answer_text(answer: Answer) -> str:
     rows = moment_rows(answer.moments, answer.level)
     lines = [verdict(answer.query, answer.found, answer.presence, answer.level, bool(rows[1:]))]
-    return "\n".join(lines + (aligned(rows) if rows[1:] else []) + taught_lines(answer.taught))
+    return "\n".join(
+        lines + (with_words(aligned(rows), answer.moments) if rows[1:] else []) + taught_lines(answer.taught)
+    )
 
 
 def taught_lines(marks: int) -> list[str]:
@@ -45,6 +47,12 @@ def moment_rows(moments: Sequence[Moment], level: float | None) -> list[list[str
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [printable("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows]
+
+
+def with_words(table: Sequence[str], moments: Sequence[Moment]) -> list[str]:
+    """What is said goes under its moment's row."""
+    said = ["", *(f'\n       said: "{printable(m.said)}"' if m.said else "" for m in moments)]
+    return [row + words for row, words in zip(table, said, strict=True)]
 
 
 def _between(bounds: Span | None) -> str:

@@ -26,6 +26,8 @@ class IndexReport:
     dropped: list[Path] = field(default_factory=list)
     offline: list[Path] = field(default_factory=list)  # kept, though their drive or folder is away
     unreadable: dict[Path, str] = field(default_factory=dict)
+    subtitled: list[Path] = field(default_factory=list)  # their subtitles are new, changed or gone
+    transcribed: list[Path] = field(default_factory=list)
 
 
 def index_folders(

@@ -15,21 +15,29 @@ from momentfinder.files import file_of
 from momentfinder.grounders.base import Grounder, Shortlist
 from momentfinder.grounders.default import DefaultGrounder
 from momentfinder.grounders.folder import DEFAULT
+from momentfinder.library.catalog import Catalog
 from momentfinder.library.entries import unpacked
-from momentfinder.library.indexing import IndexReport, index_folders
+from momentfinder.library.indexing import IndexReport
+from momentfinder.library.listing import Listing, listings
 from momentfinder.library.marks import Mark, Marks, checked_spans
 from momentfinder.library.results import Hit, Results
+from momentfinder.library.scope import Day, Places, Scope
 from momentfinder.library.store import Store, library_folder
+from momentfinder.library.transcripts import Transcripts
+from momentfinder.library.upkeep import catch_up
 from momentfinder.moments import Answer, Floats, Query, Relevance, Span
 from momentfinder.pipeline.examples import Like
 from momentfinder.pipeline.loading import load
 from momentfinder.pipeline.model import Model, require_top
 from momentfinder.pipeline.rerank import with_boundaries_of
+from momentfinder.pipeline.said import with_said
 from momentfinder.pipeline.teaching import QUESTION_POOL, SPARE, Teaching, most_instructive
 from momentfinder.progress import progress, warn
 from momentfinder.search.indexed import IndexedVideo
 from momentfinder.search.learning import Marked, cells_in
 from momentfinder.search.relevance import Matcher
+from momentfinder.speech.ranking import Ranking
+from momentfinder.speech.whisper import Whisper
 from momentfinder.video.reader import Video
 
 
@@ -45,15 +53,21 @@ class Library:
     ) -> None:
         self._store = Store(_absolute(folder) if folder else library_folder())
         self.marks = Marks(self._store)
+        self._catalog, self._transcripts = Catalog(self._store), Transcripts(self._store)
         self._device, self._settings = device, dict(settings or {})
         self._videos: dict[str, IndexedVideo] = {}  # replaced, never changed, so that threads can share it
         self._damage: list[str] = []  # a warning for each video that is left out of them
         self._loading, self._refining = Lock(), Lock()
 
-    def index(self, *folders: str | os.PathLike[str], exclude: str | Sequence[str] = ()) -> IndexReport:
-        """Add the videos under these folders, and drop those that were deleted or that `exclude` matches."""
+    def index(
+        self, *folders: str | os.PathLike[str], exclude: str | Sequence[str] = (), speech: bool | str = False
+    ) -> IndexReport:
+        """Add the videos under these folders, and drop those that were deleted or that `exclude` matches.
+
+        With no folder, catch up on all that were given before. `speech` transcribes, and may name a Whisper.
+        """
         roots, patterns = list(map(_absolute, folders)), [exclude] if isinstance(exclude, str) else exclude
-        return index_folders(self._store, roots, lambda: self._recorded_matcher, patterns)
+        return catch_up(self._store, roots, patterns, Whisper.asked(speech), lambda: self._recorded_matcher)
 
     def forget(self, *folders: str | os.PathLike[str]) -> list[Path]:
         """Drop the videos under these folders from the library. Their files are not touched."""
@@ -63,6 +77,8 @@ class Library:
             for file in self._store.files()
             if file.path in roots or any(map(file_of(file.path).is_relative_to, roots))
         ]
+        for root in roots:
+            self._catalog.unfollow(root)
         if files:
             self._store.drop(files)
         return [file.path for file in files]
@@ -75,33 +91,54 @@ class Library:
         model: Model | None = None,
         like: Like | None = None,
         untaught: bool = False,
+        within: Places = (),
+        since: Day | None = None,
+        until: Day | None = None,
+        export: str | os.PathLike[str] | None = None,
+        handles: float = 0.0,
     ) -> Results:
         """The best moments of all videos, corrected by the query's marks unless `untaught`.
 
         A trained `model` places their boundaries again. The default one, calibrated anew, judges them.
         """
         require_top(top)
-        videos = list(self._loaded().values())
+        scope = Scope(within, since, until)
+        chosen = {file.content: file for file in scope.files(self._catalog)} if scope else {}
+        videos = [video for video in self._loaded().values() if not scope or video.id in chosen]
         judge = model if model and self._can_search(model.grounder) else self._default
         [asked] = (model or judge).queries([query], like)
         teaching = None if untaught else self._teaching(asked)
         found = judge.calibrated(_searcher(judge).search(videos, asked, top + SPARE if teaching else top))
-        places = {video.id: self.locate(video.id) or (Path(), False) for video in found.videos}
         if model and model is not judge:
-            files = [path if there else None for path, there in (places[video.id] for video in found.videos)]
+            places = (self.locate(video.id) or (Path(), False) for video in found.videos)
+            files = [path if there else None for path, there in places]
             with self._refining:
                 found = with_boundaries_of(model, Shortlist(asked, found, files))
         level = (model or judge).level
         if teaching:
             found = teaching.corrected(found, videos, top, level)
-            places |= {video.id: self.locate(video.id) or (Path(), False) for video in found.videos}
+        ranking = Ranking(
+            found.found, found.presence, [(v.id, m) for v, m in zip(found.videos, found.moments, strict=True)]
+        )
+        features = {video.id: video.features for video in videos}
+        if like is None and (said := self._transcripts.search(query, features)):
+            durations = {video_id: features[video_id].duration for video_id, _ in said}
+            ranking = ranking.with_said(said, durations, self._wrong(query) if teaching else [], top)
         hits, warnings = [], [*self._damage, *found.warnings]
-        for video, moment in zip(found.videos, found.moments, strict=True):
-            path, there = places[video.id]
-            hits.append(Hit(path, video.id, video.features.duration, there, moment))
-            warnings += video.features.warnings if there else [f"{path} is unplugged, moved or changed."]
+        for video_id, moment in ranking.moments:
+            copy = chosen.get(video_id)  # of several, the one that was asked for
+            path, there = (
+                (copy.path, True)
+                if copy and copy.is_unchanged()
+                else self.locate(video_id) or (Path(), False)
+            )
+            hits.append(Hit(path, video_id, features[video_id].duration, there, moment))
+            warnings += features[video_id].warnings if there else [f"{path} is unplugged, moved or changed."]
         unique, taught = tuple(dict.fromkeys(warnings)), len(teaching or ())
-        return Results(query, found.found, found.presence, level, unique, tuple(hits), taught)
+        results = Results(query, ranking.found, ranking.presence, level, unique, tuple(hits), taught)
+        if export:
+            results.export(export, handles=handles)
+        return results
 
     def teach(
         self,
@@ -120,11 +157,43 @@ class Library:
             raise VideoError(refusal)
         return self.marks.add(query, content_key(path), right, wrong)
 
-    def question(self, query: str) -> Hit | None:
+    def question(self, query: str, **scope: Any) -> Hit | None:
         """The moment whose mark would teach most."""
-        results = self.search(query, top=len(self.marks.of(query)) + QUESTION_POOL)
+        results = self.search(query, top=len(self.marks.of(query)) + QUESTION_POOL, **scope)
         hits = [hit for hit in results.hits if hit.available and not hit.moment.marked]
         return hits[most_instructive([results.presence * hit.moment.score for hit in hits])] if hits else None
+
+    def answers(
+        self,
+        model: Model,
+        video: Path,
+        queries: Sequence[Query],
+        top: int,
+        untaught: bool,
+        whisper: Whisper | None,
+    ) -> list[Answer]:
+        """What `find` says of one video: a model's answers, corrected by marks, with what is said."""
+        answers = model.answer(video, queries, top) if untaught else self.taught(model, video, queries, top)
+        if any(query.like for query in queries):
+            return answers
+
+        def wrong(query: str) -> list[Span]:
+            return [span for video_id, span in self._wrong(query) if video_id == content_key(video)]
+
+        return with_said(answers, video, top, whisper, wrong)
+
+    def videos(
+        self, *, within: Places = (), since: Day | None = None, until: Day | None = None
+    ) -> list[Listing]:
+        """Each indexed file, and its state."""
+        return listings(Scope(within, since, until).files(self._catalog), self._store)
+
+    def folders(self) -> dict[Path, list[Path]]:
+        """Those that a bare `index` catches up on, each with its files."""
+        files = [file.path for file in self._store.files()]
+        return {
+            f.path: [file for file in files if file.is_relative_to(f.path)] for f in self._catalog.folders()
+        }
 
     def taught(self, model: Model, video: Path, queries: Sequence[Query], top: int) -> list[Answer]:
         """A model's answers for one video, which need not be indexed, corrected by each query's marks."""
@@ -169,6 +238,9 @@ class Library:
         """The vectors of a stretch of an indexed video, which `like` takes."""
         video = self._loaded().get(video_id)
         return video.features.vectors[cells_in(video, span)] if video else None
+
+    def _wrong(self, query: str) -> list[tuple[str, Span]]:
+        return [(mark.video_id, mark.span) for mark in self.marks.of(query) if not mark.right]
 
     def _words(self, query: Query, video: IndexedVideo) -> Floats:
         return _searcher(self._default).relevance([video], query)[0]

@@ -18,6 +18,21 @@ MIGRATIONS: dict[int, list[str]] = {
             start REAL NOT NULL, end REAL NOT NULL, is_right INTEGER NOT NULL)""",
         "CREATE INDEX marks_by_key ON marks (key)",
     ],
+    3: [
+        "CREATE TABLE folders (path BLOB PRIMARY KEY, exclude TEXT NOT NULL, whisper TEXT)",
+        "CREATE TABLE recordings (content TEXT PRIMARY KEY REFERENCES footage, day TEXT)",
+        """CREATE TABLE transcripts (number INTEGER PRIMARY KEY AUTOINCREMENT,
+            content TEXT NOT NULL REFERENCES footage, source TEXT NOT NULL, signature TEXT NOT NULL,
+            length INTEGER NOT NULL, arrays BLOB NOT NULL, UNIQUE (content, source))""",
+        "CREATE INDEX transcripts_with_words ON transcripts (content) WHERE length",
+        # A passage's rowid is its transcript's number, then 32 bits for its place in that.
+        "CREATE VIRTUAL TABLE passages USING fts5 (words, tokenize = 'porter unicode61')",
+        """CREATE TRIGGER drop_passages AFTER DELETE ON transcripts BEGIN
+            DELETE FROM passages WHERE rowid >= old.number << 32 AND rowid < (old.number + 1) << 32; END""",
+        """CREATE TRIGGER drop_transcripts AFTER DELETE ON footage BEGIN
+            DELETE FROM transcripts WHERE content = old.content;
+            DELETE FROM recordings WHERE content = old.content; END""",
+    ],
 }
 
 

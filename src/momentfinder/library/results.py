@@ -1,10 +1,12 @@
 """What a search of the library returns."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from momentfinder.moments import Moment
+from momentfinder.progress import warn
 
 
 @dataclass(frozen=True)
@@ -35,3 +37,19 @@ class Results:
         shared = {"found": self.found, "presence": round(self.presence, 4), "level": self.level}
         shared["taught"] = self.taught
         return [{"video": str(hit.video), **hit.moment.to_dict(), **shared} for hit in self.hits]
+
+    def export(
+        self, target: str | os.PathLike[str], *, handles: float = 0.0, overwrite: bool = False
+    ) -> None:
+        """Write the hits as .otio, .edl, .xml, .csv or one .mp4."""
+        from momentfinder.export.formats import export_found
+        from momentfinder.export.selects import Select
+
+        if away := [hit.video for hit in self.hits if not hit.available]:
+            warn(f"Hits in files that are not at hand, such as {away[0]}, are left out of {target}.")
+        selects = [
+            Select.of(hit.video, hit.duration, hit.moment, self.query) for hit in self.hits if hit.available
+        ]
+        export_found(
+            selects, [] if self.found else [self.query], Path(target).expanduser(), handles, overwrite
+        )

@@ -34,9 +34,15 @@ class Model:
         *,
         top: int = DEFAULT_TOP,
         like: str | os.PathLike[str] | None = None,
+        speech: bool | str = False,
     ) -> Answer:
         """When `query` happens in `video`, as at most `top` ranked moments. It uses no marks."""
-        return self.answer(Path(video).expanduser(), self.queries([query], like), top)[0]
+        from momentfinder.pipeline.said import with_said
+        from momentfinder.speech.whisper import Whisper
+
+        path, whisper = Path(video).expanduser(), Whisper.asked(speech)
+        answers = self.answer(path, self.queries([query], like), top)
+        return (answers if like else with_said(answers, path, top, whisper))[0]
 
     def queries(self, sentences: Sequence[str], like: "Like | None" = None) -> list[Query]:
         if like is None:

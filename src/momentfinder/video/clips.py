@@ -2,17 +2,18 @@
 
 import unicodedata
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from fractions import Fraction
 from heapq import merge
-from itertools import chain, count, groupby, pairwise
+from itertools import accumulate, chain, count, groupby, pairwise, repeat
 from pathlib import Path
 
 import av
 import numpy as np
 from av.container import OutputContainer
+from numpy.typing import NDArray
 
 from momentfinder.files import file_of
 from momentfinder.moments import Span, clock
@@ -24,6 +25,7 @@ from momentfinder.video.writer import Film, new_mp4
 
 SLACK = 1e-3  # seconds: times are printed to the millisecond, and Matroska stores them so
 SOUND_SLIP = SAMPLE_RATE // 20  # a timestamp this far from where the sound has got to means a real gap
+LONGEST_SIDE = 8192
 SLUG_LETTERS, SLUG_BYTES = 60, 105  # two slugs must fit in a name of 255 bytes
 
 Sound = tuple[av.AudioStream, Iterator[av.AudioFrame]]
@@ -59,7 +61,7 @@ def _slug(text: str) -> str:
     return "".join(letters).rstrip("-") or "clip"
 
 
-def cut_clip(video: Video, span: Span, target: Path, longest_side: int = 8192) -> None:
+def cut_clip(video: Video, span: Span, target: Path, longest_side: int = LONGEST_SIDE) -> None:
     frames = _deinterlaced(_shown(video, span))
     opening = next(frames)
     size = video.fitted(longest_side, opening)
@@ -68,11 +70,40 @@ def cut_clip(video: Video, span: Span, target: Path, longest_side: int = 8192) -
         sounds = list(_add_sounds(output, video, span))
         steps = (_mux_sound(output, *sound) for sound in sounds)
         # Each writes a little at a time, the one that is furthest behind first, so the file is interleaved.
-        deque(merge(_mux_film(film, video, chain([opening], frames), size), *steps), maxlen=0)
+        deque(merge(_mux_film(film, zip(repeat(video), chain([opening], frames)), size), *steps), maxlen=0)
 
 
-def _mux_film(film: Film, video: Video, frames: Iterator[Frame], size: Size) -> Iterator[float]:
-    for frame in frames:
+def join_clips(parts: Sequence[tuple[Video, Span]], target: Path) -> None:
+    """One after another, in the first one's shape, with the usual sound track of each."""
+    starts = accumulate((end - start for _, (start, end) in parts), initial=0.0)
+    placed = list(zip(parts, starts, strict=False))
+    frames = (
+        (video, replace(frame, time=frame.time + start, end=frame.end + start))
+        for (video, span), start in placed
+        for frame in _deinterlaced(_shown(video, span))
+    )
+    first, size = parts[0][0], parts[0][0].fitted(LONGEST_SIDE)
+    with new_mp4(target) as output:
+        steps = [_mux_film(Film(output, size, first.frame_rate or 25), frames, size)]
+        if any(video.layout.sounds for video, _ in parts):
+            stream = output.add_stream("aac", SAMPLE_RATE, layout="stereo")
+            sounds = (_padded(video, span, round(start * SAMPLE_RATE)) for (video, span), start in placed)
+            steps.append(_mux_sound(output, stream, chain.from_iterable(sounds)))
+        deque(merge(*steps), maxlen=0)
+
+
+def _padded(video: Video, span: Span, offset: int) -> Iterator[av.AudioFrame]:
+    """Silence makes up what the span lacks, so that the next one's sound starts with its pictures."""
+    written, length = 0, round((span[1] - span[0]) * SAMPLE_RATE)
+    for frame in _sound_frames(video, span, 0):
+        frame.pts, written = offset + written, written + frame.samples
+        yield frame
+    for start in range(written, length, SAMPLE_RATE):
+        yield _sound_frame(np.zeros((2, min(SAMPLE_RATE, length - start)), np.float32), offset + start)
+
+
+def _mux_film(film: Film, frames: Iterator[tuple[Video, Frame]], size: Size) -> Iterator[float]:
+    for video, frame in frames:
         picture = _boxed(video, frame, size)
         # A held still is repeated each second, since players stall on a frame that lasts longer.
         for since, until in pairwise([*np.arange(frame.time, frame.end, 1.0).tolist(), frame.end]):
@@ -161,7 +192,11 @@ def _sound_frames(video: Video, span: Span, track: int) -> Iterator[av.AudioFram
         samples = np.pad(samples, ((0, 0), (offset, 0))) if offset > 0 else samples[:, -offset:]
         samples = np.ascontiguousarray(samples[:, : length - written], dtype=np.float32)
         if samples.size:
-            frame = av.AudioFrame.from_ndarray(samples, format="fltp", layout="stereo")
-            frame.sample_rate, frame.time_base, frame.pts = SAMPLE_RATE, Fraction(1, SAMPLE_RATE), written
-            written += frame.samples
-            yield frame
+            yield _sound_frame(samples, written)
+            written += samples.shape[1]
+
+
+def _sound_frame(samples: NDArray[np.float32], start: int) -> av.AudioFrame:
+    frame = av.AudioFrame.from_ndarray(samples, format="fltp", layout="stereo")
+    frame.sample_rate, frame.time_base, frame.pts = SAMPLE_RATE, Fraction(1, SAMPLE_RATE), start
+    return frame

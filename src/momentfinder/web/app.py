@@ -15,10 +15,12 @@ from fastapi.staticfiles import StaticFiles
 from momentfinder.errors import MomentFinderError
 from momentfinder.library.library import Library
 from momentfinder.pipeline.model import Model
+from momentfinder.web.export import export_routes
 from momentfinder.web.guard import OwnPageOnly
-from momentfinder.web.marks import mark_routes
+from momentfinder.web.marks import mark_routes, token_check
 from momentfinder.web.media import media_routes
 from momentfinder.web.schemas import Problem, valid
+from momentfinder.web.scope import scope_routes
 from momentfinder.web.search import search_routes
 
 STATIC = Path(__file__).with_name("static")
@@ -51,6 +53,9 @@ def build_app(
     token = (token or secrets.token_urlsafe()) if exposed else None
     app.include_router(mark_routes(library, token), prefix="/api", responses=PROBLEMS)
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers refuse
+    app.include_router(scope_routes(library), prefix="/api", responses=PROBLEMS)
+    exports = export_routes(library, Path(clips.name))  # a timeline holds paths, so it needs the token too
+    app.include_router(exports, prefix="/api", responses=PROBLEMS, dependencies=[token_check(token)])
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     return app
 

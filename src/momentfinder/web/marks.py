@@ -1,22 +1,27 @@
 """The routes that teach. They alone write, so beyond loopback they need the server's token."""
 
 import secrets
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, HTTPException
 
 from momentfinder.library.library import Library
 from momentfinder.library.marks import Mark
 from momentfinder.web.schemas import FoundMoment, NewMark, Sentence, StoredMark, valid
+from momentfinder.web.scope import Day, Within, scope_of
 
-NO_TOKEN = "To mark moments, open the address that momentfinder serve printed. It ends in a token."
+NO_TOKEN = "To mark or export moments, open the address that momentfinder serve printed. It ends in a token."
 
 
-def mark_routes(library: Library, token: str | None) -> APIRouter:
+def token_check(token: str | None) -> Any:
     def require_token(authorization: Annotated[str, Header()] = "") -> None:
         if token and not secrets.compare_digest(authorization.encode(), f"Bearer {token}".encode()):
             raise HTTPException(401, NO_TOKEN, {"WWW-Authenticate": "Bearer"})
 
+    return Depends(require_token)
+
+
+def mark_routes(library: Library, token: str | None) -> APIRouter:
     def shown(*marks: Mark | None) -> list[StoredMark]:
         durations = library.durations()
         places = {mark.video_id: library.locate(mark.video_id) for mark in marks if mark}
@@ -31,7 +36,7 @@ def mark_routes(library: Library, token: str | None) -> APIRouter:
             if mark
         ]
 
-    routes, writing = APIRouter(), [Depends(require_token)]
+    routes, writing = APIRouter(), [token_check(token)]
 
     @routes.get("/marks")
     def marks(q: str | None = None) -> list[StoredMark]:
@@ -39,9 +44,11 @@ def mark_routes(library: Library, token: str | None) -> APIRouter:
         return shown(*library.marks.of(q))
 
     @routes.get("/question")
-    def question(q: Sentence) -> FoundMoment | None:
+    def question(
+        q: Sentence, within: Within = None, since: Day = None, until: Day = None
+    ) -> FoundMoment | None:
         """The moment whose mark would teach most."""
-        hit = library.question(q)
+        hit = library.question(q, **scope_of(library, within, since, until))
         return FoundMoment.of(hit) if hit else None
 
     @routes.post("/marks", status_code=201, dependencies=writing)

@@ -68,7 +68,7 @@ def media_routes(library: Library, clips: Path) -> APIRouter:
         request: Request, source: Annotated[Source, Depends(located)], time: Seconds = 0
     ) -> Response:
         """A JPEG of what is on show at that time."""
-        jpeg = await _while_wanted(request, thumbnails, source, lambda video: _jpeg(video, time))
+        jpeg = await while_wanted(request, thumbnails, source, lambda video: _jpeg(video, time))
         return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"})
 
     @routes.get("/clip", response_class=FileResponse)
@@ -91,14 +91,14 @@ def media_routes(library: Library, clips: Path) -> APIRouter:
                 cut_clip(video, span, target, *([PREVIEW_SIDE] if preview else []))
 
         if not target.exists():
-            await _while_wanted(request, previews if preview else downloads, source, cut)
+            await while_wanted(request, previews if preview else downloads, source, cut)
         name = None if preview else f"{clip_label(source.path, span)}.mp4"
         return FileResponse(target, media_type="video/mp4", filename=name)
 
     return routes
 
 
-async def _while_wanted(
+async def while_wanted(
     request: Request, threads: ThreadPoolExecutor, source: Source, work: Callable[[Video], Result]
 ) -> Result:
     """Work on the video in its turn, and stop as soon as the client leaves or the server ends."""

@@ -37,6 +37,7 @@ class FoundMoment(IndexedFile):
     aleatoric: Span | None
     epistemic: Span | None
     marked: bool = Field(description="The user called it right.")
+    said: str | None = Field(description="The speech or subtitles that matched.")
 
     @classmethod
     def of(cls, hit: Hit) -> Self:

@@ -11,6 +11,7 @@ from momentfinder.library.library import Library
 from momentfinder.moments import Floats
 from momentfinder.pipeline.model import Model
 from momentfinder.web.schemas import Curve, FoundMoment, Holdings, IndexedFile, SearchAnswer, Sentence, valid
+from momentfinder.web.scope import Day, Within, scope_of
 
 CURVE_POINTS = 1000
 NO_SUCH_VIDEO = "No video has that id."
@@ -44,9 +45,13 @@ def search_routes(library: Library, refiner: Model | None) -> APIRouter:
         top: Annotated[int, Query(ge=1, le=100)] = 10,
         like: Example = None,
         untaught: Untaught = False,
+        within: Within = None,
+        since: Day = None,
+        until: Day = None,
     ) -> SearchAnswer:
         """The best moments of all videos."""
-        results = library.search(q, top=top, model=refiner, like=frames(like), untaught=untaught)
+        scope = scope_of(library, within, since, until)
+        results = library.search(q, top=top, model=refiner, like=frames(like), untaught=untaught, **scope)
         return SearchAnswer(
             query=valid(q),
             found=results.found,

@@ -6,6 +6,7 @@ import { step } from "./results.js";
 import { searchLike } from "./search.js";
 import { state } from "./state.js";
 import { mark, playQuestion, undo } from "./teaching.js";
+import { toggleSelect } from "./tray.js";
 import { moveHandle, trim } from "./trimmer.js";
 
 function nudge({ target, shiftKey }, direction) {
@@ -27,6 +28,7 @@ const ONCE = {
   o: () => trim("end", currentTime()),
   y: () => mark(state.chosen, true),
   n: () => mark(state.chosen, false),
+  s: () => toggleSelect(state.chosen),
   u: undo,
   q: playQuestion,
   m: () => searchLike(state.chosen),

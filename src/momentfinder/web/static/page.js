@@ -2,8 +2,11 @@
 
 import "./keys.js";
 import "./results.js";
+import "./said.js";
+import "./scope.js";
 import "./teaching.js";
 import "./timeline.js";
+import "./tray.js";
 import "./trimmer.js";
 import "./viewer.js";
 import { showAddress } from "./search.js";

@@ -74,7 +74,7 @@ export async function showAddress() {
       await refresh(signal);
       await restoreChoice(addressedMoment(), signal);
     } else {
-      leaveAnswer("idle", "What are you looking for?", "Describe what can be seen, such as “a dog jumps into the lake”.");
+      leaveAnswer("idle", "What are you looking for?", "Describe what can be seen, such as “a dog jumps into the lake”, or type what is said.");
     }
   } catch (error) {
     if (!signal.aborted) leaveAnswer("error", "That did not work.", error.message);

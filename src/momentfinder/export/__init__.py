@@ -1,0 +1,1 @@
+"""Moments as a timeline that points at the original files, as a sheet, or as one video."""

@@ -1,0 +1,102 @@
+"""Choosing a format by a file's extension, and writing it."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
+from threading import Event
+
+from momentfinder.errors import MomentFinderError
+from momentfinder.export.media import Media
+from momentfinder.export.selects import Cut, Select, cuts_of
+from momentfinder.files import atomic, refuse_existing, require_folder
+from momentfinder.moments import Answer
+from momentfinder.progress import note, warn
+from momentfinder.video.clips import join_clips
+from momentfinder.video.reader import Video
+
+Writer = Callable[[Sequence[Cut], str], str]
+
+# Each is a module of this package whose `write` is a `Writer`. They load on use.
+TEXT_FORMATS = {".otio": "timeline", ".edl": "edl", ".xml": "final_cut", ".csv": "sheet"}
+JOINED = ".mp4"
+INSTALL = "pip install opentimelineio otio-cmx3600-adapter otio-fcp-adapter"
+
+
+def check_export(target: Path, handles: float = 0.0, overwrite: bool = False) -> None:
+    """Fail, before any search, if the export could not be written."""
+    if not 0 <= handles < math.inf:
+        raise MomentFinderError(f"handles is {handles}; give the seconds to add at each end, 0 or more.")
+    if target.suffix.lower() != JOINED:
+        _writer(target)
+    refuse_existing(target, overwrite)
+    require_folder(target.parent)
+
+
+def export(
+    selects: Sequence[Select],
+    target: Path,
+    handles: float = 0.0,
+    overwrite: bool = False,
+    cancelled: Event | None = None,
+) -> list[str]:
+    """Write the selects in their order, and return what the user should know about the file."""
+    check_export(target, handles, overwrite)
+    selects, extension = [select.with_handles(handles) for select in selects], target.suffix.lower()
+    if extension == JOINED:
+        join_clips(
+            [(Video(select.video, select.duration, cancelled), select.span) for select in selects], target
+        )
+        return []
+    cuts = cuts_of(selects)
+    text = _writer(target)(cuts, target.stem)
+    with atomic(target) as draft:
+        draft.write_bytes(text.encode(errors="surrogateescape"))
+    return [note for media in dict.fromkeys(cut.media for cut in cuts) for note in _caveats(media, extension)]
+
+
+def export_answers(
+    answers: Sequence[Answer], video: Path, target: Path, handles: float, overwrite: bool
+) -> None:
+    selects = [
+        Select.of(video, each.duration, moment, each.query) for each in answers for moment in each.moments
+    ]
+    guessed = [answer.query for answer in answers if answer.moments and not answer.found]
+    export_found(selects, guessed, target, handles, overwrite)
+
+
+def export_found(
+    selects: Sequence[Select], guessed: Sequence[str], target: Path, handles: float, overwrite: bool
+) -> None:
+    """A search's moments. `guessed` are the queries that were not found."""
+    if not selects:
+        warn(f"There is no moment to export, so {target} was not written.")
+        return
+    for warning in export(selects, target, handles, overwrite):
+        warn(warning)
+    for query in guessed:
+        warn(f'"{query}" was not found, so its moments in {target} are mere guesses.')
+    note(f"Wrote {target}")
+
+
+def _caveats(media: Media, extension: str) -> Iterator[str]:
+    counted = media.at_broadcast_rate() if extension == ".xml" else media
+    if not media.steady:
+        yield (
+            f"{media.path} has a variable frame rate, so its frames are counted by the clock, at "
+            f"{counted.timecode}. If its cuts slip in your editor, convert it to that rate."
+        )
+    elif counted != media:
+        yield f"{media.path} is {media.timecode}, so the XML counts it by the clock, at {counted.timecode}."
+
+
+def _writer(target: Path) -> Writer:
+    if (module := TEXT_FORMATS.get(target.suffix.lower())) is None:
+        raise MomentFinderError(
+            f"Cannot export to {target}. End its name in {', '.join(TEXT_FORMATS)} or {JOINED}."
+        )
+    try:
+        write: Writer = import_module(f"{__package__}.{module}").write
+    except ModuleNotFoundError as error:
+        raise MomentFinderError(f"Writing {target} needs OpenTimelineIO: {INSTALL}") from error
+    return write

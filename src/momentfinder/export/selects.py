@@ -1,0 +1,57 @@
+"""Chosen moments, and the frames of their files that they come to."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+from momentfinder.export.media import Media
+from momentfinder.moments import Moment, Span
+
+
+@dataclass(frozen=True)
+class Select:
+    """One moment that is wanted in the edit."""
+
+    video: Path
+    duration: float  # of the whole video
+    span: Span
+    query: str = ""
+    said: str | None = None
+    score: float | None = None
+
+    @classmethod
+    def of(cls, video: Path, duration: float, moment: Moment, query: str) -> Self:
+        return cls(video, duration, moment.span, query, moment.said, moment.score)
+
+    def with_handles(self, seconds: float) -> Self:
+        start, end = self.span
+        return replace(self, span=(max(start - seconds, 0), min(end + seconds, self.duration)))
+
+
+@dataclass(frozen=True)
+class Cut:
+    select: Select
+    media: Media
+
+    @property
+    def frames(self) -> range:
+        return self.media.frames(self.select.span)
+
+    @property
+    def timecodes(self) -> tuple[str, str]:
+        """Of the first frame, and of the frame after the last."""
+        label, origin = self.media.timecode.label, self.media.origin
+        return label(origin + self.frames.start), label(origin + self.frames.stop)
+
+
+def cuts_of(selects: Sequence[Select]) -> list[Cut]:
+    media_of = cache(Media.of)
+    return [Cut(select, media_of(select.video, select.duration)) for select in selects]
+
+
+def one_line(text: str) -> str:
+    """Without what would end a line of an EDL, or is not allowed in XML."""
+    return " ".join(re.sub("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", text).split())

@@ -1,0 +1,30 @@
+"""A sheet of selects. Its first four columns are those of a label sheet."""
+
+import csv
+import io
+from collections.abc import Sequence
+
+from momentfinder.export.selects import Cut, one_line
+
+COLUMNS = ("video", "query", "start", "end", "source_in", "source_out", "frames", "rate", "score", "said")
+BYTE_ORDER_MARK = "\ufeff"  # without it, Excel reads the sheet in a local code page
+
+
+def write(cuts: Sequence[Cut], title: str) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([COLUMNS, *map(_row, cuts)])
+    return BYTE_ORDER_MARK + text.getvalue()
+
+
+def _row(cut: Cut) -> list[object]:
+    select, media = cut.select, cut.media
+    seconds = (f"{time:.3f}" for time in select.span)
+    score = "" if select.score is None else f"{select.score:.4f}"
+    where = [*seconds, *cut.timecodes, len(cut.frames), media.timecode]
+    return [media.path, _inert(select.query), *where, score, _inert(select.said or "")]
+
+
+def _inert(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    text = one_line(text)
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text

@@ -1,0 +1,60 @@
+"""What is indexed, and how it stands with what is on disk."""
+
+import os
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any, Literal
+
+from momentfinder.files import file_of
+from momentfinder.library.catalog import Catalog, whisper_of
+from momentfinder.library.store import FileRecord, Store
+from momentfinder.library.transcripts import Transcripts
+
+State = Literal["current", "changed", "missing", "unplugged", "new subtitles", "not transcribed"]
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One file of the library."""
+
+    video: Path
+    video_id: str
+    duration: float
+    date: date  # of the recording, or of the file's last change if it does not say
+    words: tuple[str, ...]  # where any come from: "speech", "subtitles"
+    state: State
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `list --json` prints."""
+        plain = {"video": str(self.video), "date": self.date.isoformat(), "words": list(self.words)}
+        return vars(self) | plain | {"duration": round(self.duration, 3)}
+
+
+def listings(files: list[FileRecord], store: Store) -> list[Listing]:
+    catalog, transcripts = Catalog(store), Transcripts(store)
+    durations, days, folders = store.durations(), catalog.days(files), catalog.folders()
+    sources, outdated, heard = transcripts.sources(), transcripts.outdated(files), transcripts.heard()
+
+    def state(file: FileRecord) -> State:
+        if not os.path.exists(file_of(file.path)):
+            return "missing" if _is_plugged(file) else "unplugged"
+        if not file.is_unchanged():
+            return "changed"
+        if file.content in outdated:
+            return "new subtitles"
+        return (
+            "not transcribed" if file.content not in heard and whisper_of(file.path, folders) else "current"
+        )
+
+    return [
+        Listing(f.path, f.content, durations[f.content], days[f], tuple(sources.get(f.content, ())), state(f))
+        for f in files
+    ]
+
+
+def _is_plugged(file: FileRecord) -> bool:
+    try:
+        return any(file.path.parent.iterdir())
+    except OSError:
+        return False

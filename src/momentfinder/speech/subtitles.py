@@ -1,0 +1,68 @@
+"""Finding a video's subtitles, beside it or inside it. The parser loads only if there are any."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from momentfinder.cache import content_key, entry_path, load_entry, save_entry
+from momentfinder.datasets.videos import VIDEO_EXTENSIONS
+from momentfinder.errors import MomentFinderError
+from momentfinder.progress import warn
+from momentfinder.speech.transcript import Line, Transcript
+from momentfinder.video.container import open_container
+
+EXTENSIONS = (".srt", ".vtt", ".ass", ".ssa")
+QUALIFIER = re.compile(r"\.[^\W\d]+(-\w+)*$")  # .en, .pt-BR, .forced
+
+
+def subtitle_files(folder: Path) -> Mapping[str, list[Path]]:
+    """By the name of the video that they belong to: `talk.en.srt` is `talk.mp4`'s, if not `talk.en.mp4`'s."""
+    try:
+        paths = sorted(folder / name for name in os.listdir(folder) if not name.startswith("."))
+    except OSError:
+        return {}
+    videos = defaultdict(list)
+    for path in paths:
+        if path.suffix.lower() in VIDEO_EXTENSIONS:
+            videos[path.stem].append(path.name)
+            videos[path.name].append(path.name)
+    owned = defaultdict(list)
+    for path in paths:
+        if path.suffix.lower() in EXTENSIONS:
+            stem = path.stem
+            while stem not in videos and QUALIFIER.search(stem):
+                stem = QUALIFIER.sub("", stem)
+            for name in videos.get(stem, ()):
+                owned[name].append(path)
+    return dict(owned)
+
+
+def subtitle_passages(video: Path, files: Iterable[Path]) -> list[Line]:
+    """Of every track and file. A file that cannot be read is reported and left out."""
+    passages = list(_embedded(video))
+    for file in files:
+        from momentfinder.speech.cues import read_file
+
+        try:
+            passages += read_file(file)
+        except MomentFinderError as error:
+            warn(f"{error} These subtitles are not searched.")
+    return list(dict.fromkeys(passages))
+
+
+def _embedded(video: Path) -> Sequence[Line]:
+    with open_container(video) as container:
+        if not container.streams.subtitles:
+            return []
+        entry = entry_path("subtitles", content_key(video))  # they lie spread over the whole file
+        if known := load_entry(entry):
+            return Transcript.unpacked(known).passages
+        from momentfinder.speech.cues import read_tracks
+
+        passages = read_tracks(container, video)
+    with suppress(MomentFinderError):
+        save_entry(entry, Transcript(passages).packed())
+    return passages

@@ -1,0 +1,61 @@
+"""Confining the page's searches. A folder is named by an id, so that a page never supplies a path."""
+
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query
+from pydantic import BaseModel, Field
+
+from momentfinder.cache import key_of
+from momentfinder.library.library import Library
+from momentfinder.web.schemas import valid
+
+Within = Annotated[str | None, Query(alias="in", description="The id of a folder, or of a video.")]
+Day = Annotated[str | None, Query(description="2025-06-30, 2025-06 or 2025, which is included.")]
+
+
+class Folder(BaseModel):
+    id: str
+    name: str = Field(description="Its path from the indexed folder above it, that folder's name included.")
+    videos: int
+
+
+def scope_routes(library: Library) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/folders")
+    def folders() -> list[Folder]:
+        """Those that a search can be confined to."""
+        return [
+            Folder(id=key_of(os.fspath(path)), name=valid(name), videos=count)
+            for path, name, count in _folders(library)
+        ]
+
+    return routes
+
+
+def scope_of(library: Library, within: str | None, since: str | None, until: str | None) -> dict[str, Any]:
+    """As keywords of `Library.search`."""
+    places = []
+    if within:
+        video = library.locate(within)
+        places = (
+            [video[0]]
+            if video
+            else [path for path, *_ in _folders(library) if key_of(os.fspath(path)) == within]
+        )
+        if not places:
+            raise HTTPException(404, "That folder or video is no longer in the library.")
+    return {"within": places, "since": since, "until": until}
+
+
+def _folders(library: Library) -> list[tuple[Path, str, int]]:
+    """The indexed folders, and those inside them that hold videos, with a name and their number of videos."""
+    found: dict[Path, tuple[Path, str, int]] = {}
+    for root, files in sorted(library.folders().items()):
+        for path, count in Counter(folder for file in files for folder in file.parents).items():
+            if path.is_relative_to(root):
+                found.setdefault(path, (path, path.relative_to(root.parent).as_posix(), count))
+    return sorted(found.values())

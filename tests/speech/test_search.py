@@ -1,0 +1,178 @@
+import json
+import shutil
+import subprocess
+import sys
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from momentfinder import Library, Moment, find, load
+from momentfinder.library.store import Store, library_folder
+from momentfinder.speech import meaning
+from momentfinder.speech.ranking import Ranking
+from tests.speech.conftest import BagOfWords, subtitle
+from tests.stand_in import colour_video
+
+CUES = [
+    (1, 4, "That car was far too dear."),
+    (7, 9, "We never did find out"),
+    (9, 11, "who paid for the Crème Brûlée."),
+    (14, 16, "明日は東京で会議があります"),
+    (20, 22, "Встреча перенесена на пятницу"),
+    (25, 99, "See you at the lighthouse <3 \x1b[2J"),
+]
+
+
+@pytest.fixture
+def film(colours, meanings, tmp_path):
+    film = colour_video(tmp_path / "films" / "talk.mp4", ("grey", 12), ("red", 6), ("grey", 12))
+    colour_video(tmp_path / "films" / "mute.mp4", ("blue", 5), ("grey", 20))
+    subtitle(film.with_suffix(".srt"), *CUES)
+    return film
+
+
+def best(query, **scope):
+    moment = Library().search(query, **scope).hits[0].moment
+    return moment.span, moment.said
+
+
+@pytest.mark.parametrize(
+    ("query", "span"),
+    [
+        ("far too dear", (1, 4)),
+        ("that automobile was far too expensive", (1, 4)),
+        ("paid for the creme brulee", (9, 11)),
+        ("find out who paid", (7, 11)),
+        ('someone says "lighthouse"', (25, 30)),
+        ("at the lihgthouse", (25, 30)),
+        ("東京で会議", (14, 16)),
+        ("пятницу встреча", (20, 22)),
+    ],
+)
+def test_the_library_and_find_agree_on_what_is_said(film, query, span):
+    Library().index(film.parent)
+    results, answer = Library().search(query), find(film, query)
+    assert results.found
+    assert answer.found
+    assert results.hits[0].moment.span == answer.moments[0].span == span
+    assert results.hits[0].moment.said == answer.moments[0].said == load().find(film, query).moments[0].said
+
+
+def test_pictures_are_found_as_before_and_nothing_is_made_up(film):
+    with_words = find(film, "something red")
+    film.with_suffix(".srt").rename(film.with_name("aside.srt"))
+    assert with_words.to_dict() == find(film, "something red").to_dict()
+    film.with_name("aside.srt").rename(film.with_suffix(".srt"))
+    for query in ("the budget was approved on Monday", "Мальчик плывёт к лодке", 'NEAR( "" * OR', "?!"):
+        assert not find(film, query).found
+
+
+def test_the_terminal_shows_the_words_as_text(cli, film):
+    assert cli("index", film.parent).out.startswith("Files: 2 added, 1 subtitled.")
+    for outcome in (cli("search", "at the lighthouse"), cli("find", film, "at the lighthouse")):
+        assert outcome.code == 0
+        assert 'said: "See you at the lighthouse <3 ?[2J"' in outcome.out
+    rows = [json.loads(row) for row in cli("search", "far too dear", "--json").out.splitlines()]
+    assert [row["said"] for row in rows[:2]] == ["That car was far too dear.", None]
+
+
+def test_index_notices_subtitles_that_change_move_and_go(film, colours):
+    library = Library()
+    library.index(film.parent)
+    encoded = colours.frames_encoded
+    assert library.index().subtitled == []
+    library.search("far too dear")
+    subtitle(film.with_suffix(".srt"), (2, 5, "The vet is on her way."))
+    assert [video.state for video in library.videos()] == ["current", "new subtitles"]
+    assert library.index().subtitled == [film]
+    assert library.search("the vet is on her way").hits[0].moment.span == (2, 5)
+    assert not library.search("far too dear").found
+
+    shutil.copy(film, film.with_name("a copy.mp4"))
+    library.index()
+    assert best("the vet is on her way") == ((2, 5), "The vet is on her way.")
+    assert best("the vet is on her way", within=film.with_name("mute.mp4"))[1] is None
+    film.with_suffix(".srt").unlink()
+    assert len(library.index().subtitled) == 1
+    assert not library.search("the vet is on her way").found
+    assert colours.frames_encoded == encoded
+
+
+def test_forgetting_a_video_forgets_its_words(film):
+    Library().index(film.parent)
+    Library().forget(film)
+    assert Store(library_folder()).rows("SELECT words FROM passages") == []
+
+
+def test_words_work_without_the_sentence_encoder_and_meanings_follow(film, monkeypatch):
+    paraphrase = "that automobile was expensive"
+    monkeypatch.setattr(meaning, "sentence_encoder", lambda: None)
+    Library().index(film.parent)
+    assert (best("far too dear")[0], best(paraphrase)[1]) == ((1, 4), None)
+    monkeypatch.setattr(meaning, "sentence_encoder", BagOfWords)
+    Library().index()
+    assert best(paraphrase)[0] == (1, 4)
+
+
+def test_a_damaged_transcript_is_read_again(film):
+    Library().index(film.parent)
+    with Store(library_folder()).connected() as database:
+        database.execute("UPDATE transcripts SET arrays = x'00' WHERE length")
+    assert not Library().search("far too dear").found
+    Library().index()
+    assert best("far too dear")[0] == (1, 4)
+
+
+def test_marks_apply_to_what_is_said(film):
+    library = Library()
+    library.teach("far too dear", film, wrong=[(1, 4)])
+    library.teach("find out who paid", film, right=[(6.5, 11)])
+    assert best("far too dear")[1] is find(film, "far too dear").moments[0].said is None
+    assert find(film, "far too dear", untaught=True).moments[0].said
+    assert best("find out who paid") == ((6.5, 11), "We never did find out who paid for the Crème Brûlée.")
+
+
+def test_a_search_without_words_loads_nothing_for_them(film):
+    film.with_suffix(".srt").unlink()
+    Library().index(film.parent)
+    for command in (["search", "red"], ["find", film, "red"]):
+        run = subprocess.run(
+            [sys.executable, "-X", "importtime", "-m", "tests.stand_in", *command],
+            capture_output=True,
+            text=True,
+        )
+        loaded = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
+        assert (run.returncode, "numpy" in loaded) == (0, True)
+        assert not loaded & {
+            "pysubs2",
+            "rapidfuzz",
+            "tokenizers",
+            "faster_whisper",
+            "opentimelineio",
+            "torch",
+        }
+
+
+probabilities = st.floats(0.1, 0.99)
+
+
+@given(
+    st.floats(0, 1),
+    st.lists(probabilities, max_size=4),
+    st.lists(st.tuples(st.integers(0, 45), probabilities), min_size=1),
+)
+def test_one_ranking_is_coherent(presence, seen, said):
+    pictures = [
+        ("v", Moment(10 * n, 10 * n + 5, score)) for n, score in enumerate(sorted(seen, reverse=True))
+    ]
+    words = [("v", Moment(start, start + 3, score, said="x")) for start, score in said]
+    both = Ranking(False, presence, pictures).with_said(words, {"v": 46}, [], 100)
+    moments = [moment for _, moment in both.moments]
+    assert presence - 1e-9 <= both.presence <= 1
+    assert [m.score for m in moments] == sorted((m.score for m in moments), reverse=True)
+    assert all(0 <= m.score <= 1 and m.end <= 46 for m in moments)
+    spans = sorted(m.span for m in moments)
+    assert all(a[1] <= b[0] for a, b in pairwise(spans))
+    assert [m.start for m in moments if not m.said] == sorted(m.start for m in moments if not m.said)
