@@ -77,7 +77,7 @@ def trained_models(spliced, out, changes, train_videos, device):
 
     def fitted(name, recipe):
         with charged(ledger, f"train {name}"):
-            return train(recipe, labels, val, folders, out / name, device)["steps"]
+            return train(recipe, labels, val, folders, out / name, device).steps
 
     full = read_recipe("evident-small", ALONE | {"val_queries": 0, "checkpoint_seconds": 60} | changes)
     if not (out / "evident").exists():

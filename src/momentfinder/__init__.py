@@ -9,25 +9,35 @@ TYPE_CHECKING = False  # importing `typing` takes longer than all else before th
 
 if TYPE_CHECKING:
     from momentfinder.api import find, load
+    from momentfinder.datasets import Example, Prediction, read_annotations
     from momentfinder.errors import MomentFinderError, VideoError
     from momentfinder.library.indexing import IndexReport
     from momentfinder.library.library import Library
     from momentfinder.library.listing import Listing
     from momentfinder.library.marks import Mark, Marks
     from momentfinder.library.results import Hit, Results
+    from momentfinder.metrics import Estimate
+    from momentfinder.metrics.scores import Score, Scores
     from momentfinder.moments import Answer, Moment
     from momentfinder.pipeline.model import Model
+    from momentfinder.training.result import TrainingResult
+    from momentfinder.workflow import CalibrationResult, calibrate, predict, score, train
 else:
     _HOMES = {
         "api": ("find", "load"),
+        "datasets": ("Example", "Prediction", "read_annotations"),
         "errors": ("MomentFinderError", "VideoError"),
         "library.indexing": ("IndexReport",),
         "library.library": ("Library",),
         "library.listing": ("Listing",),
         "library.marks": ("Mark", "Marks"),
         "library.results": ("Hit", "Results"),
+        "metrics": ("Estimate",),
+        "metrics.scores": ("Score", "Scores"),
         "moments": ("Answer", "Moment"),
         "pipeline.model": ("Model",),
+        "training.result": ("TrainingResult",),
+        "workflow": ("CalibrationResult", "calibrate", "predict", "score", "train"),
     }
 
     def __getattr__(name):
@@ -42,6 +52,9 @@ else:
 
 __all__ = [
     "Answer",
+    "CalibrationResult",
+    "Estimate",
+    "Example",
     "Hit",
     "IndexReport",
     "Library",
@@ -51,8 +64,17 @@ __all__ = [
     "Model",
     "Moment",
     "MomentFinderError",
+    "Prediction",
     "Results",
+    "Score",
+    "Scores",
+    "TrainingResult",
     "VideoError",
+    "calibrate",
     "find",
     "load",
+    "predict",
+    "read_annotations",
+    "score",
+    "train",
 ]

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from momentfinder.errors import MomentFinderError, VideoError
 from momentfinder.grounders.base import StoredFeatures
 from momentfinder.grounders.demr.config import MaskingSettings, VideoSettings
+from momentfinder.grounders.demr.grounder import CANNOT_TELL
 from momentfinder.grounders.demr.masking import Masker
 from momentfinder.grounders.demr.reader import FeatureReader
 from momentfinder.grounders.demr.stored import read_rows
@@ -152,3 +154,58 @@ def test_an_encoder_that_made_the_stored_text_fills_in_what_is_missing(toy, clip
 def test_a_label_after_the_end_is_refused(toy):
     with pytest.raises(MomentFinderError, match="labelled from 500 s"):
         toy.model(samples=[replace(toy.samples()[0], windows=((500, 510),))])
+
+
+def test_a_training_window_is_never_placed_around_a_moment_past_the_end(toy):
+    sample = replace(toy.samples()[0], windows=((500, 510), (1, 3)))
+    model = toy.model({"max_clips": 6}, samples=[sample])
+    _, labels, _ = model.collate([sample] * 20, list(map(np.random.default_rng, range(20))))
+    assert labels.foreground.sum(1).tolist() == [2] * 20
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("charades.txt", "val0 1 3##a ball"),
+        ("sheet.csv", "video,query,start,end\nval0,a ball,1,3"),
+        ("lines.jsonl", '{"vid": "val0", "query": "a ball", "relevant_windows": [[1, 3]]}'),
+        ("videos.json", '{"val0": {"duration": 16, "sentences": ["a ball"], "timestamps": [[1, 3]]}}'),
+    ],
+)
+def test_text_features_are_not_paired_by_row_number(toy, tmp_path, cli, name, text):
+    (tmp_path / name).write_text(text)
+    for command in (
+        ["predict", tmp_path / name, *toy.flags, "--out", tmp_path / "out"],
+        [*toy.command(tmp_path / "out"), "--val", tmp_path / name],
+    ):
+        outcome = cli(*command)
+        assert (outcome.code, "go by qid" in outcome.err) == (2, True)
+
+
+def test_train_and_val_cannot_share_a_qid_for_two_queries(toy, tmp_path, cli):
+    (tmp_path / "val.csv").write_text("qid,video,query,start,end\n0,val0,a cat,1,3")
+    assert "qid 0 is one query in" in cli(*toy.command(tmp_path / "out"), "--val", tmp_path / "val.csv").err
+
+
+def test_streams_of_one_width_keep_their_order(toy, tmp_path):
+    for name in ("here/rgb", "here/flow", "moved/rgb", "moved/flow", "moved/other"):
+        shutil.copytree(toy.folder / "video", tmp_path / name / "features")
+
+    def from_folders(*names):
+        sample = toy.samples()[0]
+        streams = tuple(tmp_path / name / "features" / f"{sample.vid}.npz" for name in names)
+        return replace(sample, source=replace(sample.source, streams=streams))
+
+    model = toy.model(samples=[from_folders("here/rgb", "here/flow")])
+    assert not model.features(from_folders("moved/rgb", "moved/flow").source).warnings
+    assert "Check that" in model.features(from_folders("moved/rgb", "moved/other").source).warnings[0]
+    with pytest.raises(MomentFinderError, match="rgb/features, then flow/features"):
+        model.features(from_folders("moved/flow", "moved/rgb").source)
+
+
+def test_a_model_that_cannot_tell_absent_events_says_so_and_hides_no_answer(toy):
+    model, samples = toy.model().eval(), toy.samples()  # untrained
+    with torch.no_grad():
+        model.conclude(samples)
+        groundings = [model.ground(sample.source, [sample.query], 1)[0] for sample in samples]
+    assert all(grounding.found and CANNOT_TELL in grounding.warnings for grounding in groundings)

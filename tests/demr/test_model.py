@@ -125,12 +125,12 @@ def learnt(tmp_path_factory):
 
 
 def test_it_learns_and_the_saved_model_scores_as_in_training(learnt, cli, tmp_path):
-    toy, record, _ = learnt
+    toy, result, _ = learnt
     val, out = toy.folder / "val.jsonl", tmp_path / "predictions.jsonl"
     assert cli("predict", val, *toy.flags, "--model", toy.folder / "run", "--out", out).code == 0
-    assert record["best"]["R1@0.5"] >= 90
+    assert result.val["R1@0.5"] >= 90
     assert json.loads(cli("score", out, val, "--json").out)["mIoU"] == pytest.approx(
-        record["best"]["mIoU"], abs=0.05
+        result.val["mIoU"], abs=0.05
     )
 
 

@@ -9,6 +9,7 @@ import torch
 from momentfinder.features import Encoder
 from momentfinder.features.features import unit
 from momentfinder.grounders import default, demr
+from momentfinder.grounders.demr.grounder import CANNOT_TELL
 from momentfinder.grounders.demr.rescoring import (
     CandidateBatch,
     Rescoring,
@@ -45,13 +46,14 @@ def footage(tmp_path_factory):
 
 @pytest.mark.parametrize("recipe", ["demr-small", "demr-finetune"])
 def test_train_and_then_find_on_ones_own_videos(footage, clip, cli, tmp_path, recipe):
-    sets = [f"encoder.name={clip}", "runtime=exact", "grounding.epochs=2", "max_clips=12"]
+    sets = [f"encoder.name={clip}", "runtime=exact", "grounding.epochs=2", "max_clips=12", "baseline=null"]
     sets += [f"text_encoder={clip}"] * (recipe == "demr-small")
     files = ["--train", footage / "train.csv", "--val", footage / "val.csv", "--out", tmp_path]
     trained = cli("train", recipe, *files, "--videos", footage, *(f"--set={each}" for each in sets))
     assert trained.code == 0, trained.err
     answer = json.loads(cli("find", footage / "4.mp4", "a red box", "--model", tmp_path, "--json").out)
-    assert (answer["duration"] >= 36, answer["warnings"]) == (True, [])
+    assert answer["duration"] >= 36
+    assert set(answer["warnings"]) <= {CANNOT_TELL}
     assert "was cut" in load(str(tmp_path)).find(footage / "4.mp4", "a red box " * 9).warnings[0]
     scores = [moment["score"] for moment in answer["moments"]]
     assert scores == sorted(scores, reverse=True)

@@ -69,8 +69,9 @@ def tiny_evident(tiny_settings, samples):
     """Makes a model that is ready to train. `perturbed` moves the zeros that hide the adapters."""
 
     def make(family="qwen2_5_vl", overrides=None, perturbed=True):
+        config = Config().changed(tiny_settings(family) | (overrides or {}))
         torch.manual_seed(0)
-        model = TrainingModule(Config().changed(tiny_settings(family) | (overrides or {})), CPU)
+        model = TrainingModule(config, CPU)
         if perturbed:
             for name, parameter in model.named_parameters():
                 if name in model.learnt():

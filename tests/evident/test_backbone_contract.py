@@ -4,15 +4,15 @@ from itertools import islice
 
 import pytest
 import torch
+import transformers
 from accelerate.utils import send_to_device
 from torch.testing import assert_close
-from transformers import AutoModelForImageTextToText
+from transformers.image_utils import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 
 from momentfinder import pretrained
 from momentfinder.grounders import evident
 from momentfinder.grounders.evident import decoding
 from momentfinder.grounders.evident.backbones import FAMILIES
-from momentfinder.grounders.evident.backbones.base import normalised
 from momentfinder.grounders.evident.batch import collate
 from momentfinder.grounders.evident.head import head_inputs
 from momentfinder.grounders.evident.prompt import Prompt
@@ -45,21 +45,53 @@ def asked(model, samples):
     return prompts, torch.stack([model.processor.complete(visual)[0] for visual in visuals])
 
 
-@torch.no_grad()
-def test_at_initialisation_cached_tokens_give_what_the_stock_model_makes_of_pixels(make, samples):
-    model, video = make(perturbed=False), samples[0].source
-    backbone = model.backbone
-    model.processor.complete(model.processor.read(video), training=True)
-    cached = model.processor.read(video)
-    assert cached.pictures is None
-    batch, output = model.prefill(cached, samples[0].query)
+def stock_inputs(model, video, batch):
+    """What transformers' own image processor makes of the frames, with that family's published statistics."""
+    config, side = model.backbone.model.config, model.backbone.frame_size
+    frames = list(sample_frames(video, model.processor.whole, model.config.frames, side).pictures.numpy())
+    as_they_are = {"do_resize": False, "return_tensors": "pt"}
+    inputs = {"input_ids": batch.ids, "attention_mask": batch.real.long()}
+    if config.model_type == "smolvlm":
+        processor = transformers.SmolVLMImageProcessorPil(
+            do_image_splitting=False, max_image_size={"longest_edge": side}
+        )
+        return inputs | dict(processor([frames], **as_they_are))
+    if config.model_type == "internvl":
+        processor = transformers.GotOcr2ImageProcessorPil(
+            image_mean=IMAGENET_DEFAULT_MEAN, image_std=IMAGENET_DEFAULT_STD
+        )
+        return inputs | {"pixel_values": processor(frames, **as_they_are).pixel_values}
+    halves = {"image_mean": 0.5, "image_std": 0.5} if config.model_type == "qwen3_vl" else {}
+    processor = transformers.Qwen2VLImageProcessorPil(patch_size=config.vision_config.patch_size, **halves)
+    visual = (batch.ids == config.image_token_id).int()
+    return inputs | dict(processor(frames, **as_they_are), mm_token_type_ids=visual)
 
-    stock = pretrained.load_model(model.config.backbone, AutoModelForImageTextToText, CPU, torch.float32)
-    pictures = sample_frames(video, model.processor.whole, model.config.frames, backbone.frame_size).pictures
-    inputs = backbone.image_inputs(normalised(pictures, backbone.mean, backbone.std))
-    if "image_grid_thw" in inputs:
-        inputs["mm_token_type_ids"] = (batch.ids == backbone.image_token).int()
-    assert_close(model.model.logits(output.hidden), stock(input_ids=batch.ids, **inputs).logits, **CLOSE)
+
+@pytest.mark.parametrize("penalty", [None, 3.0])
+@torch.no_grad()
+def test_untrained_it_decodes_cached_tokens_as_transformers_decodes_pixels(make, samples, penalty):
+    """Two prompts of unequal length, so one is padded."""
+    model = make({"repetition_penalty": "backbone"}, perturbed=False)
+    stock = pretrained.load_model(
+        model.config.backbone, transformers.AutoModelForImageTextToText, CPU, torch.float32
+    )
+    for each in (stock, model.backbone.model):
+        each.generation_config.repetition_penalty = penalty
+    video = samples[1].source
+    model.processor.complete(model.processor.read(video), training=True)
+    assert model.processor.read(video).pictures is None
+    prompts, vision = asked(model, samples[1:])
+    assert len(prompts[0].ids) != len(prompts[1].ids)
+    for prompt, ours in zip(prompts, first_logits(model, prompts, vision, 4), strict=True):
+        inputs = stock_inputs(model, video, collate([prompt], model.backbone))
+        greedy = {
+            "do_sample": False,
+            "max_new_tokens": 4,
+            "output_scores": True,
+            "return_dict_in_generate": True,
+        }
+        theirs = torch.cat(stock.generate(**inputs, **greedy).scores)
+        assert_close(ours[: len(theirs)], theirs, **CLOSE)
 
 
 @torch.no_grad()

@@ -69,6 +69,15 @@ def test_a_frozen_models_states_are_computed_once_and_are_those_of_joint_trainin
     assert_close(first, {name: expected[name] for name in first})
 
 
+def test_no_label_is_made_up_for_a_window_that_holds_none(tiny_evident, samples):
+    model = tiny_evident(overrides={"shortlist.use": "always", "window_seconds": 7})
+    late, partly = (replace(samples[1], windows=((20, 30), *rest)) for rest in ((), ((1, 3),)))
+    assert model.learnable([late, partly]) == [partly]
+    assert np.allclose(model.collate([partly], []).targets[0], [1 / 7, 3 / 7])
+    with pytest.raises(MomentFinderError, match="labelled from 20 s"):
+        model.collate([late], [])
+
+
 def test_a_long_video_trains_on_a_window_around_its_label(tiny_evident, samples):
     model = tiny_evident(overrides={"shortlist.use": "always", "window_seconds": 7, "timestamps": "absolute"})
     assert [window_of(sample, model)[1] for sample in samples] == [(0, math.inf), (0, 7), (3, 10)]

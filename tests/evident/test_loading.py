@@ -66,6 +66,7 @@ def test_the_authors_checkpoint_loads_by_subfolder_with_its_own_protocol(theirs,
     model, folder = theirs
     loaded = load(f"{folder.parent}:qvhighlights", "cpu", small, whole_videos=True).grounder
     assert isinstance(loaded, EvidentGrounder)
+    assert loaded.config.repetition_penalty == "backbone"
     assert_close(loaded.state_dict(), model.state_dict(), atol=0, rtol=0)
     assert (loaded.config.frames, loaded.config.timestamps, loaded.config.pad_duration) == (
         60,

@@ -60,7 +60,9 @@ def scenes(tmp_path_factory):
 def command(scenes, tiny_settings):
     def arguments(out, settings, recipe="evident-small", train=scenes / "train.jsonl"):
         shared = {"shortlist.use": "never", "max_answer_tokens": 10, "frames": 3, "frame_size": 16}
-        chosen = tiny_settings() | shared | {"val_queries": 0, "max_minutes": None} | settings
+        chosen = (
+            tiny_settings() | shared | {"val_queries": 0, "max_minutes": None, "baseline": None} | settings
+        )
         data = ("--train", train, "--val", scenes / "val.jsonl", "--videos", scenes)
         return ["train", recipe, *map(str, data), "--out", str(out), *flags(chosen)]
 
@@ -154,6 +156,12 @@ def test_the_authors_annotation_files_train_as_they_are(cli, command, tmp_path):
     assert (tmp_path / "model/weights.safetensors").exists()
 
 
+def test_a_query_labelled_beyond_what_the_model_sees_is_left_out(cli, command, tmp_path):
+    outcome = succeed(cli, *command(tmp_path / "model", {"max_steps": 1, "first_seconds": 3}))
+    assert "Left out 24 training queries" in outcome.err
+    assert "on 48 queries" in outcome.err
+
+
 def test_sharding_by_layer_changes_neither_gradients_nor_answers(tiny_evident, samples):
     whole, sharded = (tiny_evident(overrides={"dtype": "bf16", "checkpointing": True}) for _ in range(2))
     distributed.init_process_group("gloo", store=distributed.HashStore(), rank=0, world_size=1)
@@ -162,6 +170,8 @@ def test_sharding_by_layer_changes_neither_gradients_nor_answers(tiny_evident, s
         units = [module for module in root.modules() if type(module).__name__ in sharded.sharded_layers]
         for unit in (*reversed(units), root):
             fully_shard(unit, mesh=init_device_mesh("cpu", (1,)))
+        with evaluating(root):  # as `validate_first` does
+            sharded.ground(samples[0].source, [samples[0].query], 1)
         root.train()(sharded.collate(samples, [])).total.backward()
         found = {name: p.grad.full_tensor() for name, p in sharded.named_parameters() if p.requires_grad}
         with evaluating(root):
@@ -189,7 +199,7 @@ def test_one_command_makes_table_1(cli, scenes, tiny_settings, tmp_path, monkeyp
         (tmp_path / name / "videos").mkdir(parents=True, exist_ok=True)
         shutil.copy(scenes / "train0.mp4", tmp_path / name / "videos")
         (tmp_path / name / file).write_text(texts[name])
-    tiny = flags(tiny_settings() | {"frame_size": 8, "max_answer_tokens": 1, "workers": 0})
+    tiny = flags(tiny_settings() | {"frame_size": 8, "max_answer_tokens": 1, "workers": 0, "baseline": None})
     monkeypatch.setattr(evident_tables, "run", lambda launcher, *arguments: succeed(cli, *arguments).out)
     monkeypatch.setattr(
         sys, "argv", ["", "1", "--data", str(tmp_path), "--out", str(tmp_path / "runs"), *tiny]

@@ -57,7 +57,7 @@ def test_the_library_opens_whole_and_needs_no_video_to_find_its_events(root):
 
 @pytest.mark.parametrize("run", RUNS)
 def test_an_unfinished_run_ends_as_the_unbroken_one_did(root, cli, run):
-    outcome = cli(*stored.training(root, *RUNS[run], f"unfinished/{run}"))
+    outcome = cli(*stored.training(root, *RUNS[run], f"unfinished/{run}"), "--set=baseline=null")
     assert (outcome.code, "from step 5" in outcome.err) == (0, True), outcome.err
     folders = root / "unfinished" / run, root / run
     resumed, unbroken = (

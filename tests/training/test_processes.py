@@ -71,6 +71,16 @@ def test_sharded_processes_resume_a_run_and_agree_with_one(toy, tmp_path, monkey
     assert_learnt_alike(tmp_path / "run", tmp_path / "alone")
 
 
+def test_sharded_processes_validate_before_their_first_step(toy, tmp_path):
+    launch(
+        toy,
+        tmp_path,
+        {"reconstruction.epochs": 0, "grounding.epochs": 1, "validate_first": "true"},
+        SHARD="1",
+    )
+    assert [row["epoch"] for row in read_log(tmp_path / "run/log.jsonl") if row["kind"] == "val"] == [0, 1]
+
+
 def test_workers_build_the_same_batches(toy, tmp_path):
     toy.train(tmp_path / "here")
     toy.train(tmp_path / "there", {"workers": 1})

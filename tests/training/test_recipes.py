@@ -1,11 +1,14 @@
 import math
 
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.demr_sweep import GROUPS
 from momentfinder.errors import MomentFinderError
+from momentfinder.grounders.evidential.head import Belief
+from momentfinder.grounders.evidential.losses import evidential_losses, student_nll
 from momentfinder.settings import parse_overrides
 from momentfinder.training.recipe import Stage, bundled_names, read_recipe
 from momentfinder.training.samples import StepDataset
@@ -51,6 +54,20 @@ def test_a_bad_recipe_is_explained(tmp_path, text, overrides, message):
     (tmp_path / "mine.toml").write_text(text)
     with pytest.raises(MomentFinderError, match=message):
         read_recipe(tmp_path / "mine.toml", overrides)
+
+
+@pytest.mark.parametrize("name", ["qvhighlights", "charades", "tacos", "charades-cd", "activitynet-cd"])
+def test_the_papers_geom_sees_32_samples_at_once_and_counts_twice(name):
+    recipe = read_recipe(f"demr-{name}")
+    steps = StepDataset(
+        Echo(), range(128), (0,), recipe.training.batch_size, recipe.training.micro_batch_size
+    )
+    assert [len(micro.batch) for micro in steps[0]] == [32] * 4
+    belief, shares = Belief(*torch.rand(4, 5, 2) + 0.1), torch.full([5], 0.2)
+    terms = evidential_losses(belief, torch.zeros(5, 2), shares, recipe.model.evidential)
+    assert terms["nll"].item() == pytest.approx(
+        1e-3 * 2 * student_nll(belief, torch.zeros(5, 2)).mean().item(), abs=1e-7
+    )
 
 
 def test_the_papers_schedule_warms_up_for_10_epochs_and_drops_at_160():

@@ -1,6 +1,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -19,9 +20,11 @@ from momentfinder.grounders.demr import Demr
 from momentfinder.training import trainer
 from momentfinder.training.checkpoint import read_checkpoint
 from momentfinder.training.log import read_log
+from momentfinder.training.processes import adamw
+from momentfinder.training.recipe import TrainingSettings
 from tests.demr.toy import Toy
 
-EVERY_STEP = {"checkpoint_seconds": 0, "log_every": 2}
+EVERY_STEP = {"checkpoint_seconds": 0, "log_every": 2, "decay_norms_and_biases": False}
 
 
 class Killed(BaseException):
@@ -93,7 +96,9 @@ def test_a_killed_process_resumes(toy, tmp_path, cli):
     assert_same_run(tmp_path / "killed", tmp_path / "whole")
 
 
-def test_a_run_resumes_although_settings_were_added_since_it_began(toy, unbroken, tmp_path, monkeypatch):
+def test_a_run_resumes_although_settings_were_added_since_it_began(
+    toy, unbroken, tmp_path, monkeypatch, caplog
+):
     save = trainer.Trainer._save_checkpoint
     with monkeypatch.context() as patch:
         patch.setattr(trainer.Trainer, "_save_checkpoint", lambda self: (save(self), 1 / 0))
@@ -102,9 +107,8 @@ def test_a_run_resumes_although_settings_were_added_since_it_began(toy, unbroken
     record = json.loads((tmp_path / "run.json").read_text())
     del record["recipe"]["training"]["select"], record["recipe"]["model"]["decoding"]
     (tmp_path / "run.json").write_text(json.dumps(record))
-    with pytest.raises(MomentFinderError, match='select="mIoU"'):
-        toy.train(tmp_path, EVERY_STEP | {"select": "last"})
-    toy.train(tmp_path, EVERY_STEP)
+    toy.train(tmp_path, EVERY_STEP | {"select": "last"})  # as a later release's recipe might say
+    assert "before training.select could be set" in caplog.text
     assert_same_run(tmp_path, unbroken)
 
 
@@ -122,14 +126,14 @@ def test_the_epoch_that_is_best_on_val_is_kept(toy, tmp_path, monkeypatch):
         return {"mIoU": [10.0, 20.0, 30.0, 25.0][len(seen) - 1]}
 
     monkeypatch.setattr(trainer, "validate", validate)
-    assert toy.train(tmp_path, {"grounding.epochs": 3, "validate_first": True})["best"]["epoch"] == 2
+    assert toy.train(tmp_path, {"grounding.epochs": 3, "validate_first": True}).epoch == 2
     torch.testing.assert_close(load_file(tmp_path / "weights.safetensors"), seen[2], atol=0, rtol=0)
 
 
 def test_budgets_end_a_stage(toy, tmp_path):
     changes = {"reconstruction.max_minutes": 1e-9, "grounding.max_steps": 4, "val_queries": 0}
-    record = toy.train(tmp_path, changes)
-    assert (record["steps"], record["best"]) == (5, None)
+    result = toy.train(tmp_path, changes)
+    assert (result.steps, result.epoch, result.assessment.miou.n) == (5, None, 6)
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(toy, tmp_path, cli, monkeypatch):
@@ -150,9 +154,9 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(toy, t
 
 def test_a_finished_run_is_left_alone(toy, unbroken, cli):
     before = {path: path.stat().st_mtime_ns for path in unbroken.iterdir()}
-    outcome = cli(*toy.command(unbroken, "log_every=2"))
+    outcome = cli(*toy.command(unbroken, "log_every=2", "decay_norms_and_biases=false"))
     assert (outcome.code, "finished" in outcome.err) == (0, True)
-    outcome = cli(*toy.command(unbroken, "log_every=2", "seed=3"))
+    outcome = cli(*toy.command(unbroken, "log_every=2", "decay_norms_and_biases=false", "seed=3"))
     assert (outcome.code, "a different run, with seed=0" in outcome.err) == (2, True)
     assert before == {path: path.stat().st_mtime_ns for path in unbroken.iterdir()}
 
@@ -176,6 +180,25 @@ def test_bad_input_fails_before_anything_is_written(toy, tmp_path, cli, damage, 
     assert outcome.code == 2
     assert message in outcome.err
     assert not (tmp_path / "out").exists()
+
+
+def test_every_missing_video_is_named(toy, tmp_path, cli):
+    shutil.copytree(toy.folder, tmp_path / "toy")
+    for vid in (missing := ("train1", "train7", "val2")):
+        (tmp_path / "toy" / "video" / f"{vid}.npz").unlink()
+    outcome = cli(*Toy(tmp_path / "toy").command(tmp_path / "out"))
+    assert (outcome.code, re.findall(r"(?:train|val)\d", outcome.err)[1:]) == (2, list(missing))
+
+
+def test_norms_and_biases_can_be_spared_weight_decay():
+    model = torch.nn.Sequential(torch.nn.Linear(2, 2), torch.nn.LayerNorm(2))
+    for decays in (True, False):
+        before = [parameter.detach().clone() for parameter in model.parameters()]
+        for parameter in model.parameters():
+            parameter.grad = torch.zeros_like(parameter)
+        adamw(model, TrainingSettings(weight_decay=9, decay_norms_and_biases=decays), fused=False).step()
+        shrunk = [not torch.equal(*pair) for pair in zip(before, model.parameters(), strict=True)]
+        assert shrunk[:3] == [True, decays, decays]
 
 
 def test_a_folder_of_other_things_or_in_use_is_refused(toy, tmp_path):

@@ -4,28 +4,28 @@ import os
 import sys
 from pathlib import Path
 
-import torch
 from safetensors.torch import save_file
 from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.fsdp import fully_shard
 
 from momentfinder.cli.app import main
 from momentfinder.training import checkpoint, trainer
-from momentfinder.training.processes import Root
+from momentfinder.training.processes import Root, adamw
 
 
-def sharded(machine, grounder, **adamw):
+def sharded(machine, grounder, settings):
     """What accelerate does for FSDP, which it offers on GPUs only."""
     mesh, root = init_device_mesh("cpu", (machine.accelerator.num_processes,)), Root(grounder)
     for unit in (grounder.network.moments, root):
         fully_shard(unit, mesh=mesh)
-    return root, torch.optim.AdamW([p for p in root.parameters() if p.requires_grad], **adamw)
+    return root, adamw(root, settings, fused=False)
 
 
 def run_and_save(self, run=trainer.Trainer.run):
-    run(self)
+    ious = run(self)
     weights = checkpoint.gather_weights(self.grounder, self.learnt)
     save_file(weights, Path(os.environ["ENDINGS"]) / f"{os.environ['RANK']}.safetensors")
+    return ious
 
 
 if __name__ == "__main__":

@@ -25,17 +25,24 @@ def calibrate(
     assignments: options.Assignments = None,
 ) -> None:
     """Make a model's scores, ranges and `found` hold on your footage. The --out folder is then a --model."""
+    from momentfinder import workflow
     from momentfinder.cli.tables import aligned
-    from momentfinder.datasets import read_annotations
-    from momentfinder.pipeline.calibrate import calibrate as run
-    from momentfinder.pipeline.source_folders import SourceFolders
 
-    examples = [e for path in annotations for e in read_annotations(path, clip=not no_clip, labelled=True)]
-    folders = SourceFolders(videos, features, text_features, clip_seconds)
-    outcome = run(
-        examples, folders, out, model, device, options.overrides(assignments, exact), level, miss_rate
+    outcome = workflow.calibrate(
+        *annotations,
+        out=out,
+        model=model,
+        videos=videos,
+        features=features,
+        text_features=text_features,
+        clip_seconds=clip_seconds,
+        level=level,
+        miss_rate=miss_rate,
+        clip=not no_clip,
+        device=device,
+        settings=options.overrides(assignments, exact),
     )
-    print(printable(f"Calibrated on {outcome.calibration.fitted_on}. Use it with --model {out}"))
+    print(printable(f"Calibrated on {outcome.fitted_on}. Use it with --model {out}"))
     if outcome.held_out:
         print("On videos held out in turn, with 95% intervals:")
         print("\n".join(aligned([[name, f"{e:.1f}", f"n={e.n}"] for name, e in outcome.held_out.items()])))

@@ -6,8 +6,6 @@ from typing import Annotated
 from typer import Option
 
 from momentfinder.cli import options
-from momentfinder.errors import MomentFinderError
-from momentfinder.progress import note, warn
 
 
 def predict(
@@ -25,26 +23,18 @@ def predict(
     assignments: options.Assignments = None,
 ) -> None:
     """Answer every query of a file, for `score`. Labels are not needed."""
-    from momentfinder.datasets import read_annotations
-    from momentfinder.pipeline.predict import predict_file
-    from momentfinder.pipeline.source_folders import SourceFolders
+    from momentfinder import workflow
 
-    examples = read_annotations(annotations, clip=not no_clip)
-    if out.exists() and out.samefile(annotations):
-        raise MomentFinderError(f"--out {out} is the annotation file itself. Choose another name.")
-    folders = SourceFolders(videos, features, text_features, clip_seconds)
-    rows = predict_file(
-        examples, folders, out, model, device, options.overrides(assignments, exact), overwrite
+    workflow.predict(
+        annotations,
+        model=model,
+        out=out,
+        videos=videos,
+        features=features,
+        text_features=text_features,
+        clip_seconds=clip_seconds,
+        overwrite=overwrite,
+        clip=not no_clip,
+        device=device,
+        settings=options.overrides(assignments, exact),
     )
-    if rows is None:
-        return
-    failed = [row for row in rows if "error" in row]
-    if len(failed) == len(rows):
-        raise MomentFinderError(f"No query of {annotations} could be answered. {failed[0]['error']}")
-    if unusable := list(dict.fromkeys(row["vid"] for row in failed)):
-        warn(
-            f"{len(failed):,} queries have no answer, as their videos are missing or unreadable: "
-            f"{', '.join(unusable[:10])}{' and more' if unusable[10:] else ''}. Their rows have an `error`; "
-            "the same command tries them again."
-        )
-    note(f"Answered {len(rows) - len(failed):,} of {len(rows):,} queries in {out}")

@@ -1,5 +1,6 @@
 """`momentfinder train`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -23,18 +24,20 @@ def train(
     log_to: Annotated[list[str] | None, Option(help="Also log to tensorboard or wandb; repeatable.")] = None,
 ) -> None:
     """Train a grounder on labelled moments. The --out folder is then a --model."""
-    from momentfinder.pipeline.source_folders import SourceFolders
-    from momentfinder.settings import parse_overrides
-    from momentfinder.training.recipe import read_recipe
+    from momentfinder import workflow
 
-    folders = SourceFolders(videos, features, text_features, clip_seconds)
-    chosen = read_recipe(recipe, parse_overrides(assignments or ()))
-
-    from momentfinder.training.train import train as run
-    from momentfinder.training.validation import MEASURES
-
-    if record := run(chosen, train, val, folders, out, device, log_to or ()):
-        print(printable(f"The model is in {out}."))
-        if best := record["best"]:
-            figures = ", ".join(f"{name} {best[name]:.1f}" for name in MEASURES)
-            print(f"Kept epoch {best['epoch']:.4g}, with val {figures}.")
+    result = workflow.train(
+        recipe,
+        train,
+        val,
+        out=out,
+        videos=videos,
+        features=features,
+        text_features=text_features,
+        clip_seconds=clip_seconds,
+        device=device,
+        settings=options.overrides(assignments),
+        log_to=log_to or (),
+    )
+    if os.environ.get("RANK", "0") == "0":
+        print(printable(str(result)))

@@ -1,11 +1,13 @@
 """Reading any annotation file: recognise its format, then repair what cannot be used as it stands."""
 
+import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import overload
 
+from momentfinder.datasets import fields
 from momentfinder.datasets.example import Example
 from momentfinder.datasets.formats import by_video, charades_sta, didemo, evident, qvhighlights, spreadsheet
 from momentfinder.datasets.source import Source
@@ -14,6 +16,8 @@ from momentfinder.moments import Span
 from momentfinder.progress import warn
 
 FORMATS = (didemo, evident, by_video, qvhighlights, charades_sta, spreadsheet)
+
+LabelSource = str | os.PathLike[str] | Iterable[Example]
 
 CLIPPED = "clipped to the video"
 BROKEN = "dropped as reversed or empty"
@@ -59,14 +63,38 @@ class Annotations(Sequence[Example]):
 def read_annotations(path: Path | str, clip: bool = True, labelled: bool = False) -> Annotations:
     """Read a file and warn of its repairs. With `labelled`, refuse one with any unlabelled query."""
     source = Source(Path(path))
-    examples = _read(source)
-    _refuse_repeated_ids(source.path, examples)
+    return _checked(source.path, _read(source), clip, labelled)
+
+
+def as_annotations(labels: LabelSource, clip: bool = True, labelled: bool = False) -> Annotations:
+    """A file, or examples made in Python, under the same checks."""
+    if isinstance(labels, str | os.PathLike):
+        return read_annotations(Path(labels).expanduser(), clip, labelled)
+    if isinstance(labels, Annotations) and all(e.windows is not None or not labelled for e in labels):
+        return labels
+    return _checked(Path("the list of examples"), list(map(_with_spans, labels)), clip, labelled)
+
+
+def _with_spans(example: Example) -> Example:
+    if not isinstance(example, Example):
+        raise MomentFinderError(f"Labels are a file or a list of Example, which {example!r:.60} is not.")
+    try:
+        spans = None if example.windows is None else fields.spans(list(map(list, example.windows)))
+    except (TypeError, ValueError) as error:
+        raise MomentFinderError(
+            f"qid {example.qid}: give windows as [(start, end), ...], in seconds."
+        ) from error
+    return replace(example, windows=spans)
+
+
+def _checked(path: Path, examples: list[Example], clip: bool, labelled: bool) -> Annotations:
+    _refuse_repeated_ids(path, examples)
     if labelled and (bare := [example for example in examples if example.windows is None]):
         raise MomentFinderError(
             f"{path} has no labels for {len(bare):,} of its {len(examples):,} queries (the first is qid "
             f"{bare[0].qid}). Give each a start and an end, or use a labelled split."
         )
-    annotations = _repaired(source.path, examples, clip)
+    annotations = _repaired(path, examples, clip)
     if annotations.repairs:
         counts = "; ".join(f"{count:,} {repair}" for repair, count in sorted(annotations.repairs.items()))
         lost = "".join(f"; the first dropped is {e.query!r} in {e.vid}" for e in annotations.dropped[:1])

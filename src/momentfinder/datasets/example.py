@@ -21,6 +21,7 @@ class Example:
     concepts: tuple[str | None, str | None] | None = None  # subject and object
     chunks: tuple[tuple[int, int], ...] | None = None  # each DiDeMo annotator's first and last chunk
     opening: bool = False  # the labels cover only the first `duration` seconds of a longer file
+    has_id: bool = True  # false where `qid` only numbers the rows of one file
 
     def __post_init__(self) -> None:
         self.as_query()  # refuses an empty or overlong query

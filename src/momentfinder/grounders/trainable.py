@@ -39,6 +39,14 @@ def by_source(samples: Sequence[Sample]) -> dict[VideoSource, list[Sample]]:
     return grouped
 
 
+def late_label(sample: Sample, file: Path, duration: float) -> MomentFinderError:
+    """Labels without durations cannot be checked until their videos are read."""
+    return MomentFinderError(
+        f'"{sample.query.text}" is labelled from {min(sample.windows)[0]:g} s, but {file} ends at '
+        f"{duration:g} s. Correct its times."
+    )
+
+
 class Losses(NamedTuple):
     total: Tensor  # a mean over samples, so that any split of a batch gives the same gradient
     logged: dict[str, Tensor]  # scalars to average and log; the same keys for every batch of a stage
@@ -49,6 +57,10 @@ class Trainable(nn.Module, ABC):
 
     stages: ClassVar[tuple[str, ...]] = ("grounding",)  # the names that a recipe's stages may have
     sharded_layers: Sequence[str] = ()  # the names of the classes that FSDP shards one by one
+
+    def learnable(self, train: Sequence[Sample]) -> list[Sample]:
+        """Those with a label in the part of the video that the model sees."""
+        return list(train)
 
     def prepare(self, train: Sequence[Sample], val: Sequence[Sample]) -> None:
         """Fill caches and fit statistics. Runs on the device, in every process, and again on resuming."""

@@ -1,7 +1,7 @@
 """Where the footage of annotated queries comes from."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,8 @@ from momentfinder.errors import MomentFinderError, VideoError
 from momentfinder.grounders.base import StoredFeatures, VideoSource
 from momentfinder.video.clips import cut_clip
 from momentfinder.video.reader import Video, changed_while_read
+
+MOST_NAMED = 50
 
 
 class SourceFolders:
@@ -42,8 +44,27 @@ class SourceFolders:
         if self._folder:
             path = self._folder.find(example.vid)
             return _opening(path, example.duration) if example.opening and example.duration else path
+        if self.text_features and not example.has_id:
+            raise MomentFinderError(
+                f"The files in {self.text_features} go by qid, and these annotations give none. Use the JSON "
+                "lines that came with the features, or leave out --text-features."
+            )
         streams = tuple(_feature_file(folder, example.vid) for folder in self.features)
         return StoredFeatures(streams, self.text_features, self.clip_seconds, example.duration)
+
+    def require(self, examples: Iterable[Example]) -> None:
+        """Refuse now, naming them, if any videos are missing."""
+        causes: dict[str, VideoError] = {}
+        for example in examples:
+            try:
+                self.source(example)
+            except VideoError as error:
+                causes.setdefault(example.vid, error)
+        if causes:
+            first, *others = causes
+            listed = ", ".join(others[:MOST_NAMED]) + " and more" * (len(others) > MOST_NAMED)
+            also = f"\n{len(others):,} more cannot be used either: {listed}." if others else ""
+            raise VideoError(f"{causes[first]}{also}")
 
     def stamp(self, example: Example) -> str:
         """Changes when the example's video or features are replaced."""

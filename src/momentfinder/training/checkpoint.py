@@ -80,7 +80,7 @@ def gather_optimiser(optimiser: torch.optim.Optimizer) -> Tensors:
 
 
 def scatter_optimiser(optimiser: torch.optim.Optimizer, tensors: Mapping[str, Tensor]) -> None:
-    parameters = optimiser.param_groups[0]["params"]
+    parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
     state: dict[int, Tensors] = {}
     for key, value in tensors.items():
         index, _, name = key.partition("/")

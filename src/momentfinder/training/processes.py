@@ -16,6 +16,7 @@ from torch.distributed.fsdp import FSDPModule
 from momentfinder.devices import pick_device
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.trainable import Losses, Trainable
+from momentfinder.training.recipe import TrainingSettings
 
 PATIENCE = timedelta(hours=48)  # the others wait while the first process fills the caches
 LOW_PRECISION = {"bf16": torch.bfloat16, "fp16": torch.float16}
@@ -70,21 +71,30 @@ class Root(nn.Module):
         super().__init__()
         self.grounder = grounder
 
-    def forward(self, batch: Any) -> Losses:
-        losses: Losses = self.grounder(batch)
+    def forward(self, batch: Any) -> Losses | None:
+        losses: Losses | None = None if batch is None else self.grounder(batch)
         return losses
 
 
-def distribute(machine: Machine, grounder: Trainable, **adamw: Any) -> tuple[nn.Module, Any]:
+def adamw(module: nn.Module, settings: TrainingSettings, fused: bool) -> torch.optim.AdamW:
+    groups: dict[float, list[nn.Parameter]] = {}
+    for parameter in module.parameters():
+        if parameter.requires_grad:
+            decays = settings.decay_norms_and_biases or parameter.ndim > 1
+            groups.setdefault(settings.weight_decay * decays, []).append(parameter)
+    listed = [{"params": parameters, "weight_decay": decay} for decay, parameters in groups.items()]
+    return torch.optim.AdamW(listed, betas=settings.betas, fused=fused)
+
+
+def distribute(machine: Machine, grounder: Trainable, settings: TrainingSettings) -> tuple[nn.Module, Any]:
     """The grounder wrapped for training, and a new optimiser of the parameters that are not frozen."""
     accelerator = machine.accelerator
     if accelerator.is_fsdp2 and not (plugin := accelerator.state.fsdp_plugin).transformer_cls_names_to_wrap:
         plugin.transformer_cls_names_to_wrap = list(grounder.sharded_layers)
     accelerator.free_memory()
     gc.collect()  # an earlier stage's DDP hooks last until it is collected
-    learning = [parameter for parameter in grounder.parameters() if parameter.requires_grad]
     fused = machine.device.type in ("cpu", "cuda") and not accelerator.is_fsdp2
-    model, optimiser = accelerator.prepare(Root(grounder), torch.optim.AdamW(learning, fused=fused, **adamw))
+    model, optimiser = accelerator.prepare(Root(grounder), adamw(grounder, settings, fused))
     return model, optimiser
 
 
@@ -92,9 +102,10 @@ def distribute(machine: Machine, grounder: Trainable, **adamw: Any) -> tuple[nn.
 def evaluating(model: nn.Module) -> Iterator[None]:
     """Evaluation mode. Under FSDP, also gathers the root's parameters, since its `forward` is bypassed."""
     model.eval()
-    if isinstance(model, FSDPModule):
-        model.unshard()
     with torch.no_grad():
+        if isinstance(model, FSDPModule):
+            model(None)  # FSDP takes the first module that runs for its root
+            model.unshard()
         yield
     for module in model.modules():
         if isinstance(module, FSDPModule):

@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from momentfinder.datasets.text import read_text
 from momentfinder.errors import MomentFinderError
+from momentfinder.grounders.folder import DEFAULT
 from momentfinder.grounders.kinds import TRAINABLE, trainable_kind
 from momentfinder.settings import Overrides, Settings
 
@@ -40,6 +41,7 @@ class TrainingSettings(Settings):
     batch_size: PositiveInt = 32  # samples in an optimiser step, over all processes
     micro_batch_size: PositiveInt | None = None  # the most in one forward pass; gradients accumulate
     weight_decay: NonNegativeFloat = 0.0
+    decay_norms_and_biases: bool = True
     betas: tuple[Share, Share] = (0.9, 0.999)
     clip_norm: PositiveFloat | None = 1.0
     precision: Literal["auto", "no", "bf16", "fp16"] = "auto"
@@ -48,6 +50,7 @@ class TrainingSettings(Settings):
     validate_first: bool = False  # lets the untrained model win, for one that starts from a good answer
     val_queries: NonNegativeInt | None = None  # a cap; 0 turns validation off
     select: Literal["mIoU", "R1@0.3", "R1@0.5", "R1@0.7", "last"] = "mIoU"
+    baseline: str | None = DEFAULT  # the model to compare with on val, after training on videos
     log_every: PositiveInt | None = None  # steps; each epoch's end is logged in any case
     checkpoint_seconds: NonNegativeFloat = 300.0  # each epoch's end is saved in any case
 

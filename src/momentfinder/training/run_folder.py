@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from pydantic_core import to_json
 
 from momentfinder.cache import key_of
 from momentfinder.errors import MomentFinderError
@@ -16,13 +17,14 @@ from momentfinder.files import write_text
 from momentfinder.grounders.base import StoredFeatures
 from momentfinder.grounders.folder import read_versioned_json
 from momentfinder.grounders.trainable import Sample
+from momentfinder.progress import note
 from momentfinder.settings import flattened
 from momentfinder.training.recipe import Recipe
 
 FORMAT_VERSION = 1
 PACKAGES = ("momentfinder", "torch", "accelerate", "transformers", "peft", "numpy", "spacy")
-# These suit a run to its machine, so they may change when it resumes.
-ADJUSTABLE = {"training.micro_batch_size", "training.workers", "training.checkpoint_seconds"}
+# These suit a run to its machine or only report on it, so they may change when it resumes.
+ADJUSTABLE = {f"training.{key}" for key in ("micro_batch_size", "workers", "checkpoint_seconds", "baseline")}
 DRAFTS = ".*.partial*"  # what a kill leaves of an atomic write
 
 
@@ -31,7 +33,7 @@ class RunFolder:
         self, path: Path, recipe: Recipe[Any], train: Sequence[Sample], val: Sequence[Sample]
     ) -> None:
         """Refuses a folder that holds anything but this run. Writes nothing."""
-        self.path = path
+        self.path, self.recipe = path, recipe
         self.checkpoint = path / "checkpoint.safetensors"
         self.log = path / "log.jsonl"
         self._file, self._lock = path / "run.json", path / ".lock"
@@ -41,7 +43,8 @@ class RunFolder:
             stored = read_versioned_json(self._file, FORMAT_VERSION)
             if self._contents() - {self._file, self.log}:  # else it failed before it had anything to lose
                 self.record = stored
-                self._refuse_another(recipe, identity)
+                self._refuse_another(identity)
+                self._leave_out_later_settings()
         elif path.is_file() or self._contents():
             raise MomentFinderError(f"{path} is not empty and holds no training run. Choose another --out.")
 
@@ -77,19 +80,17 @@ class RunFolder:
 
     def _update(self, **values: Any) -> None:
         self.record |= values
-        write_text(self._file, json.dumps(self.record, indent=2) + "\n")
+        write_text(self._file, to_json(self.record, indent=2, inf_nan_mode="strings").decode() + "\n")
 
-    def _refuse_another(self, recipe: Recipe[Any], identity: Mapping[str, Any]) -> None:
-        # A setting added since the run began had, in effect, its default.
-        begun = self.record.get("recipe", {})
-        with suppress(MomentFinderError):  # another grounder's
-            begun = type(recipe).checked(begun, "").model_dump(mode="json")
-        ours, theirs = flattened(identity["recipe"]), flattened(begun)
+    def _refuse_another(self, identity: Mapping[str, Any]) -> None:
+        ours, theirs = flattened(identity["recipe"]), flattened(self.record.get("recipe", {}))
         differences = [
-            f"{key}={json.dumps(theirs.get(key))}"
-            for key in ours | theirs
-            if key not in ADJUSTABLE and ours.get(key) != theirs.get(key)
+            f"{key}={json.dumps(theirs[key])}"
+            for key in theirs
+            if key not in ADJUSTABLE and ours.get(key) != theirs[key]
         ]
+        begun = self.record.get("recipe", {}).get("stages", {})
+        differences += [f"no stage {name}" for name in self.recipe.stages if name not in begun]
         differences += [
             f"other --{key} data" for key in ("train", "val") if self.record.get(key) != identity[key]
         ]
@@ -98,6 +99,15 @@ class RunFolder:
                 f"{self.path} holds a different run, with {differences[0]}. "
                 "Repeat that run's command to resume it, or choose another --out."
             )
+
+    def _leave_out_later_settings(self) -> None:
+        """A run goes on as it began, which was with the defaults of any settings added since."""
+        begun = type(self.recipe).checked(self.record["recipe"], str(self._file))
+        ours, theirs = flattened(self.recipe.model_dump()), flattened(begun.model_dump())
+        later = {key: theirs[key] for key in theirs if key not in ADJUSTABLE and ours[key] != theirs[key]}
+        if later and not self.finished:
+            note(f"This run began before {', '.join(later)} could be set, and goes on without.")
+        self.recipe = self.recipe.changed(later)
 
 
 def _digest(samples: Sequence[Sample]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from momentfinder.datasets import read_annotations
+from momentfinder.datasets import Annotations, read_annotations
 from momentfinder.datasets.example import CLIP_SECONDS
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.trainable import Sample, Trainable
@@ -19,7 +19,22 @@ Splits = tuple[list[Sample], list[Sample]]  # train and val
 
 
 def read_samples(path: Path, folders: SourceFolders) -> list[Sample]:
-    """Fails at the first video that is missing."""
+    return samples_of(read_annotations(path, labelled=True), folders)
+
+
+def read_splits(train: Annotations, val: Annotations, folders: SourceFolders) -> Splits:
+    folders.require([*train, *val])
+    texts = {str(example.qid): example.query for example in train} if folders.text_features else {}
+    for example in val:
+        if texts.get(str(example.qid), example.query) != example.query:
+            raise MomentFinderError(
+                f"qid {example.qid} is one query in {train.path} and another in {val.path}, so they would "
+                "share a file of --text-features. Give each its own qid."
+            )
+    return samples_of(train, folders), samples_of(val, folders)
+
+
+def samples_of(labels: Annotations, folders: SourceFolders) -> list[Sample]:
     samples = [
         Sample(
             example.vid,
@@ -32,10 +47,10 @@ def read_samples(path: Path, folders: SourceFolders) -> list[Sample]:
                 for clip, ratings in (example.ratings or {}).items()
             ),
         )
-        for example in read_annotations(path, labelled=True)
+        for example in labels
     ]
     if not present(samples):
-        raise MomentFinderError(f"{path} marks every event as absent. Give some queries their times.")
+        raise MomentFinderError(f"{labels.path} marks every event as absent. Give some queries their times.")
     return samples
 
 

@@ -2,63 +2,85 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate.utils import broadcast_object_list
+from pydantic import TypeAdapter
 
+from momentfinder.datasets import LabelSource, as_annotations
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.kinds import trainable_kind
 from momentfinder.grounders.trainable import Sample, Trainable
 from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.progress import note, warn
+from momentfinder.training.assessment import assess
 from momentfinder.training.checkpoint import Checkpoint, read_checkpoint
 from momentfinder.training.curves import plot_curves
 from momentfinder.training.log import Log, check_trackers, read_log
 from momentfinder.training.processes import Machine, accelerated
 from momentfinder.training.recipe import Recipe
+from momentfinder.training.result import Assessment, TrainingResult
 from momentfinder.training.run_folder import RunFolder
-from momentfinder.training.samples import Splits, present, read_samples
+from momentfinder.training.samples import Splits, present, read_splits
 from momentfinder.training.trainer import Trainer
+from momentfinder.training.validation import MEASURES
+
+ASSESSMENT: TypeAdapter[Assessment | None] = TypeAdapter(Assessment | None)
 
 
 def train(
     recipe: Recipe[Any],
-    train_path: Path,
-    val_path: Path,
+    train: LabelSource,
+    val: LabelSource,
     folders: SourceFolders,
     out: Path,
     device: str = "auto",
     trackers: Sequence[str] = (),
-) -> dict[str, Any] | None:
-    """Train, or resume the same run in `out`. The first process returns what `run.json` holds."""
+) -> TrainingResult:
+    """Train, or resume the same run in `out`."""
     check_trackers(trackers)
-    samples = read_samples(train_path, folders), read_samples(val_path, folders)
+    samples = read_splits(as_annotations(train, labelled=True), as_annotations(val, labelled=True), folders)
     folder = RunFolder(out, recipe, *samples)
-    with accelerated(device, recipe.training.precision) as machine:
+    with accelerated(device, folder.recipe.training.precision) as machine:
         first = machine.accelerator.is_main_process
         if not folder.finished:
-            _run(recipe, samples, folder, machine, trackers)
+            _run(folder.recipe, samples, folder, machine, trackers)
         elif first:
             note(f"{out} already holds this run, finished.")
-        return folder.record if first else None
+        [record] = broadcast_object_list([folder.record])
+    best = record["best"] or {}
+    result = TrainingResult(
+        folder=out,
+        queries=len(present(samples[0])),
+        steps=record["steps"],
+        epoch=best.get("epoch"),
+        val={name: best[name] for name in MEASURES if name in best},
+        assessment=ASSESSMENT.validate_python(record.get("assessment")),
+    )
+    for warning in result.warnings if first else ():
+        warn(warning)
+    return result
 
 
 def _run(
     recipe: Recipe[Any], samples: Splits, folder: RunFolder, machine: Machine, trackers: Sequence[str]
 ) -> None:
     saved = read_checkpoint(folder.checkpoint) if folder.checkpoint.exists() else Checkpoint()
-    grounder, state = _prepared(recipe, *samples, machine), saved.state
+    state, val = saved.state, samples[1]
+    grounder, train = _prepared(recipe, *samples, machine)
     with ExitStack() as stack:
         log = None
         if machine.accelerator.is_main_process:
-            _announce(grounder, *samples, state.total_steps)
+            _announce(grounder, train, val, state.total_steps)
             place = {"device": machine.device.type, "processes": machine.accelerator.num_processes}
             stack.enter_context(folder.claimed(**place, precision=machine.precision))
             log = Log(folder.log, state.log_bytes, trackers, folder.record["recipe"])
             stack.enter_context(closing(log))
         try:
-            Trainer(grounder, recipe, samples, machine, folder, saved, log).run()
+            ious = Trainer(grounder, recipe, (train, val), machine, folder, saved, log).run()
         except torch.OutOfMemoryError as error:
             raise MomentFinderError(
                 f"{machine.device} ran out of memory. Run again with a smaller --set micro_batch_size=N."
@@ -66,10 +88,15 @@ def _run(
         if log:
             best_step = state.best["step"] if state.best else None
             plot_curves(read_log(folder.log), best_step, folder.path / "curves.png")
-            folder.finish(steps=state.total_steps, best=state.best)
+            baseline = recipe.training.baseline if isinstance(val[0].source, Path) else None
+            assessment = assess(ious, baseline, str(machine.device))
+            folder.finish(steps=state.total_steps, best=state.best, assessment=asdict(assessment))
 
 
-def _prepared(recipe: Recipe[Any], train: list[Sample], val: list[Sample], machine: Machine) -> Trainable:
+def _prepared(
+    recipe: Recipe[Any], train: list[Sample], val: list[Sample], machine: Machine
+) -> tuple[Trainable, list[Sample]]:
+    """The grounder, and the samples that it can learn from."""
     with machine.accelerator.local_main_process_first():
         torch.manual_seed(recipe.seed)
         grounder = trainable_kind(recipe.grounder).build(recipe.model, present(train), machine.device)
@@ -78,8 +105,14 @@ def _prepared(recipe: Recipe[Any], train: list[Sample], val: list[Sample], machi
             raise MomentFinderError(f"The recipe has a stage {unknown[0]}; {recipe.grounder} has: {known}.")
         if machine.accelerator.is_fsdp2 and len(recipe.active_stages) > 1:
             raise MomentFinderError("FSDP trains recipes of one stage. Launch this one with DDP.")
-        grounder.to(machine.device).prepare(present(train), present(val))
-    return grounder
+        if not (learnable := grounder.learnable(present(train))):
+            raise MomentFinderError(
+                "No training label lies in what the model sees of its video. Check their times."
+            )
+        grounder.to(machine.device).prepare(learnable, present(val))
+    if machine.accelerator.is_main_process and (lost := len(present(train)) - len(learnable)):
+        warn(f"Left out {lost:,} training queries, labelled only beyond what the model sees of their videos.")
+    return grounder, learnable
 
 
 def _announce(grounder: Trainable, train: list[Sample], val: list[Sample], step: int) -> None:
@@ -87,4 +120,4 @@ def _announce(grounder: Trainable, train: list[Sample], val: list[Sample], step:
         warn(f"--train and --val share {len(shared):,} of their videos, so validation will look too good.")
     weights = sum(parameter.numel() for parameter in grounder.parameters() if parameter.requires_grad)
     resumed = f", from step {step:,}" if step else ""
-    note(f"Training {weights:,} weights on {len(present(train)):,} queries{resumed}.")
+    note(f"Training {weights:,} weights on {len(train):,} queries{resumed}.")

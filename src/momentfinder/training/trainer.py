@@ -16,6 +16,7 @@ from momentfinder.grounders.folder import ModelCard
 from momentfinder.grounders.trainable import Trainable
 from momentfinder.progress import note, progress
 from momentfinder.training import checkpoint
+from momentfinder.training.assessment import ValIous, val_ious
 from momentfinder.training.loader import batches
 from momentfinder.training.log import Log, Row
 from momentfinder.training.processes import Machine, distribute, evaluating
@@ -24,6 +25,8 @@ from momentfinder.training.run_folder import RunFolder
 from momentfinder.training.samples import MicroBatch, Splits, StepDataset, present
 from momentfinder.training.schedule import Schedule
 from momentfinder.training.validation import capped, validate
+
+ASSESSED_WITHOUT_VALIDATION = 50  # queries
 
 
 class Trainer:
@@ -50,7 +53,7 @@ class Trainer:
         self.learnt = grounder.learnt()
         self.stages = [name for name in grounder.stages if name in recipe.active_stages]
 
-    def run(self) -> None:
+    def run(self) -> ValIous:
         """Train from the checkpoint on, and leave the best weights in the folder as a model."""
         checkpoint.scatter_weights(self.grounder, self.saved.weights)
         for index in range(self.state.stage, len(self.stages)):
@@ -63,6 +66,10 @@ class Trainer:
         with evaluating(self.model):
             self.grounder.conclude(self.val)
         self._export(checkpoint.gather_weights(self.grounder, self.learnt))
+        most = self.settings.val_queries
+        samples = capped(present(self.val), ASSESSED_WITHOUT_VALIDATION if most == 0 else most)
+        with evaluating(self.model):
+            return val_ious(self.grounder, samples, self.train, *self._val_share())
 
     def _run_stage(self, name: str) -> None:
         state, settings = self.state, self.settings
@@ -99,14 +106,12 @@ class Trainer:
     def _begin(self, name: str) -> StepDataset:
         settings, accelerator = self.settings, self.accelerator
         self.grounder.begin(name)
-        self.model, self.optimiser = distribute(
-            self.machine, self.grounder.train(), betas=settings.betas, weight_decay=settings.weight_decay
-        )
+        self.model, self.optimiser = distribute(self.machine, self.grounder.train(), settings)
         checkpoint.scatter_optimiser(self.optimiser, self.saved.optimiser)
         self.saved.weights, self.saved.optimiser = {}, {}
         seed = (self.recipe.seed, self.grounder.stages.index(name))
         sharing = (settings.micro_batch_size, accelerator.process_index, accelerator.num_processes)
-        return StepDataset(self.grounder, present(self.train), seed, settings.batch_size, *sharing)
+        return StepDataset(self.grounder, self.train, seed, settings.batch_size, *sharing)
 
     def _step(self, micro_batches: list[MicroBatch], rate: float, began: float) -> None:
         accelerator, state = self.accelerator, self.state
@@ -119,7 +124,8 @@ class Trainer:
         # Under fp16 an overflow in the gradient is routine: the scaler skips that step.
         if not math.isfinite(values["loss"]) or not (self.scaler.is_enabled() or math.isfinite(norm)):
             raise self._diverged()
-        self.optimiser.param_groups[0]["lr"] = rate
+        for group in self.optimiser.param_groups:
+            group["lr"] = rate
         self.scaler.step(self.optimiser)
         self.scaler.update()
         self.optimiser.zero_grad()
@@ -146,10 +152,8 @@ class Trainer:
 
     def _validate(self, steps: StepDataset) -> None:
         samples = capped(present(self.val), self.settings.val_queries)
-        # Sharded layers need every process for every answer.
-        sharing = (0, 1) if isinstance(self.model, FSDPModule) else (steps.rank, steps.processes)
         with evaluating(self.model):
-            scores = validate(self.grounder, samples, *sharing)
+            scores = validate(self.grounder, samples, *self._val_share())
             row = self._write(steps, "val", scores | self.grounder.inspect(samples))
         select, best = self.settings.select, self.state.best
         if better := (select == "last" or best is None or row[select] > best[select]):
@@ -158,6 +162,11 @@ class Trainer:
         if self.accelerator.is_main_process:
             figures = ", ".join(f"{name} {value:.1f}" for name, value in scores.items())
             note(f"epoch {row['epoch']:.4g}: val {figures}{' (kept)' if better else ''}")
+
+    def _val_share(self) -> tuple[int, int]:
+        """The rank and the number of processes. Sharded layers need every process for every answer."""
+        sharded = isinstance(self.model, FSDPModule)
+        return (0, 1) if sharded else (self.accelerator.process_index, self.accelerator.num_processes)
 
     def _write(self, steps: StepDataset, kind: str, values: Row) -> Row:
         state = self.state
@@ -187,7 +196,7 @@ class Trainer:
             ModelCard(
                 grounder=self.recipe.grounder,
                 config=self.grounder.settings().model_dump(mode="json"),
-                trained_on=tuple(sorted({sample.vid for sample in present(self.train)})),
+                trained_on=tuple(sorted({sample.vid for sample in self.train})),
             ).save(self.folder.path)
 
     def _diverged(self) -> MomentFinderError:

@@ -20,7 +20,7 @@ def read(source: Source) -> list[Example]:
         queries = fields.listed(video["queries" if "queries" in video else "sentences"])
         vid, duration = without_extension(str(video["vid"])), _duration(video)
         return [
-            Example(next(rows), fields.sentence(query), vid, duration, windows)
+            Example(next(rows), fields.sentence(query), vid, duration, windows, has_id=False)
             for query, windows in zip(queries, _windows(video, len(queries)), strict=True)
         ]
 

@@ -27,7 +27,8 @@ def read(source: Source) -> list[Example]:
         if not (match := _LINE.match(line)):
             raise ValueError("expected 'VIDEO start end##sentence'")
         vid, start, end, query = match.groups()
-        return Example(row, fields.sentence(query), vid, durations.get(vid), (fields.span([start, end]),))
+        windows = (fields.span([start, end]),)
+        return Example(row, fields.sentence(query), vid, durations.get(vid), windows, has_id=False)
 
     examples = source.parse(source.lines(), example)
     if unknown := sum(example.duration is None for example in examples):

@@ -29,5 +29,6 @@ def _example(row: int, record: Record) -> Example:
         duration=CHUNK_SECONDS * fields.positive(record["num_segments"], "num_segments"),
         windows=((CHUNK_SECONDS * fmean(firsts), CHUNK_SECONDS * (fmean(lasts) + 1)),),
         chunks=chunks,
+        has_id="annotation_id" in record,
         opening=True,
     )

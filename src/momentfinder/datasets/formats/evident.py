@@ -39,6 +39,7 @@ def _example(row: int, record: Record) -> Example:
         duration=None if duration is None else fields.positive(duration, "duration"),
         windows=fields.spans(parse_json(str(answer))) if answer not in (None, "") else None,
         concepts=_concepts(record.get("key_concepts")),
+        has_id=False,
         opening=bool(_DIDEMO_NAME.match(vid)),
     )
 

@@ -22,6 +22,7 @@ def _example(row: int, record: Record) -> Example:
         duration=None if duration is None else fields.positive(duration, "duration"),
         windows=None if windows is None else fields.spans(windows),
         ratings=_ratings(record) if record.get("saliency_scores") else None,
+        has_id="qid" in record,
     )
 
 

@@ -41,7 +41,8 @@ def _example(number: int, row: Row, times: SheetTimes) -> Example:
         if not row[name]:
             raise ValueError(f"the {name} is blank. Fill it in on every row, or delete the row")
     qid = fields.identifier(row.get("qid") or number)
-    return Example(qid, row["query"], row["video"], times.duration(row), times.windows(row))
+    duration, windows = times.duration(row), times.windows(row)
+    return Example(qid, row["query"], row["video"], duration, windows, has_id=bool(row.get("qid")))
 
 
 def _merged(earlier: Example, later: Example) -> Example:

@@ -66,7 +66,8 @@ def training_window(
     length = min(len(clips), settings.max_clips or len(clips))
     if length == len(clips):
         return clips
-    start, end = sample.windows[draw.integers(len(sample.windows))]
+    moments = [window for window in sample.windows if window[0] < clips.edges[-1]]
+    start, end = moments[draw.integers(len(moments))]
     first = min(max(int(clips.edges.searchsorted(start, "right")) - 1, 0), len(clips) - 1)
     stop = min(max(int(clips.edges.searchsorted(end)), first + 1), len(clips))
     low, high = np.clip(sorted((stop - length, first)), 0, len(clips) - length)
@@ -94,8 +95,7 @@ def _labels(
 ) -> tuple[NDArray[np.bool_], Floats, Floats, int, int]:
     centres, origin = clips.centres, clips.edges[0]
     moments = np.array(sample.windows).clip(origin, clips.edges[-1])
-    seen = moments[:, 1] > moments[:, 0]
-    foreground, spans = clip_targets(centres, moments[seen] if seen.any() else moments)
+    foreground, spans = clip_targets(centres, moments[moments[:, 1] > moments[:, 0]])
     ratings = foreground.astype(np.float32)
     for (start, end), rating in sample.ratings:
         ratings[foreground & (start <= centres) & (centres < end)] = 1 + rating

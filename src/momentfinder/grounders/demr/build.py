@@ -14,7 +14,7 @@ from momentfinder.grounders.demr.config import DemrConfig, Fitted, Trained
 from momentfinder.grounders.demr.grounder import Demr
 from momentfinder.grounders.demr.guided import GuidedDemr
 from momentfinder.grounders.demr.masking import Masker
-from momentfinder.grounders.demr.reader import FeatureReader
+from momentfinder.grounders.demr.reader import FeatureReader, stream_folders
 from momentfinder.grounders.demr.text_encoder import Sentence, TextEncoder
 from momentfinder.grounders.demr.texts import stored_words, text_folder
 from momentfinder.grounders.folder import DEFAULT, model_folder, read_card, read_config
@@ -47,6 +47,7 @@ def build(config: DemrConfig, train: Sequence[Sample], device: torch.device) -> 
     masker = Masker([sample.query.text for sample in train], config.masking, finder)
     fitted = Fitted(
         streams=streams,
+        stream_folders=stream_folders(source),
         stored_video=isinstance(source, StoredFeatures),
         text_width=text_width,
         stored_text=text_folder(source) is not None,

@@ -1,4 +1,4 @@
-"""DEMR's settings. The defaults are the paper's model on QVHighlights."""
+"""DEMR's settings. The defaults are the paper's network on QVHighlights."""
 
 from typing import Annotated, Literal
 
@@ -82,6 +82,7 @@ class Fitted(Settings):
     """What training found out."""
 
     streams: tuple[PositiveInt, ...]  # their widths
+    stream_folders: tuple[str, ...] = ()  # their names, where they are stored
     stored_video: bool
     longest: PositiveInt = 1  # clips in a training video
     text_width: PositiveInt
@@ -90,6 +91,7 @@ class Fitted(Settings):
     noun_finder: NounFinder
     vocabulary: tuple[str, ...]
     presence: PresenceFit | None = None
+    false_alarms: Share = 0.0  # of that fit, on val
     search: SearchSettings = SearchSettings()  # the default model's, as a guided model learnt to correct it
 
 

@@ -35,6 +35,8 @@ from momentfinder.moments import Floats, Moment, Query, Relevance
 Batch = tuple[NetworkInputs, Labels, Any]
 
 MISS_RATE = 0.1
+MOST_FALSE_ALARMS = 0.5  # beyond this, `found` would mislead
+CANNOT_TELL = "This model cannot tell whether an event occurs at all, only where it would be."
 BEST_CLIPS = 3
 
 
@@ -152,7 +154,9 @@ class Demr(Trainable):
         if len(asked := [*val, *made_up]) > len(there):
             seen = [(_signs(predicted), bool(sample.windows)) for sample, _, predicted in self.survey(asked)]
             signs, occurs = (np.array(column, float) for column in zip(*seen, strict=True))
-            self._fit(presence=PresenceFit.fit(signs, occurs, MISS_RATE))
+            fit = PresenceFit.fit(signs, occurs, MISS_RATE)
+            alarms = float(np.mean([fit.probability(row) >= fit.threshold for row in signs[occurs == 0]]))
+            self._fit(presence=fit, false_alarms=alarms)
 
     def settings(self) -> Trained:
         return self.config
@@ -175,16 +179,16 @@ class Demr(Trainable):
         duration, fit = clips.duration, self.config.fitted.presence
         chosen = ranked(proposals, self.config.decoding, duration, top)
         evidential = self.config.evidential.objective != "none"
-        unfitted = () if fit else ("Training did not fit `found` for this model, so it finds every query.",)
+        threshold = fit.threshold if fit and self.config.fitted.false_alarms <= MOST_FALSE_ALARMS else None
         presence = fit.probability(_signs(proposals)) if fit else float(expit(_signs(proposals)[0]))
         return Grounding(
             duration,
             [_moment(choice, proposals, evidential) for choice in chosen],
             presence,
-            not fit or presence >= fit.threshold,
+            threshold is None or presence >= threshold,
             Relevance(clips.centres, expit(proposals.logits) + proposals.saliency),
             [_pair(proposals.spreads[choice.clip]) for choice in chosen] if evidential else None,
-            (*clips.warnings, *self.texts.warnings(query), *unfitted),
+            (*clips.warnings, *self.texts.warnings(query), *[CANNOT_TELL] * (threshold is None)),
         )
 
 

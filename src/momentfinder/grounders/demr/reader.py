@@ -1,5 +1,6 @@
 """A video as a sequence of clip vectors, from stored features or through the encoder."""
 
+import os
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -32,6 +33,15 @@ class FeatureReader:
 def named(source: VideoSource) -> Path:
     """The file to name in a message."""
     return source.streams[0] if isinstance(source, StoredFeatures) else source
+
+
+def stream_folders(source: VideoSource) -> tuple[str, ...]:
+    """Each stream's folder, from the last parent that they share, so that the whole set may move."""
+    if not isinstance(source, StoredFeatures) or len(source.streams) < 2:
+        return ()
+    folders = [Path(os.path.abspath(stream)).parent for stream in source.streams]
+    shared = [parent for parent in folders[0].parents if all(parent in each.parents for each in folders)]
+    return tuple((folder.relative_to(shared[0]) if shared else folder).as_posix() for folder in folders)
 
 
 def _stored_clips(source: StoredFeatures, seconds: float | None) -> Features:

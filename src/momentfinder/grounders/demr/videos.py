@@ -9,8 +9,8 @@ from momentfinder.errors import MomentFinderError, VideoError
 from momentfinder.features import Features
 from momentfinder.grounders.base import StoredFeatures, VideoSource
 from momentfinder.grounders.demr.config import Trained, VideoSettings
-from momentfinder.grounders.demr.reader import FeatureReader, named
-from momentfinder.grounders.trainable import Sample, by_source
+from momentfinder.grounders.demr.reader import FeatureReader, named, stream_folders
+from momentfinder.grounders.trainable import Sample, by_source, late_label
 from momentfinder.moments import Floats
 from momentfinder.progress import progress, warn
 
@@ -48,7 +48,9 @@ class VideoFeatures:
                 self._kept_bytes += clips.vectors.nbytes
             lengths[source] = len(clips)
             doubts += clips.warnings[:1]
-            _refuse_late_labels(grouped[source], clips.duration)
+            for sample in grouped[source]:
+                if min(sample.windows)[0] >= clips.duration:
+                    raise late_label(sample, named(source), clips.duration)
         if doubts:
             warn(f"{doubts[0]} ({len(doubts):,} of {len(grouped):,} videos have a warning.)")
         return lengths
@@ -72,7 +74,18 @@ class VideoFeatures:
                 f"The features of {named(source)} are {_widths(clips.streams)} wide, and the model reads "
                 f"{_widths(fitted.streams)}. Pass the streams that it was trained on, in the same order."
             )
-        return clips
+        return self._in_order(clips, stream_folders(source))
+
+    def _in_order(self, clips: Features, given: tuple[str, ...]) -> Features:
+        """Streams of one width can be told apart only by their folders' names."""
+        trained = self._fitted.stream_folders
+        if not trained or given == trained or len(set(clips.streams)) == len(clips.streams):
+            return clips
+        order = f"This model was trained on the --features {', then '.join(trained)}"
+        if any(ours != theirs and ours in trained for ours, theirs in zip(given, trained, strict=True)):
+            raise MomentFinderError(f"{order}. Pass them in that order.")
+        doubt = f"{order}. Check that {', then '.join(given)} is the same order."
+        return replace(clips, warnings=[*clips.warnings, doubt])
 
 
 def whitening_map(videos: Iterable[Floats], settings: VideoSettings) -> Floats:
@@ -99,13 +112,3 @@ def _with_progress(sources: Sequence[VideoSource]) -> Iterator[VideoSource]:
         for source in sources:
             yield source
             advance(1)
-
-
-def _refuse_late_labels(samples: Sequence[Sample], duration: float) -> None:
-    """A file without durations cannot be checked until its videos are read."""
-    for sample in samples:
-        if (start := min(sample.windows)[0]) >= duration:
-            raise MomentFinderError(
-                f'"{sample.query.text}" is labelled from {start:g} s, but {named(sample.source)} ends at '
-                f"{duration:g} s. Correct its times."
-            )

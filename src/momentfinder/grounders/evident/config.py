@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from momentfinder.grounders.evidential.losses import EvidentialSettings
 from momentfinder.grounders.fusion.blocks import FusionSettings
@@ -91,6 +91,7 @@ class EvidentConfig(Settings):
     timestamps: TimeFormat = "relative"
     pad_duration: bool = False  # "150.00 seconds", as in the authors' QVHighlights files, or "150.0"
     max_answer_tokens: PositiveInt = 128
+    repetition_penalty: PositiveFloat | Literal["backbone"] = 1.0  # "backbone": its generation config's
     answer_batch: Annotated[PositiveInt, SPEED_ONLY] = 4  # queries decoded together
     dtype: Literal["auto", "fp32", "bf16"] = "auto"  # of the frozen weights; auto is bf16 where it is fast
     checkpointing: bool = True  # recompute activations in training

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
-from transformers import DynamicCache
+from transformers import DynamicCache, RepetitionPenaltyLogitsProcessor
 
 from momentfinder.grounders.evident.batch import PromptBatch
 from momentfinder.grounders.evident.model import DecoderOutput, Evident
@@ -22,16 +22,25 @@ def start(model: Evident, batch: PromptBatch, vision: Tensor) -> tuple[DecoderOu
     """Read the prompts. The iterator gives each step's logits, [B, vocabulary], following the likeliest."""
     cache = DynamicCache(config=model.decoder.config)
     output = model(batch, vision, cache)
+    penalise: Any = RepetitionPenaltyLogitsProcessor(_repetition_penalty(model))
 
     def steps() -> Iterator[Tensor]:
         hidden, real, position = output.hidden, batch.real, batch.positions[..., -1:]
+        ids = batch.ids.where(real, batch.ids[:, -1:])  # padding has not been said
         while True:
-            logits = model.logits(hidden[:, -1])
+            logits = penalise(ids, model.logits(hidden[:, -1]))
             yield logits
+            ids = torch.cat([ids, logits.argmax(dim=-1, keepdim=True)], dim=1)
             real, position = pad(real, (0, 1), value=True), position + 1
-            hidden = model.step(logits.argmax(dim=-1, keepdim=True), real, position, cache)
+            hidden = model.step(ids[:, -1:], real, position, cache)
 
     return output, steps()
+
+
+def _repetition_penalty(model: Evident) -> float:
+    if model.config.repetition_penalty == "backbone":
+        return float(model.backbone.model.generation_config.repetition_penalty or 1)
+    return model.config.repetition_penalty
 
 
 @torch.no_grad()

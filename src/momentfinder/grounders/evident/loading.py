@@ -22,7 +22,7 @@ from momentfinder.hub import fetch_folder
 from momentfinder.settings import RunOptions
 
 # What a model that goes on training keeps from its checkpoint. The rest is the recipe's.
-PROMPT_SETTINGS = {"frame_size", "timestamps", "pad_duration", "concepts"}
+PROMPT_SETTINGS = {"frame_size", "timestamps", "pad_duration", "concepts", "repetition_penalty"}
 INHERITED = {"backbone", "adapter", "gate", "lora", "shortlist", *PROMPT_SETTINGS}
 UNTUNED = {"adapter.design": "off", "lora.rank": 0, "timestamps": "absolute", "max_answer_tokens": 48}
 

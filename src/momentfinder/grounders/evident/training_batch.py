@@ -12,10 +12,11 @@ from torch import Tensor
 
 from momentfinder.grounders.base import video_file
 from momentfinder.grounders.evident.batch import PromptBatch, collate
+from momentfinder.grounders.evident.config import EvidentConfig
 from momentfinder.grounders.evident.grounder import EvidentGrounder
 from momentfinder.grounders.evident.visual import VisualInput
 from momentfinder.grounders.fusion.targets import clip_targets
-from momentfinder.grounders.trainable import Sample
+from momentfinder.grounders.trainable import Sample, late_label
 from momentfinder.moments import Span
 from momentfinder.video.reader import Video
 
@@ -29,6 +30,12 @@ class TrainingBatch(NamedTuple):
     targets: Tensor  # [B, T, 2]
 
 
+def visible_labels(sample: Sample, config: EvidentConfig) -> list[Span]:
+    """Those that begin before the video ends, or the part of it that the model sees."""
+    end = min(_rough_duration(video_file(sample.source)) or math.inf, config.first_seconds or math.inf)
+    return [window for window in sample.windows if window[0] < end]
+
+
 def window_of(sample: Sample, grounder: EvidentGrounder) -> tuple[Path, Span]:
     """What the model sees of a sample: the whole video, or of a long one a window as the shortlist gives.
 
@@ -39,7 +46,8 @@ def window_of(sample: Sample, grounder: EvidentGrounder) -> tuple[Path, Span]:
     if shortlist.use != "always" or duration <= length or grounder.config.first_seconds:
         return video, grounder.processor.whole
     starts = np.linspace(0, duration - length, math.ceil(2 * (duration - length) / length) + 1)
-    start = float(starts[np.abs(starts + length / 2 - np.mean(sample.windows[0])).argmin()])
+    label = np.clip((visible_labels(sample, grounder.config) or sample.windows)[0], 0, duration)
+    start = float(starts[np.abs(starts + length / 2 - label.mean()).argmin()])
     return video, (start, start + length)
 
 
@@ -47,7 +55,7 @@ def training_batch(samples: Sequence[Sample], grounder: EvidentGrounder) -> Trai
     visuals, prompts, rows = [], [], []
     for sample in samples:
         visual = grounder.processor.read(*window_of(sample, grounder), clusters=grounder.config.distills)
-        windows = _windows_in(visual, sample.windows)
+        windows = _labels_in(visual, sample)
         centres = np.array(visual.times) / visual.duration
         visuals.append(visual)
         prompts.append(grounder.write_prompt(visual, sample.query, windows))
@@ -58,10 +66,12 @@ def training_batch(samples: Sequence[Sample], grounder: EvidentGrounder) -> Trai
     )
 
 
-def _windows_in(visual: VisualInput, windows: Sequence[Span]) -> list[Span]:
-    """On the window's clock. If no label lies in the window, its last frame is the closest true answer."""
-    cut = np.clip(np.array(windows) - visual.start, 0, visual.duration).tolist()
-    return [(start, end) for start, end in cut if start < end] or [(visual.times[-1], visual.duration)]
+def _labels_in(visual: VisualInput, sample: Sample) -> list[Span]:
+    """On the window's clock. Only a video that ends before its header says can leave none."""
+    cut = np.clip(np.array(sample.windows) - visual.start, 0, visual.duration).tolist()
+    if not (labels := [(start, end) for start, end in cut if start < end]):
+        raise late_label(sample, video_file(sample.source), visual.start + visual.duration)
+    return labels
 
 
 @cache

@@ -19,7 +19,12 @@ from momentfinder.grounders.evident.adapter import Trace
 from momentfinder.grounders.evident.config import EvidentConfig
 from momentfinder.grounders.evident.grounder import EvidentGrounder
 from momentfinder.grounders.evident.head import HeadInput, head_inputs
-from momentfinder.grounders.evident.training_batch import TrainingBatch, training_batch, window_of
+from momentfinder.grounders.evident.training_batch import (
+    TrainingBatch,
+    training_batch,
+    visible_labels,
+    window_of,
+)
 from momentfinder.grounders.trainable import Losses, Sample, Trainable
 
 CONCEPTS_FILE = "concepts.json"
@@ -37,9 +42,12 @@ class TrainingModule(EvidentGrounder, Trainable):
         self.store = config.cache != "off"
         self.sharded_layers = sorted({type(layer).__name__ for layer in self.model.decoder.layers})
 
+    def learnable(self, train: Sequence[Sample]) -> list[Sample]:
+        return [sample for sample in train if visible_labels(sample, self.config)]
+
     def prepare(self, train: Sequence[Sample], val: Sequence[Sample]) -> None:
         """The frames are left to the first epoch, in which every process and worker takes its share."""
-        windows = {window_of(sample, self) for sample in train if sample.windows}
+        windows = {window_of(sample, self) for sample in train}
         if self.store:
             self.processor.check_disk_space(windows)
         self.concepts_of([sample.query for sample in (*train, *val)])

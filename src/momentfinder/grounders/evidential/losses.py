@@ -17,6 +17,7 @@ class EvidentialSettings(Settings):
     objective: Literal["none", "nll", "vanilla", "geom"] = "geom"
     nll_weight: NonNegativeFloat = 1e-3
     regulariser_weight: NonNegativeFloat = 1e-2
+    geom_factor: NonNegativeFloat = 1.0  # of both terms, with Geom: Eq. 16 has 2/N where Eq. 6 has 1/N
 
 
 def student_nll(belief: Belief, truth: Tensor) -> Tensor:
@@ -54,4 +55,5 @@ def evidential_losses(
         regulariser = geom_regulariser if settings.objective == "geom" else vanilla_regulariser
         error = (truth - belief.gamma).abs()
         terms[settings.objective] = settings.regulariser_weight * regulariser(error, belief.evidence)
-    return {name: (term.mean(-1) * shares).sum() for name, term in terms.items()}
+    factor = settings.geom_factor if settings.objective == "geom" else 1.0
+    return {name: factor * (term.mean(-1) * shares).sum() for name, term in terms.items()}

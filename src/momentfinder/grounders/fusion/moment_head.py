@@ -30,7 +30,7 @@ class MomentHead(nn.Module):
         super().__init__()
         self.foreground = Convolutions(width, 1, dilations)
         self.offsets = Convolutions(width, 2, dilations)
-        # Moments are mostly much shorter than their video.
+        # Ours, not the authors': moments are mostly short, so spans start at a quarter of the video.
         self.offsets.last.bias = nn.Parameter(torch.full([2], -2.0))
 
     def forward(self, states: Tensor, mask: Tensor, centres: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,0 +1,200 @@
+"""From labels to a scored, calibrated model: the functions behind the commands of the same names.
+
+Each imports what it needs when it is called, so that `score` waits for no model's libraries.
+"""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from momentfinder.datasets import LabelSource, Prediction, as_annotations, match_predictions, read_predictions
+from momentfinder.errors import MomentFinderError
+from momentfinder.metrics import Estimate
+from momentfinder.metrics.report import report
+from momentfinder.metrics.scores import Score, Scores
+from momentfinder.progress import note, warn
+from momentfinder.training.result import TrainingResult
+
+if TYPE_CHECKING:
+    from momentfinder.pipeline.model import Model
+    from momentfinder.pipeline.source_folders import SourceFolders
+
+PathLike = str | os.PathLike[str]
+PredictionSource = PathLike | Iterable[Prediction]
+
+
+@dataclass(frozen=True)
+class CalibrationResult:
+    """It stands for its folder wherever a model is asked for."""
+
+    folder: Path
+    fitted_on: str
+    held_out: dict[str, Estimate]  # empty if the labels are too few to hold any out
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.folder)
+
+
+def train(
+    recipe: PathLike,
+    train: LabelSource,
+    val: LabelSource,
+    *,
+    out: PathLike,
+    videos: PathLike | None = None,
+    features: PathLike | Sequence[PathLike] | None = None,
+    text_features: PathLike | None = None,
+    clip_seconds: float | None = None,
+    device: str = "auto",
+    settings: Mapping[str, Any] | None = None,
+    log_to: Sequence[str] = (),
+) -> TrainingResult:
+    """Train a model into the folder `out`, or resume the same run there."""
+    from momentfinder.training.recipe import read_recipe
+
+    folders = _folders(videos, features, text_features, clip_seconds)
+    chosen = read_recipe(os.fspath(recipe), settings)
+
+    from momentfinder.training.train import train as run
+
+    return run(
+        chosen, train, val, folders, _path(out), device, [log_to] if isinstance(log_to, str) else log_to
+    )
+
+
+def predict(
+    annotations: LabelSource,
+    *,
+    model: "PathLike | Model" = "default",
+    out: PathLike | None = None,
+    videos: PathLike | None = None,
+    features: PathLike | Sequence[PathLike] | None = None,
+    text_features: PathLike | None = None,
+    clip_seconds: float | None = None,
+    overwrite: bool = False,
+    clip: bool = True,
+    device: str = "auto",
+    settings: Mapping[str, Any] | None = None,
+) -> list[Prediction]:
+    """One prediction for each query. With `out` they are also written there, and a killed run resumes."""
+    from momentfinder.pipeline.loading import load
+    from momentfinder.pipeline.model import Model
+    from momentfinder.pipeline.predict import predict_file, predictions
+
+    examples, file = as_annotations(annotations, clip), None if out is None else _path(out)
+    if file and file.exists() and examples.path.exists() and file.samefile(examples.path):
+        raise MomentFinderError(f"--out {out} is the annotation file itself. Choose another name.")
+    folders = _folders(videos, features, text_features, clip_seconds)
+    if isinstance(model, Model):
+        if file or settings:
+            raise MomentFinderError(
+                "`out` and `settings` go with a model's name or folder, not a loaded one."
+            )
+        made = predictions(model, examples, folders)
+    elif file is None:
+        made = predictions(load(os.fspath(model), device, settings, whole_videos=True), examples, folders)
+    elif rows := predict_file(examples, folders, file, os.fspath(model), device, settings, overwrite):
+        made = list(map(Prediction.from_row, rows))
+    else:
+        return []  # not the first of several processes
+    _report_failures(made, examples.path)
+    note(
+        f"Answered {sum(not p.error for p in made):,} of {len(made):,} queries{f' in {out}' if out else '.'}"
+    )
+    return made
+
+
+def score(
+    predictions: PredictionSource,
+    annotations: LabelSource,
+    *,
+    against: PredictionSource | None = None,
+    detailed: bool = False,
+    clip: bool = True,
+) -> Scores:
+    """Every measure that the two allow, with its interval, its blind baseline and any lead over `against`."""
+    listed, origin = _predictions(predictions)
+    labels = as_annotations(annotations, clip, labelled=True)
+    ours, theirs = match_predictions(listed, labels, origin), None
+    if against is not None:
+        listed, origin = _predictions(against)
+        theirs = match_predictions(listed, labels, origin)
+    levels = {prediction.level for prediction in ours if prediction.ranges}
+    facts = {
+        "queries": len(labels),
+        "videos": len(set(labels.videos)),
+        "absent": labels.truths.count(()),
+        "unanswered": sum(bool(prediction.error) for prediction in ours),
+        "dropped": len(labels.dropped),
+        "clipped": labels.clipped,
+        "clip": clip,
+        "level": levels.pop() if len(levels) == 1 else None,
+    }
+    measures = {name: Score.of(figure) for name, figure in report(labels, ours, theirs, detailed).items()}
+    return Scores(measures, facts, compared=theirs is not None)
+
+
+def calibrate(
+    *annotations: LabelSource,
+    out: PathLike,
+    model: PathLike = "default",
+    videos: PathLike | None = None,
+    features: PathLike | Sequence[PathLike] | None = None,
+    text_features: PathLike | None = None,
+    clip_seconds: float | None = None,
+    level: float = 0.9,
+    miss_rate: float = 0.1,
+    clip: bool = True,
+    device: str = "auto",
+    settings: Mapping[str, Any] | None = None,
+) -> CalibrationResult:
+    """Write to the new folder `out` a model whose scores, ranges and `found` hold on such footage."""
+    from momentfinder.pipeline.calibrate import calibrate as run
+
+    if not isinstance(model, str | os.PathLike):
+        raise MomentFinderError(
+            "calibrate copies a model's files. Pass its name or folder, not a loaded one."
+        )
+    examples = [example for labels in annotations for example in as_annotations(labels, clip, labelled=True)]
+    folders = _folders(videos, features, text_features, clip_seconds)
+    folders.require(examples)
+    outcome = run(examples, folders, _path(out), os.fspath(model), device, settings, level, miss_rate)
+    return CalibrationResult(_path(out), outcome.calibration.fitted_on, outcome.held_out)
+
+
+def _path(path: PathLike) -> Path:
+    return Path(path).expanduser()
+
+
+def _folders(
+    videos: PathLike | None,
+    features: PathLike | Sequence[PathLike] | None,
+    text_features: PathLike | None,
+    clip_seconds: float | None,
+) -> "SourceFolders":
+    from momentfinder.pipeline.source_folders import SourceFolders
+
+    streams = [features] if isinstance(features, str | os.PathLike) else features or ()
+    video_folder, text_folder = (None if path is None else _path(path) for path in (videos, text_features))
+    return SourceFolders(video_folder, list(map(_path, streams)), text_folder, clip_seconds)
+
+
+def _predictions(source: PredictionSource) -> tuple[list[Prediction], str]:
+    """With what to call them in a message."""
+    if isinstance(source, str | os.PathLike):
+        return read_predictions(_path(source)), os.fspath(source)
+    return list(source), "the list of predictions"
+
+
+def _report_failures(made: Sequence[Prediction], origin: Path) -> None:
+    failed = [prediction for prediction in made if prediction.error]
+    if len(failed) == len(made):
+        raise MomentFinderError(f"No query of {origin} could be answered. {failed[0].error}")
+    if unusable := list(dict.fromkeys(str(prediction.vid) for prediction in failed)):
+        warn(
+            f"{len(failed):,} queries have no answer, as their videos are missing or unreadable: "
+            f"{', '.join(unusable[:10])}{' and more' if unusable[10:] else ''}. Their rows have an `error`; "
+            "the same command tries them again."
+        )
