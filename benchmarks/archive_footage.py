@@ -34,7 +34,9 @@ def lookalikes(data):
     real = list(map(encoder.features, real_videos(data)))
     vectors, cuts = np.vstack([f.vectors for f in real]), np.concatenate([f.cuts[:-1] for f in real])
     scene_of = np.append(0, np.cumsum(np.einsum("td,td->t", vectors[1:], vectors[:-1]) < NEW_SCENE))
-    scenes = np.array([each.mean(axis=0) for each in np.split(vectors, np.flatnonzero(np.diff(scene_of)) + 1)])
+    scenes = np.array(
+        [each.mean(axis=0) for each in np.split(vectors, np.flatnonzero(np.diff(scene_of)) + 1)]
+    )
     scenes -= scenes.mean(axis=0)
     _, sizes, directions = np.linalg.svd(scenes, full_matrices=False)
     spread = sizes[:, None] * directions / len(scenes) ** 0.5

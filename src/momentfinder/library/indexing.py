@@ -1,7 +1,7 @@
 """Bringing the library in step with folders on disk."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -30,8 +30,16 @@ class IndexReport:
     transcribed: list[Path] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Intake:
+    """How videos are taken in."""
+
+    matcher: Callable[[], Matcher]  # loaded only if a video is new
+    trusted: Container[str] = ()  # ids whose entries need no check for damage
+
+
 def index_folders(
-    store: Store, folders: Sequence[Path], matcher: Callable[[], Matcher], exclude: Sequence[str] = ()
+    store: Store, folders: Sequence[Path], intake: Intake, exclude: Sequence[str] = ()
 ) -> IndexReport:
     known = {record.path: record for record in store.files()}
     for folder in folders:
@@ -44,7 +52,7 @@ def index_folders(
     seconds = {}
     for path in (*on_disk.videos, *cameras):
         if path in known and known[path].is_unchanged():
-            if store.has(known[path].content):
+            if known[path].content in intake.trusted or store.has(known[path].content):
                 report.unchanged.append(path)
                 continue
             warn(f"The library's entry for {path} is damaged, so it is made again.")
@@ -55,7 +63,7 @@ def index_folders(
     with progress("Indexing", sum(seconds.values())) as advance:
         for path, length in seconds.items():
             try:
-                (report.added if _add(store, path, matcher) else report.recognised).append(path)
+                (report.added if _add(store, path, intake.matcher) else report.recognised).append(path)
             except VideoError as error:
                 _skip(report, path, error)
             advance(length)

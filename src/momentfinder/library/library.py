@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from threading import Lock
@@ -16,12 +17,12 @@ from momentfinder.grounders.base import Grounder, Shortlist
 from momentfinder.grounders.default import DefaultGrounder
 from momentfinder.grounders.folder import DEFAULT
 from momentfinder.library.catalog import Catalog
-from momentfinder.library.entries import unpacked
-from momentfinder.library.indexing import IndexReport
+from momentfinder.library.indexing import IndexReport, Intake
 from momentfinder.library.listing import Listing, listings
 from momentfinder.library.marks import Mark, Marks, checked_spans
 from momentfinder.library.results import Hit, Results
 from momentfinder.library.scope import Day, Places, Scope
+from momentfinder.library.selection import Selector
 from momentfinder.library.store import Store, library_folder
 from momentfinder.library.transcripts import Transcripts
 from momentfinder.library.upkeep import catch_up
@@ -32,7 +33,7 @@ from momentfinder.pipeline.model import Model, require_top
 from momentfinder.pipeline.rerank import with_boundaries_of
 from momentfinder.pipeline.said import with_said
 from momentfinder.pipeline.teaching import QUESTION_POOL, SPARE, Teaching, most_instructive
-from momentfinder.progress import progress, warn
+from momentfinder.progress import warn
 from momentfinder.search.indexed import IndexedVideo
 from momentfinder.search.learning import Marked, cells_in
 from momentfinder.search.relevance import Matcher
@@ -55,9 +56,8 @@ class Library:
         self.marks = Marks(self._store)
         self._catalog, self._transcripts = Catalog(self._store), Transcripts(self._store)
         self._device, self._settings = device, dict(settings or {})
-        self._videos: dict[str, IndexedVideo] = {}  # replaced, never changed, so that threads can share it
-        self._damage: list[str] = []  # a warning for each video that is left out of them
-        self._loading, self._refining = Lock(), Lock()
+        self._selector = Selector(self._store, lambda: self._matcher)
+        self._refining = Lock()
 
     def index(
         self, *folders: str | os.PathLike[str], exclude: str | Sequence[str] = (), speech: bool | str = False
@@ -67,7 +67,10 @@ class Library:
         With no folder, catch up on all that were given before. `speech` transcribes, and may name a Whisper.
         """
         roots, patterns = list(map(_absolute, folders)), [exclude] if isinstance(exclude, str) else exclude
-        return catch_up(self._store, roots, patterns, Whisper.asked(speech), lambda: self._recorded_matcher)
+        intake = Intake(lambda: self._recorded_matcher, self._selector.index.ids())
+        report = catch_up(self._store, roots, patterns, Whisper.asked(speech), intake)
+        self._selector.index.updated(self._store.durations())
+        return report
 
     def forget(self, *folders: str | os.PathLike[str]) -> list[Path]:
         """Drop the videos under these folders from the library. Their files are not touched."""
@@ -104,11 +107,17 @@ class Library:
         require_top(top)
         scope = Scope(within, since, until)
         chosen = {file.content: file for file in scope.files(self._catalog)} if scope else {}
-        videos = [video for video in self._loaded().values() if not scope or video.id in chosen]
+        held = self._selector.held()
         judge = model if model and self._can_search(model.grounder) else self._default
         [asked] = (model or judge).queries([query], like)
         teaching = None if untaught else self._teaching(asked)
-        found = judge.calibrated(_searcher(judge).search(videos, asked, top + SPARE if teaching else top))
+        sought = top + SPARE if teaching else top
+        selection = self._selector.select(
+            held, chosen or held, asked, teaching.marks if teaching else (), sought
+        )
+        videos, durations = selection.videos, selection.durations
+        found = _searcher(judge).search(videos, asked, sought)
+        found = judge.calibrated(replace(found, changing_seconds=selection.changing_seconds))
         if model and model is not judge:
             places = (self.locate(video.id) or (Path(), False) for video in found.videos)
             files = [path if there else None for path, there in places]
@@ -120,11 +129,10 @@ class Library:
         ranking = Ranking(
             found.found, found.presence, [(v.id, m) for v, m in zip(found.videos, found.moments, strict=True)]
         )
-        features = {video.id: video.features for video in videos}
-        if like is None and (said := self._transcripts.search(query, features)):
-            durations = {video_id: features[video_id].duration for video_id, _ in said}
+        if like is None and (said := self._transcripts.search(query, durations)):
             ranking = ranking.with_said(said, durations, self._wrong(query) if teaching else [], top)
-        hits, warnings = [], [*self._damage, *found.warnings]
+        hits, warnings = [], [*selection.warnings, *found.warnings]
+        shown = self._selector.read({video_id for video_id, _ in ranking.moments})
         for video_id, moment in ranking.moments:
             copy = chosen.get(video_id)  # of several, the one that was asked for
             path, there = (
@@ -132,8 +140,11 @@ class Library:
                 if copy and copy.is_unchanged()
                 else self.locate(video_id) or (Path(), False)
             )
-            hits.append(Hit(path, video_id, features[video_id].duration, there, moment))
-            warnings += features[video_id].warnings if there else [f"{path} is unplugged, moved or changed."]
+            hits.append(Hit(path, video_id, durations[video_id], there, moment))
+            if not there:
+                warnings.append(f"{path} is unplugged, moved or changed.")
+            elif video_id in shown:
+                warnings += shown[video_id].features.warnings
         unique, taught = tuple(dict.fromkeys(warnings)), len(teaching or ())
         results = Results(query, ranking.found, ranking.presence, level, unique, tuple(hits), taught)
         if export:
@@ -227,7 +238,7 @@ class Library:
     def relevance(
         self, video_id: str, query: str, *, like: Like | None = None, untaught: bool = False
     ) -> Relevance | None:
-        if (video := self._loaded().get(video_id)) is None:
+        if (video := self._selector.read([video_id]).get(video_id)) is None:
             return None
         [asked] = self._default.queries([query], like)
         teaching = None if untaught else self._teaching(asked)
@@ -236,7 +247,7 @@ class Library:
 
     def frames(self, video_id: str, span: Span) -> Floats | None:
         """The vectors of a stretch of an indexed video, which `like` takes."""
-        video = self._loaded().get(video_id)
+        video = self._selector.read([video_id]).get(video_id)
         return video.features.vectors[cells_in(video, span)] if video else None
 
     def _wrong(self, query: str) -> list[tuple[str, Span]]:
@@ -248,7 +259,7 @@ class Library:
     def _teaching(self, query: Query) -> Teaching | None:
         if not (marks := self.marks.of(query.text)):
             return None
-        videos = {video.id: video for video in self._read(list({mark.video_id for mark in marks}))}
+        videos = self._selector.read({mark.video_id for mark in marks})
         marked = [
             Marked(videos[mark.video_id], mark.span, mark.right) for mark in marks if mark.video_id in videos
         ]
@@ -259,32 +270,6 @@ class Library:
             isinstance(grounder, DefaultGrounder)
             and grounder.matcher.fingerprint == self._matcher.fingerprint
         )
-
-    def _loaded(self) -> dict[str, IndexedVideo]:
-        with self._loading:
-            contents = list(self._store.durations())
-            if not contents:
-                raise MomentFinderError("The library is empty. Add videos with: momentfinder index FOLDER")
-            if contents != list(self._videos):
-                self._videos = {video.id: video for video in self._read(contents)}
-            self._damage = [
-                f"The library's entry for {file.path} is damaged, so it was not searched. Index it again."
-                for content in contents
-                if content not in self._videos
-                for file in self._store.files(content)[:1]
-            ]
-            if not self._videos:
-                raise MomentFinderError(self._damage[0] if self._damage else "The library is empty.")
-            return self._videos
-
-    def _read(self, contents: list[str]) -> Iterator[IndexedVideo]:
-        with progress("Opening the library", len(contents)) as advance:
-            for content in contents:
-                if content in self._videos:
-                    yield self._videos[content]
-                elif arrays := self._store.arrays(content):
-                    yield unpacked(content, arrays, self._matcher)
-                advance(1)
 
     @cached_property
     def _default(self) -> Model:

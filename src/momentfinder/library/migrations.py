@@ -33,6 +33,7 @@ MIGRATIONS: dict[int, list[str]] = {
             DELETE FROM transcripts WHERE content = old.content;
             DELETE FROM recordings WHERE content = old.content; END""",
     ],
+    4: ["CREATE INDEX durations ON footage (content, duration)"],  # the rows themselves lie far apart
 }
 
 

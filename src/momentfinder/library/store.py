@@ -56,8 +56,8 @@ class Store:
             database.executemany("INSERT OR IGNORE INTO facts (name, value) VALUES (?, ?)", facts.items())
 
     def durations(self) -> dict[str, float]:
-        held = "content IN (SELECT content FROM files)"
-        return dict(self.rows(f"SELECT content, duration FROM footage WHERE {held} ORDER BY content"))
+        held = "INDEXED BY durations WHERE content IN (SELECT content FROM files)"
+        return dict(self.rows(f"SELECT content, duration FROM footage {held} ORDER BY content"))
 
     def files(self, content: str | None = None) -> list[FileRecord]:
         where, values = ("", ()) if content is None else ("WHERE content = ?", (content,))

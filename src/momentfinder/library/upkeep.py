@@ -2,18 +2,17 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from momentfinder.errors import MomentFinderError
 from momentfinder.files import file_of
 from momentfinder.library.catalog import Catalog, Folder, whisper_of
-from momentfinder.library.indexing import IndexReport, index_folders
+from momentfinder.library.indexing import IndexReport, Intake, index_folders
 from momentfinder.library.store import Store
 from momentfinder.library.transcripts import Transcripts
 from momentfinder.progress import note
-from momentfinder.search.relevance import Matcher
 from momentfinder.speech.whisper import Whisper
 
 
@@ -22,7 +21,7 @@ def catch_up(
     paths: Sequence[Path],
     exclude: Sequence[str],
     whisper: Whisper | None,
-    matcher: Callable[[], Matcher],
+    intake: Intake,
 ) -> IndexReport:
     """With no `paths`, every folder that the library follows, read as it was asked for then."""
     catalog, transcripts = Catalog(store), Transcripts(store)
@@ -40,7 +39,7 @@ def catch_up(
         alike[folder.exclude].append(folder.path)
     report = IndexReport()
     for patterns, group in alike.items():
-        for what, more in vars(index_folders(store, group, matcher, patterns)).items():
+        for what, more in vars(index_folders(store, group, intake, patterns)).items():
             so_far = getattr(report, what)
             setattr(
                 report, what, so_far | more if what == "unreadable" else list(dict.fromkeys(so_far + more))

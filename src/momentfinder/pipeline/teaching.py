@@ -40,15 +40,15 @@ class Teaching:
     """One query's marks, learnt. `words` gives a video's untaught relevance."""
 
     def __init__(self, marks: Sequence[Marked], words: Callable[[IndexedVideo], Floats]) -> None:
-        self._marks, self._words = marks, cache(words)
+        self.marks, self._words = marks, cache(words)
         self._doubts = list(map(Doubt, [mark for mark in marks if not mark.right][-LATEST:]))
         self._learner = Learner(marks, self._words) if any(mark.right for mark in marks) else None
 
     def __len__(self) -> int:
-        return len(self._marks)
+        return len(self.marks)
 
     def video(self, video_id: str) -> IndexedVideo | None:
-        return next((mark.video for mark in self._marks if mark.video.id == video_id), None)
+        return next((mark.video for mark in self.marks if mark.video.id == video_id), None)
 
     def answer(self, untaught: Answer, video: IndexedVideo, top: int, every: bool = False) -> Answer:
         """The answer for one video."""
@@ -77,7 +77,7 @@ class Teaching:
         """The answer for these `videos`. With `every`, both answers list all occurrences and no guess."""
         right = [
             Located(mark.video, _certain(mark.span, level), real=True)
-            for mark in self._marks
+            for mark in self.marks
             if mark.right and mark.video in videos
         ]
         learnt = [each for video in videos for each in self._learnt(video, level)]
@@ -148,7 +148,7 @@ class Teaching:
         """Its longest stretch outside all marks, if that is more than half of it."""
         start, end = span
         gaps, reached = [], start
-        for first, last in sorted(mark.span for mark in self._marks if mark.video is video):
+        for first, last in sorted(mark.span for mark in self.marks if mark.video is video):
             gaps.append((reached, min(first, end)))
             reached = max(reached, last)
         longest = max([*gaps, (reached, end)], key=lambda gap: gap[1] - gap[0])
