@@ -77,10 +77,10 @@ class Shard:
         """How well the best `depth` or more of the wanted videos match. The others have minus infinity."""
         index, usual_gain = self._open(), float(self.gains.mean())
         parts = (None if probe.words is None else usual_gain * probe.words, probe.picture)
-        vector = np.sum([part for part in parts if part is not None], axis=0, dtype=np.float32)
+        vector = np.array([part for part in parts if part is not None], np.float32).sum(axis=0, keepdims=True)
         count = ROWS_PER_VIDEO * depth
         while True:
-            [products], [rows] = index.search(vector[None], min(count, index.ntotal))
+            [products], [rows] = index.search(vector, min(count, index.ntotal))
             if probe.picture is None:
                 products *= self.gains[rows] / usual_gain
             peaks = np.full(len(self.ids), -np.inf, np.float32)
@@ -104,7 +104,7 @@ def _rows(video: IndexedVideo) -> tuple[Floats, Floats]:
     """Vectors and their gains, smoothed over three seconds as relevance is."""
     last = len(video.gains) - 1
     cells = (np.arange(0, last + 2, 2)[:, None] + [-1, 0, 1]).clip(0, last)
-    weights = video.gains[cells] * np.float32([0.25, 0.5, 0.25])
+    weights = video.gains[cells] * np.array([0.25, 0.5, 0.25], np.float32)
     gains = weights.sum(axis=1)
     return ((weights / gains[:, None])[:, None] @ video.features.vectors[cells])[:, 0], gains
 
