@@ -77,20 +77,21 @@ def evidence_of(data, work):
     index.execute(TABLE)
     for number, transcript in transcripts.items():
         add_passages(index, number, transcript)
-    asked = [(vid, span, paraphrase) for vid, span, _, paraphrase in rows]
-    asked += [(example.vid, (0, 0), example.query) for example in labelled_set(data, PARTS[0])[0]]
-    for vid, span, query in asked:
-        own = vids.index(vid)
-        scopes = [
-            transcripts,
-            [own],
-            *([transcripts.keys() - {own}, [(own + 1) % len(vids)]] if span[1] else []),
-        ]
+    everywhere = {vid: (set(transcripts), {own}) for own, vid in enumerate(vids)}
+    elsewhere = {vid: (transcripts.keys() - {own}, {(own + 1) % len(vids)}) for own, vid in enumerate(vids)}
+    asked = [(vid, span, query, everywhere[vid] + elsewhere[vid]) for vid, span, _, query in rows]
+    asked += [(e.vid, (0, 0), e.query, everywhere[e.vid]) for e in labelled_set(data, PARTS[0])[0]]
+    # Quotations that are there are found by their words. A third of them stand for those that are not.
+    asked += [
+        (row[0], (0, 0), quoted, elsewhere[row[0]])
+        for row, quoted in zip(rows, quotations(rows), strict=True)
+    ][::3]
+    for vid, span, query, scopes in asked:
         for scope in scopes:
             found = candidates(query, {number: transcripts[number] for number in scope}, index)
             if found := [each for each in found if each.evidence is not None]:
                 best = max(found, key=lambda each: each.evidence[0])
-                yield best.evidence[:-1], best.transcript == own and iou(best.passage[:2], span) > 0.2
+                yield best.evidence[:-1], vids[best.transcript] == vid and iou(best.passage[:2], span) > 0.2
 
 
 def fit(data, work):

@@ -3,7 +3,8 @@
 import re
 import sqlite3
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -16,8 +17,16 @@ from momentfinder.speech.words import Place, likeness, plain, shortlist
 QUOTATION = re.compile('["“„«「](.+?)["”“»」]')
 NEAREST = 100  # passages shortlisted by meaning
 RIVAL, USUAL_RIVAL = 10, 0.15  # the similarity of that passage stands for chance, and is at least this
-# Log-odds from similarity, its lead over chance, and 1: `python -m benchmarks.speech fit`.
-MEANING_WEIGHTS = (16.7, 11.7, -8.8)
+# Log-odds from a passage's similarity, its lead over chance, how unlike a caption the query is, and 1.
+MEANING_WEIGHTS = (7.5, 19.0, 20.5, -6.6)  # by `python -m benchmarks.speech fit`
+BEHIND = 10.0  # log-odds that a passage loses for each unit of similarity by which it trails the best
+# A query that reads like these most likely asks for a picture, even where somebody speaks of the subject.
+CAPTIONS = (
+    *("a man talks to the camera", "a woman is cooking in a kitchen", "people walk down a street"),
+    *("a person opens a door", "a dog runs across a field", "a car drives along a road"),
+    *("a band plays on a stage", "children are playing outside", "two teams play a game"),
+    "a view of mountains and a lake",
+)
 QUOTED_LIKENESS, LIKENESS_SLOPE = 0.8, 30.0  # even odds that a passage quotes the query
 CHANCE_LETTERS = 5  # each so many halve the chance that words are said in passing
 WORTH_LISTING = 0.1
@@ -29,11 +38,13 @@ class Candidate:
     passage: Line
     by_words: float  # a probability
     evidence: Floats | None  # what `MEANING_WEIGHTS` weigh
+    behind: float = 0.0
 
     @property
     def probability(self) -> float:
-        by_meaning = 0.0 if self.evidence is None else float(sigmoid(self.evidence @ MEANING_WEIGHTS))
-        return max(self.by_words, by_meaning)
+        if self.evidence is None:
+            return self.by_words
+        return max(self.by_words, float(sigmoid(self.evidence @ MEANING_WEIGHTS - BEHIND * self.behind)))
 
 
 def said_moments(
@@ -51,37 +62,45 @@ def candidates(
     query: str, transcripts: Mapping[int, Transcript], index: sqlite3.Connection
 ) -> list[Candidate]:
     quotation = QUOTATION.search(query)
-    sought = quotation[1] if quotation else query
-    if not (words := plain(sought)):
+    if not (words := plain(quotation[1] if quotation else query)):
         return []
     # A word or two may be said in passing, unless quotation marks ask for just that.
     letters = len(words.replace(" ", "").encode())
     meant = 1.0 if quotation else 1 - 0.5 ** (letters / CHANCE_LETTERS)
-    similarities = _similarities(sought, transcripts)
+    similarities, pictorial = ({}, 0.0) if quotation else _similarities(query, transcripts)
     nearest = _nearest(similarities)
-    chance = max([USUAL_RIVAL, *(similarities[number][place] for number, place in nearest[RIVAL:])])
+    ranked = [float(similarities[number][place]) for number, place in nearest]
+    chance = max([USUAL_RIVAL, *ranked[RIVAL:]])
     found = []
     for number, place in dict.fromkeys([*shortlist(index, words, transcripts), *nearest]):
-        passage, evidence = transcripts[number].passages[place], None
-        said = plain(passage.text)
+        passage = transcripts[number].passages[place]
+        quoted = sigmoid(LIKENESS_SLOPE * (likeness(words, plain(passage.text)) - QUOTED_LIKENESS))
+        candidate = Candidate(number, passage, meant * float(quoted), None)
         if number in similarities:
-            similarity = similarities[number][place]
-            evidence = np.array([similarity, similarity - chance, 1])
-        by_words = meant * float(sigmoid(LIKENESS_SLOPE * (likeness(words, said) - QUOTED_LIKENESS)))
-        found.append(Candidate(number, passage, by_words, evidence))
+            similarity = float(similarities[number][place])
+            evidence = np.array([similarity, similarity - chance, -pictorial, 1])
+            candidate = replace(candidate, evidence=evidence, behind=ranked[0] - similarity)
+        found.append(candidate)
     return found
 
 
-def _similarities(sentence: str, transcripts: Mapping[int, Transcript]) -> dict[int, Floats]:
+def _similarities(sentence: str, transcripts: Mapping[int, Transcript]) -> tuple[dict[int, Floats], float]:
+    """To each passage, and to `CAPTIONS`."""
     encoder = meaning.sentence_encoder()
     if not encoder or not encoder.understands(sentence):
-        return {}
+        return {}, 0.0
     [sought] = encoder([sentence])
-    return {
+    similarities = {
         number: each.vectors @ sought
         for number, each in transcripts.items()
         if each.vectors is not None and each.encoder == encoder.fingerprint
     }
+    return similarities, float(_caption(encoder) @ sought)
+
+
+@cache
+def _caption(encoder: meaning.SentenceEncoder) -> Floats:
+    return np.asarray(encoder(CAPTIONS).mean(axis=0))
 
 
 def _nearest(similarities: Mapping[int, Floats]) -> list[Place]:
