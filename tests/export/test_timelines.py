@@ -8,12 +8,10 @@ from xml.etree import ElementTree
 
 import av
 import numpy as np
-import opentimelineio as otio
 import pycmx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from opentimelineio.opentime import RationalTime, from_timecode, to_timecode
 
 from momentfinder.errors import MomentFinderError
 from momentfinder.export.formats import export
@@ -24,6 +22,8 @@ from momentfinder.video.reader import Video
 from momentfinder.video.sound import decoded_sound
 from tests.export.footage import DOUBLE_NTSC, FILM, NTSC, number_on, numbered, numbers_in
 
+otio = pytest.importorskip("opentimelineio")
+
 FORMATS = (".otio", ".edl", ".xml", ".csv")
 AWKWARD = '=HYPERLINK("x") <b>&amp; "naïve" 猫\n001  AX       V     C        00:00:00:00\x07'
 AS_TEXT = " ".join(AWKWARD[:-1].split())
@@ -31,7 +31,7 @@ AS_TEXT = " ".join(AWKWARD[:-1].split())
 
 def frame_of(label, rate):
     """By OpenTimelineIO, not by the code under test."""
-    return from_timecode(label, float(rate) if ";" in label else round(rate)).value
+    return otio.opentime.from_timecode(label, float(rate) if ";" in label else round(rate)).value
 
 
 def path_of(url):
@@ -70,7 +70,9 @@ def read_back(path, rate, start="00:00:00:00"):
 def test_timecode_agrees_with_opentimelineio(counting, frame):
     timecode = Timecode(Fraction(counting[0]), bool(counting[1]))
     rate = float(timecode.rate)
-    assert timecode.label(frame) == to_timecode(RationalTime(frame, rate), rate, timecode.drop_frame)
+    assert timecode.label(frame) == otio.opentime.to_timecode(
+        otio.opentime.RationalTime(frame, rate), rate, timecode.drop_frame
+    )
     assert timecode.frame(timecode.label(frame)) == frame
 
 

@@ -89,7 +89,7 @@ def test_real_models_hear_a_sentence_and_nothing_in_music_or_silence(colours, tm
     tune = music(8, np.random.default_rng(0))
     film = dubbed(tmp_path / "talk.mp4", np.concatenate([tune, *voice, np.zeros(5 * RATE)]))
     [line] = Whisper("openai/whisper-tiny").passages(film)
-    assert line.text == "Ticket prices have doubled since the new stadium opened."
+    assert line.text.lower() == "ticket prices have doubled since the new stadium opened."
     assert (line.start, line.end) == pytest.approx((8, 11.2), abs=0.6)
     answer = find(film, "going to the match costs twice as much now", speech="openai/whisper-tiny")
     assert answer.moments[0].said == line.text

@@ -16,6 +16,7 @@ from tests.web.test_page import browser, page, search  # noqa: F401
 
 @pytest.fixture(autouse=True)
 def second_shoot(library, tmp_path, request):
+    pytest.importorskip("opentimelineio")
     request.getfixturevalue("meanings")
     film = colour_video(tmp_path / "films" / "day two" / "talk.mp4", ("grey", 8), ("white", 4), ("grey", 8))
     film.with_suffix(".vtt").write_text(

@@ -28,6 +28,8 @@ LULL_SECONDS, LULL_WITHIN = 0.25, 10  # a piece ends at the quietest such stretc
 SENTENCE_ENDS = tuple(".?!\u3002\uff1f\uff01")
 LONGEST_PAUSE, LONGEST_LINE = 0.8, 12.0  # seconds, in a sentence
 TAIL = 0.25  # seconds; Whisper ends a word before it has died away
+# A voice starts only where the detector is sure of one. At its usual 0.5, a room's noises pass.
+VOICE = {"threshold": 0.8, "neg_threshold": 0.35}
 # Whisper's own tests of whether it made a segment up: too unlikely, or too repetitive.
 LEAST_LOG_PROBABILITY, MOST_COMPRESSION = -1.0, 2.4
 
@@ -55,7 +57,7 @@ class Whisper:
 
     def lines(self, video: Video) -> list[Line]:
         """Each piece is cached as it is done, so a run that was stopped goes on from there."""
-        key = key_of(content_key(video.path), self.fingerprint, PIECE_SECONDS)
+        key = key_of(content_key(video.path), self.fingerprint, PIECE_SECONDS, VOICE)
         if whole := load_entry(entry_path("speech", key)):
             return list(Transcript.unpacked(whole).passages)
         lines: list[Line] = []
@@ -75,9 +77,10 @@ class Whisper:
     def words(self, sound: Floats, start: float) -> Iterator[Line]:
         """Whisper writes text over anything, so it hears only what a detector takes for a voice."""
         onnx_runtime()  # the detector's; this turns its telemetry off
-        from faster_whisper.vad import get_speech_timestamps
+        from faster_whisper.vad import VadOptions, get_speech_timestamps
 
-        if not get_speech_timestamps(sound):  # asked first, so that footage without speech loads no model
+        voice = VadOptions(**VOICE)
+        if not get_speech_timestamps(sound, voice):  # so that footage without speech loads no model
             return
         segments, _ = self._model.transcribe(
             sound,
@@ -86,6 +89,7 @@ class Whisper:
             condition_on_previous_text=False,
             word_timestamps=True,
             vad_filter=True,
+            vad_parameters=voice,
         )
         for segment in segments:
             if segment.avg_logprob > LEAST_LOG_PROBABILITY and segment.compression_ratio < MOST_COMPRESSION:
