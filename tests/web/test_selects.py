@@ -43,6 +43,12 @@ def test_a_page_names_folders_by_id_and_exports_with_the_token(library, tmp_path
     assert [fault.status_code for fault in faults] == [401, 404, 400, 422]
 
 
+def test_a_date_can_be_typed(page):  # noqa: F811
+    search(page, "yellow")
+    page.get_by_label("Until").press_sequentially("01011999")
+    expect(page.get_by_role("status").first).to_contain_text("No video was recorded until 1999-01-01")
+
+
 def test_selects_are_gathered_trimmed_reordered_and_exported(page, tmp_path):  # noqa: F811
     def exported(kind):
         page.get_by_label("Format").select_option(kind)

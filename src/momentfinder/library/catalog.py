@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -23,10 +23,9 @@ class Folder:
     whisper: str | None = None
 
 
-def whisper_of(path: Path, folders: Sequence[Folder]) -> str | None:
+def whisper_of(path: Path, folders: Mapping[Path, Folder]) -> str | None:
     """That of the nearest folder above it."""
-    above = [folder for folder in folders if path.is_relative_to(folder.path)]
-    return max(above, key=lambda folder: len(folder.path.parts)).whisper if above else None
+    return next((folders[above].whisper for above in (path, *path.parents) if above in folders), None)
 
 
 class Catalog:

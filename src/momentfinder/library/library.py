@@ -201,10 +201,11 @@ class Library:
 
     def folders(self) -> dict[Path, list[Path]]:
         """Those that a bare `index` catches up on, each with its files."""
-        files = [file.path for file in self._store.files()]
-        return {
-            f.path: [file for file in files if file.is_relative_to(f.path)] for f in self._catalog.folders()
-        }
+        held: dict[Path, list[Path]] = {folder.path: [] for folder in self._catalog.folders()}
+        for file in self._store.files():
+            for folder in held.keys() & (file.path, *file.path.parents):
+                held[folder].append(file.path)
+        return held
 
     def taught(self, model: Model, video: Path, queries: Sequence[Query], top: int) -> list[Answer]:
         """A model's answers for one video, which need not be indexed, corrected by each query's marks."""

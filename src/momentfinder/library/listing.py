@@ -33,7 +33,8 @@ class Listing:
 
 def listings(files: list[FileRecord], store: Store) -> list[Listing]:
     catalog, transcripts = Catalog(store), Transcripts(store)
-    durations, days, folders = store.durations(), catalog.days(files), catalog.folders()
+    durations, days = store.durations(), catalog.days(files)
+    folders = {folder.path: folder for folder in catalog.folders()}
     sources, outdated, heard = transcripts.sources(), transcripts.outdated(files), transcripts.heard()
 
     def state(file: FileRecord) -> State:

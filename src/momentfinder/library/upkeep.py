@@ -45,17 +45,17 @@ def catch_up(
                 report, what, so_far | more if what == "unreadable" else list(dict.fromkeys(so_far + more))
             )
 
-    roots = {folder.path for folder in folders}
+    roots = {folder.path: folder for folder in folders}
     files = [
         file
         for file in store.files()
-        if not roots.isdisjoint((file.path, file_of(file.path), *file.path.parents))
+        if not roots.keys().isdisjoint((file.path, file_of(file.path), *file.path.parents))
     ]
     catalog.read_dates(files)
     transcripts.repair()
     report.subtitled = transcripts.read_subtitles(files)
     for name in filter(None, dict.fromkeys(folder.whisper for folder in folders)):
-        wanted = [file for file in files if whisper_of(file.path, folders) == name]
+        wanted = [file for file in files if whisper_of(file.path, roots) == name]
         report.transcribed += transcripts.transcribe(wanted, Whisper(name))
     return report
 

@@ -17,5 +17,10 @@ async function showFolders() {
   within.value = wanted ?? "";
 }
 
+// A year that is half typed is already a date to the browser, and must not start a search.
+for (const day of document.querySelectorAll("#options [type=date]")) {
+  day.addEventListener("change", (event) => day.validity.valid || event.stopPropagation());
+}
+
 on("answer", showFolders);
 showFolders();
