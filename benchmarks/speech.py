@@ -1,6 +1,6 @@
 """Finding what is said, in synthesised speech laid over real footage, from model-written paraphrases.
 
-python -m benchmarks.speech fit DATA WORK      the constants of speech/matching.py, from web_val
+python -m benchmarks.speech fit DATA WORK      the constants of speech/matching.py, from web_val and web_train
 python -m benchmarks.speech report DATA WORK   accuracy on web_test (--dev: on web_val)
 python -m benchmarks.speech cost DATA WORK     CPU time, and words made up over music and silence
 
@@ -81,6 +81,7 @@ def evidence_of(data, work):
     elsewhere = {vid: (transcripts.keys() - {own}, {(own + 1) % len(vids)}) for own, vid in enumerate(vids)}
     asked = [(vid, span, query, everywhere[vid] + elsewhere[vid]) for vid, span, _, query in rows]
     asked += [(e.vid, (0, 0), e.query, everywhere[e.vid]) for e in labelled_set(data, PARTS[0])[0]]
+    asked += [(e.vid, (0, 0), e.query, [transcripts]) for e in labelled_set(data, "web_train")[0]]
     # Quotations that are there are found by their words. A third of them stand for those that are not.
     asked += [
         (row[0], (0, 0), quoted, elsewhere[row[0]])

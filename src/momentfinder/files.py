@@ -43,6 +43,11 @@ def read_json(path: Path) -> dict[str, Any]:
         raise MomentFinderError(f"Cannot read {path}: {cause_of(error)}.") from error
 
 
+def as_text(cell: str) -> str:
+    """So that a spreadsheet does not run it as a formula."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
+
+
 def refuse_existing(target: Path, overwrite: bool) -> None:
     if target.exists() and not overwrite:
         raise MomentFinderError(f"{target} already exists. Choose another name, or pass --overwrite.")

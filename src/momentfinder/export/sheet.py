@@ -5,6 +5,7 @@ import io
 from collections.abc import Sequence
 
 from momentfinder.export.selects import Cut, one_line
+from momentfinder.files import as_text
 
 COLUMNS = ("video", "query", "start", "end", "source_in", "source_out", "frames", "rate", "score", "said")
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel reads the sheet in a local code page
@@ -21,10 +22,5 @@ def _row(cut: Cut) -> list[object]:
     seconds = (f"{time:.3f}" for time in select.span)
     score = "" if select.score is None else f"{select.score:.4f}"
     where = [*seconds, *cut.timecodes, len(cut.frames), media.timecode]
-    return [media.path, _inert(select.query), *where, score, _inert(select.said or "")]
-
-
-def _inert(text: str) -> str:
-    """Text that a spreadsheet will not run as a formula."""
-    text = one_line(text)
-    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+    query, said = (as_text(one_line(text)) for text in (select.query, select.said or ""))
+    return [media.path, query, *where, score, said]

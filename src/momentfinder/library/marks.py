@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from momentfinder.errors import MomentFinderError
-from momentfinder.files import atomic, refuse_existing
+from momentfinder.files import as_text, atomic, refuse_existing
 from momentfinder.library.store import Store
 from momentfinder.moments import SAME_MOMENT_IOU, Query, Span, clock, iou
 from momentfinder.progress import note
@@ -103,7 +103,7 @@ class Marks:
             whole = mark.end - mark.start >= durations.get(mark.video_id, float("inf")) - ROUNDING
             if mark.right or (whole and (_key(mark.query), mark.video_id) not in present):
                 times = mark.span if mark.right else ("", "")
-                rows.append([mark.video, _as_text(spelling[_key(mark.query)]), *times])
+                rows.append([mark.video, as_text(spelling[_key(mark.query)]), *times])
         if not rows:
             raise MomentFinderError("There is no right mark to export. Make one with: momentfinder teach")
         with (
@@ -169,8 +169,3 @@ def _key(query: str) -> str:
 
 def _storable(query: str) -> str:
     return query.strip().encode(errors="replace").decode()
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run it as a formula."""
-    return f"'{cell}" if cell[0] in "=+-@" else cell

@@ -18,7 +18,7 @@ QUOTATION = re.compile('["“„«「](.+?)["”“»」]')
 NEAREST = 100  # passages shortlisted by meaning
 RIVAL, USUAL_RIVAL = 10, 0.15  # the similarity of that passage stands for chance, and is at least this
 # Log-odds from a passage's similarity, its lead over chance, how unlike a caption the query is, and 1.
-MEANING_WEIGHTS = (7.4, 19.1, 20.2, -6.5)  # by `python -m benchmarks.speech fit`
+MEANING_WEIGHTS = (11.9, 15.6, 33.1, -8.1)  # by `python -m benchmarks.speech fit`
 BEHIND = 10.0  # log-odds that a passage loses for each unit of similarity by which it trails the best
 # A query that reads like these most likely asks for a picture, even where somebody speaks of the subject.
 CAPTIONS = (
