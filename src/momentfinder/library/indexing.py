@@ -1,18 +1,17 @@
 """Bringing the library in step with folders on disk."""
 
 import os
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from momentfinder.cache import content_key
-from momentfinder.errors import MomentFinderError, VideoError, cause_of
-from momentfinder.files import file_of
-from momentfinder.library.entries import packed
-from momentfinder.library.store import FileRecord, Store
+from momentfinder.errors import MomentFinderError, VideoError
+from momentfinder.files import file_of, stamp_of
+from momentfinder.library.intake import Entry, Intake
+from momentfinder.library.store import Store
 from momentfinder.library.survey import survey
 from momentfinder.progress import progress, warn
-from momentfinder.search.relevance import Matcher
 from momentfinder.video.reader import Video
 
 
@@ -30,14 +29,6 @@ class IndexReport:
     transcribed: list[Path] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Intake:
-    """How videos are taken in."""
-
-    matcher: Callable[[], Matcher]  # loaded only if a video is new
-    trusted: Container[str] = ()  # ids whose entries need no check for damage
-
-
 def index_folders(
     store: Store, folders: Sequence[Path], intake: Intake, exclude: Sequence[str] = ()
 ) -> IndexReport:
@@ -49,24 +40,30 @@ def index_folders(
     found = set(on_disk.videos)
     cameras = [path for path in known if path not in found and file_of(path) in found]  # chosen earlier
     report = IndexReport()
-    seconds = {}
+    seconds, damaged = {}, set()
+    stamps = {(record.size, record.modified) for record in known.values()}
     for path in (*on_disk.videos, *cameras):
         if path in known and known[path].is_unchanged():
             if known[path].content in intake.trusted or store.has(known[path].content):
                 report.unchanged.append(path)
                 continue
             warn(f"The library's entry for {path} is damaged, so it is made again.")
+            damaged.add(known[path].content)
+        # A file that was moved is whole, and must be recognised before its old place is dropped.
+        if (stamp_of(path) or ())[:2] not in stamps and not intake.is_ready(path):
+            continue
         try:
             seconds[path] = Video(path).rough_duration or 60.0
         except VideoError as error:
             _skip(report, path, error)
-    with progress("Indexing", sum(seconds.values())) as advance:
-        for path, length in seconds.items():
-            try:
-                (report.added if _add(store, path, intake.matcher) else report.recognised).append(path)
-            except VideoError as error:
-                _skip(report, path, error)
-            advance(length)
+    entries = intake.entries(list(seconds), store, damaged)
+    with progress("Indexing", sum(seconds.values())) as advance, closing(entries):
+        for path, entry in entries:
+            if isinstance(entry, VideoError):
+                _skip(report, path, entry)
+            else:
+                (report.added if _add(store, entry) else report.recognised).append(path)
+            advance(seconds[path])
 
     # Last, so that the footage of a moved file is still there to be recognised.
     # Cards take turns at one mount point: if none of a drive's files is left, another drive is there.
@@ -89,25 +86,13 @@ def index_folders(
     return report
 
 
-def _add(store: Store, path: Path, matcher: Callable[[], Matcher]) -> bool:
-    """Whether the footage was new."""
-    video = Video(path)
-    try:
-        stat = file_of(path).stat()
-    except OSError as error:
-        raise VideoError(f"Cannot read {path}: {cause_of(error)}.") from error
-    mount = next(parent for parent in file_of(path).resolve().parents if os.path.ismount(parent))
-    record = FileRecord(path, content_key(path), stat.st_size, stat.st_mtime_ns, mount)
-    video.require_unchanged()
-    if store.has(record.content):
-        store.add(record)
-        return False
-    features = matcher().encoder.features(path)
-    video.require_unchanged()
-    for warning in features.warnings:
+def _add(store: Store, entry: Entry) -> bool:
+    """Whether the footage was new. Two workers may have encoded copies of it."""
+    arrays = None if entry.arrays is None or store.has(entry.file.content) else entry.arrays
+    for warning in arrays["warnings"].tolist() if arrays else ():
         warn(warning)
-    store.add(record, packed(features, matcher()))
-    return True
+    store.add(entry.file, arrays)
+    return arrays is not None
 
 
 def _skip(report: IndexReport, path: Path, error: VideoError) -> None:

@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -12,12 +13,14 @@ from typing import Any
 from momentfinder.cache import content_key
 from momentfinder.errors import MomentFinderError, VideoError
 from momentfinder.features import EncoderSettings
-from momentfinder.files import file_of
+from momentfinder.files import cache_folder, file_of
 from momentfinder.grounders.base import Grounder, Shortlist
 from momentfinder.grounders.default import DefaultGrounder
 from momentfinder.grounders.folder import DEFAULT
 from momentfinder.library.catalog import Catalog
-from momentfinder.library.indexing import IndexReport, Intake
+from momentfinder.library.cluster import ClusterIntake
+from momentfinder.library.indexing import IndexReport
+from momentfinder.library.intake import Intake
 from momentfinder.library.listing import Listing, listings
 from momentfinder.library.marks import Mark, Marks, checked_spans
 from momentfinder.library.results import Hit, Results
@@ -26,6 +29,7 @@ from momentfinder.library.selection import Selector
 from momentfinder.library.store import Store, library_folder
 from momentfinder.library.transcripts import Transcripts
 from momentfinder.library.upkeep import catch_up
+from momentfinder.library.watching import Watcher
 from momentfinder.moments import Answer, Floats, Query, Relevance, Span
 from momentfinder.pipeline.examples import Like
 from momentfinder.pipeline.loading import load
@@ -60,17 +64,33 @@ class Library:
         self._refining = Lock()
 
     def index(
-        self, *folders: str | os.PathLike[str], exclude: str | Sequence[str] = (), speech: bool | str = False
+        self,
+        *folders: str | os.PathLike[str],
+        exclude: str | Sequence[str] = (),
+        speech: bool | str = False,
+        ray: str | None = None,
     ) -> IndexReport:
         """Add the videos under these folders, and drop those that were deleted or that `exclude` matches.
 
         With no folder, catch up on all that were given before. `speech` transcribes, and may name a Whisper.
+        `ray` is the address of a cluster to encode on.
         """
-        roots, patterns = list(map(_absolute, folders)), [exclude] if isinstance(exclude, str) else exclude
-        intake = Intake(lambda: self._recorded_matcher, self._selector.index.ids())
-        report = catch_up(self._store, roots, patterns, Whisper.asked(speech), intake)
-        self._selector.index.updated(self._store.durations())
-        return report
+        return self._catch_up(folders, exclude, speech, self._intake(ray))
+
+    def watch(
+        self,
+        *folders: str | os.PathLike[str],
+        exclude: str | Sequence[str] = (),
+        speech: bool | str = False,
+        ray: str | None = None,
+    ) -> Iterator[IndexReport]:
+        """`index` now and after every change, without end. A file that is still being written waits."""
+        roots = list(map(_absolute, folders)) or [folder.path for folder in self._catalog.folders()]
+        watcher = Watcher(roots, own=[self._store.path.parent, _absolute(cache_folder())])
+        intake = replace(self._intake(ray), is_ready=watcher.is_ready)
+        with closing(watcher.rounds()) as rounds:
+            for _ in rounds:
+                yield self._catch_up(folders, exclude, speech, intake)
 
     def forget(self, *folders: str | os.PathLike[str]) -> list[Path]:
         """Drop the videos under these folders from the library. Their files are not touched."""
@@ -250,6 +270,24 @@ class Library:
         """The vectors of a stretch of an indexed video, which `like` takes."""
         video = self._selector.read([video_id]).get(video_id)
         return video.features.vectors[cells_in(video, span)] if video else None
+
+    def _intake(self, ray: str | None) -> Intake:
+        if ray is None:
+            return Intake(lambda: self._recorded_matcher)
+        return ClusterIntake(lambda: self._recorded_matcher, address=ray)
+
+    def _catch_up(
+        self,
+        folders: Sequence[str | os.PathLike[str]],
+        exclude: str | Sequence[str],
+        speech: bool | str,
+        intake: Intake,
+    ) -> IndexReport:
+        roots, patterns = list(map(_absolute, folders)), [exclude] if isinstance(exclude, str) else exclude
+        intake = replace(intake, trusted=self._selector.index.ids())
+        report = catch_up(self._store, roots, patterns, Whisper.asked(speech), intake)
+        self._selector.index.updated(self._store.durations())
+        return report
 
     def _wrong(self, query: str) -> list[tuple[str, Span]]:
         return [(mark.video_id, mark.span) for mark in self.marks.of(query) if not mark.right]

@@ -9,7 +9,8 @@ from pathlib import Path
 from momentfinder.errors import MomentFinderError
 from momentfinder.files import file_of
 from momentfinder.library.catalog import Catalog, Folder, whisper_of
-from momentfinder.library.indexing import IndexReport, Intake, index_folders
+from momentfinder.library.indexing import IndexReport, index_folders
+from momentfinder.library.intake import Intake
 from momentfinder.library.store import Store
 from momentfinder.library.transcripts import Transcripts
 from momentfinder.progress import note

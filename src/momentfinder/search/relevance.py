@@ -24,20 +24,20 @@ class Matcher:
     """Relevance is the product of a frame's vector and a query's, times the frame's gain."""
 
     def __init__(self, encoder: Encoder, settings: MatcherSettings) -> None:
-        self.encoder, self._settings = encoder, settings
+        self.encoder, self.settings = encoder, settings
         self._sentences = Path(__file__).with_name(f"{settings.bank}.txt").read_text(encoding="utf-8")
 
     @cached_property
     def fingerprint(self) -> str:
         """Changes whenever `gains` would give other values."""
-        settings = self._settings
+        settings = self.settings
         return key_of(
             self._sentences, settings.caption, settings.bank_variance, self.encoder.files.fingerprint
         )
 
     def queries(self, sentences: Sequence[str]) -> Floats:
         vectors = self._distinctive(self._read(sentences))
-        return vectors - self._settings.blank_share * np.outer(vectors @ self._blank, self._blank)
+        return vectors - self.settings.blank_share * np.outer(vectors @ self._blank, self._blank)
 
     def gains(self, vectors: Floats) -> Floats:
         return np.asarray(1 / np.maximum((vectors @ self._distinctive_bank.T).std(axis=1), 1e-6))
@@ -46,7 +46,7 @@ class Matcher:
         return IndexedVideo(features, self.gains(features.vectors), SceneChanges.of(features))
 
     def _read(self, sentences: Sequence[str]) -> Floats:
-        captions = [self._settings.caption.format(sentence.strip().rstrip(".")) for sentence in sentences]
+        captions = [self.settings.caption.format(sentence.strip().rstrip(".")) for sentence in sentences]
         bare, captioned = np.split(self.encoder.sentences([*sentences, *captions]), 2)
         return unit(bare + captioned)
 
@@ -66,7 +66,7 @@ class Matcher:
         centred = self._bank - centre
         variances, mixes = np.linalg.eigh(centred @ centred.T)
         variances = np.maximum(variances, 0) / max(variances.sum(), 1e-12)
-        return centre, unit(mixes.T @ centred), 1 - 1 / np.sqrt(1 + self._settings.bank_variance * variances)
+        return centre, unit(mixes.T @ centred), 1 - 1 / np.sqrt(1 + self.settings.bank_variance * variances)
 
     @cached_property
     def _bank(self) -> Floats:

@@ -1,0 +1,132 @@
+"""Encoding on a Ray cluster. Workers read the videos themselves, and only the caller writes the library."""
+
+import logging
+import os
+import socket
+import sys
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+from momentfinder.errors import MomentFinderError, VideoError, cause_of
+from momentfinder.features import Encoder, EncoderSettings
+from momentfinder.files import file_of
+from momentfinder.library.intake import Entries, Entry, Intake, entry_of, mount_of
+from momentfinder.library.store import Store
+from momentfinder.search.relevance import Matcher
+from momentfinder.search.settings import MatcherSettings
+
+RETRIES = 3  # of a video whose worker dies
+CONNECT_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class ClusterIntake(Intake):
+    address: str = ""
+
+    def __post_init__(self) -> None:
+        if not find_spec("ray"):
+            raise MomentFinderError("--ray needs the extra `ray`: pip install ray")
+        # Ray itself would try for minutes, or start a cluster of its own.
+        try:
+            head = urlsplit(f"//{self.address}")
+            if not (head.hostname and head.port):
+                raise ValueError("that is not HOST:PORT")
+            socket.create_connection((head.hostname, head.port), CONNECT_SECONDS).close()
+        except (OSError, ValueError) as error:
+            raise self._unreachable(error) from error
+
+    def entries(self, paths: Sequence[Path], store: Store, damaged: Collection[str]) -> Entries:
+        if not paths:
+            return
+        recipe, waiting, running = MatcherRecipe.of(self.matcher()), deque(paths), dict[Any, Path]()
+        with self._joined() as ray:
+            task = ray.remote(num_cpus=1, max_retries=RETRIES)(_entry_on_worker)
+            held = ray.put(frozenset(store.durations()).difference(damaged))
+            while waiting or running:
+                # A queue, which lets the cluster grow, but a short one, since results wait in its memory.
+                while waiting and len(running) <= 2 * ray.cluster_resources().get("CPU", 0):
+                    path = waiting.popleft()
+                    running[task.remote(path, held, recipe)] = path
+                [done], _ = ray.wait(list(running))
+                path = running.pop(done)
+                yield path, _received(ray, done, path)
+
+    @contextmanager
+    def _joined(self) -> Iterator[Any]:
+        os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+        import ray
+
+        if ray.is_initialized():
+            raise MomentFinderError("This process has joined a Ray cluster. Call ray.shutdown() first.")
+        try:
+            ray.init(self.address, log_to_driver=False, logging_level=logging.ERROR)
+        except Exception as error:  # Ray's errors share no narrower class
+            raise self._unreachable(error) from error
+        try:
+            with redirect_stdout(sys.stderr):  # where Ray's news of lost workers belongs
+                yield ray
+        except ray.exceptions.RayError as error:
+            cause = cause_of(getattr(error, "cause", None) or error).rstrip(".")
+            raise MomentFinderError(f"A node of the Ray cluster failed: {cause}.") from error
+        finally:
+            ray.shutdown()
+
+    def _unreachable(self, error: Exception) -> MomentFinderError:
+        return MomentFinderError(
+            f"Cannot join a Ray cluster at {self.address}: {cause_of(error).rstrip('.')}. "
+            "Run this on one of its nodes, with the address that `ray start --head` printed."
+        )
+
+
+@dataclass(frozen=True)
+class MatcherRecipe:
+    """What a worker needs to make the very vectors that the caller would."""
+
+    encoder: Callable[..., Encoder]
+    encoder_settings: EncoderSettings
+    settings: MatcherSettings
+    fingerprint: str
+
+    @classmethod
+    def of(cls, matcher: Matcher) -> Self:
+        return cls(type(matcher.encoder), matcher.encoder.settings, matcher.settings, matcher.fingerprint)
+
+
+@cache
+def _matcher_of(recipe: MatcherRecipe) -> Matcher:
+    """A worker loads its model once."""
+    matcher = Matcher(recipe.encoder(recipe.encoder_settings, "cpu"), recipe.settings)
+    if matcher.fingerprint != recipe.fingerprint:
+        raise MomentFinderError(
+            f"{socket.gethostname()} has other weights of {recipe.encoder_settings.name}, or another "
+            "momentfinder. Give all nodes the same"
+        )
+    return matcher
+
+
+def _entry_on_worker(path: Path, held: frozenset[str], recipe: MatcherRecipe) -> Entry | VideoError | str:
+    """Or this machine's name, if it has no such file."""
+    if not os.path.exists(file_of(path)):
+        return socket.gethostname()
+    return entry_of(path, held.__contains__, lambda: _matcher_of(recipe))
+
+
+def _received(ray: Any, result: Any, path: Path) -> Entry | VideoError:
+    try:
+        entry: Entry | VideoError | str = ray.get(result)
+    except (ray.exceptions.WorkerCrashedError, ray.exceptions.OutOfMemoryError):
+        return VideoError(f"{RETRIES + 1} workers in turn died on {path}.")
+    if isinstance(entry, Entry):
+        return entry._replace(file=replace(entry.file, mount=mount_of(path)))
+    if isinstance(entry, VideoError):
+        return entry
+    if os.path.exists(file_of(path)):
+        raise MomentFinderError(f"{entry} cannot see {path}. Mount the videos at the same path on all nodes.")
+    return VideoError(f"{path} is gone.")

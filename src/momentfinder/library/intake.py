@@ -1,0 +1,65 @@
+"""From video files to the library's entries, which one process then writes."""
+
+import os
+from collections.abc import Callable, Collection, Container, Generator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from momentfinder.cache import Arrays, content_key
+from momentfinder.errors import VideoError, cause_of
+from momentfinder.files import file_of
+from momentfinder.library.entries import packed
+from momentfinder.library.store import FileRecord, Store
+from momentfinder.search.relevance import Matcher
+from momentfinder.video.reader import Video
+
+
+class Entry(NamedTuple):
+    file: FileRecord
+    arrays: Arrays | None  # None if the library holds that footage already
+
+
+Entries = Generator[tuple[Path, Entry | VideoError]]
+
+
+@dataclass(frozen=True)
+class Intake:
+    """How videos are taken in."""
+
+    matcher: Callable[[], Matcher]  # loaded only if a video is new
+    trusted: Container[str] = ()  # ids whose entries need no check for damage
+    is_ready: Callable[[Path], bool] = lambda _: True  # a file that is not is left for later
+
+    def entries(self, paths: Sequence[Path], store: Store, damaged: Collection[str]) -> Entries:
+        """In any order. `damaged` names the entries that are known to be."""
+        for path in paths:
+            yield path, entry_of(path, store.has, self.matcher)
+
+
+def entry_of(
+    path: Path, is_held: Callable[[str], bool], matcher: Callable[[], Matcher]
+) -> Entry | VideoError:
+    try:
+        video = Video(path)
+        file = _record_of(path)
+        video.require_unchanged()
+        if is_held(file.content):
+            return Entry(file, None)
+        features = matcher().encoder.features(path)
+        video.require_unchanged()
+    except VideoError as error:
+        return error
+    return Entry(file, packed(features, matcher()))
+
+
+def mount_of(path: Path) -> Path:
+    return next(parent for parent in file_of(path).resolve().parents if os.path.ismount(parent))
+
+
+def _record_of(path: Path) -> FileRecord:
+    try:
+        stat = file_of(path).stat()
+    except OSError as error:
+        raise VideoError(f"Cannot read {path}: {cause_of(error)}.") from error
+    return FileRecord(path, content_key(path), stat.st_size, stat.st_mtime_ns, mount_of(path))

@@ -1,0 +1,103 @@
+"""`index --watch`. The watcher's clock and the system's events are scripted, but in the last test."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from momentfinder import Library
+from momentfinder.files import cache_folder
+from momentfinder.library import watching
+from momentfinder.library.store import library_folder
+from tests.stand_in import colour_video
+
+
+@pytest.fixture
+def films(colours, tmp_path):
+    colour_video(tmp_path / "films" / "trip" / "one.mp4", ("grey", 4), ("red", 4))
+    Library().index(tmp_path / "films")
+    return tmp_path / "films"
+
+
+@pytest.fixture
+def watch(monkeypatch):
+    """Plays a script that yields each second's events. Gives what each round did, by its second."""
+
+    def play(script, *folders):
+        clock = SimpleNamespace(second=0)
+
+        def changes(_):
+            for clock.second, changed in enumerate(script):
+                yield changed
+
+        monkeypatch.setattr(watching, "time", SimpleNamespace(monotonic=lambda: clock.second))
+        monkeypatch.setattr(watching.Watcher, "_changes", changes)
+        rounds = {}
+        for report in Library().watch(*folders):
+            rounds[clock.second] = [
+                what for what, paths in vars(report).items() if paths and what != "unchanged"
+            ]
+        return rounds
+
+    return play
+
+
+def test_a_file_is_taken_once_its_copy_is_over(films, watch, tmp_path, colours):
+    data, copy = colour_video(tmp_path / "new.ts", ("blue", 6)).read_bytes(), films / "new.ts"
+
+    def script():
+        for tenths in range(1, 11):  # with pauses, and with its date put back as some programs do
+            copy.write_bytes(data[: len(data) * tenths // 10])
+            os.utime(copy, (0, 0))
+            yield from ([copy], [], [])
+        yield from [[]] * 20
+
+    assert watch(script(), films) == {0: [], 32: ["added"]}
+    assert sorted(Library().durations().values()) == [6, 8]
+
+
+def test_a_moved_folder_is_not_encoded_again(films, watch, colours):
+    encoded = colours.frames_encoded
+    shutil.rmtree(cache_folder())
+
+    def script():
+        yield []
+        (films / "trip").rename(films / "journey")
+        yield from [[films / "trip", films / "journey"], *[[]] * 20]
+
+    assert watch(script()) == {0: [], 6: ["recognised", "dropped"]}
+    assert colours.frames_encoded == encoded
+
+
+def test_other_files_start_nothing_and_what_is_unannounced_is_swept_up(films, watch, capsys):
+    (films / "notes.txt").write_text("text")
+    (films / "broken.mp4").write_text("junk")
+
+    def script():
+        yield from [[]] * 10
+        colour_video(films / "unannounced.mp4", ("blue", 3))
+        yield from [[films / "notes.txt", films / ".copy.mp4", library_folder() / "library.sqlite-wal"]] * 610
+
+    assert watch(script()) == {0: [], 5: ["unreadable"], 605: ["unreadable"], 610: ["added", "unreadable"]}
+    assert capsys.readouterr().err.count("broken.mp4") == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="sends a signal, and needs a name that is not UTF-8")
+def test_the_program_watches_until_ctrl_c(films, tmp_path):
+    quick = "import runpy, momentfinder.library.watching as w; w.QUIET_SECONDS = w.TICK_SECONDS = 0.1"
+    program = [sys.executable, "-c", f"{quick}; runpy.run_module('tests.stand_in', run_name='__main__')"]
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen([*program, "index", films, "--watch"], **streams) as watcher:
+        try:
+            assert watcher.stdout.readline().startswith("Watching")
+            for seconds, name in enumerate([b"caf\xe9.mp4", b"plain.mp4"], 2):
+                colour_video(tmp_path / "new.mp4", ("blue", seconds)).rename(films / os.fsdecode(name))
+                assert watcher.stdout.readline().startswith("Files: 1 added")
+                assert watcher.stdout.readline().startswith(f"Videos in the library: {seconds}")
+        finally:
+            watcher.send_signal(signal.SIGINT)
+    assert watcher.returncode in (130, -signal.SIGINT)
