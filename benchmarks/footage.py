@@ -5,18 +5,28 @@ from dataclasses import replace
 import numpy as np
 
 from momentfinder.datasets import read_annotations
+from momentfinder.pipeline.calibrate import paired_with_other_videos
 from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.video.reader import Video
 from momentfinder.video.writer import write_video
 
+REAL_SETS = {
+    "scenes": "fixed_camera/scenes",
+    "falls": "fixed_camera/falls",
+    "charades_sample": "charades_sample/queries",
+    "activitynet_sample": "activitynet_sample/queries",
+}
+
 
 def labelled_set(data, name):
-    path = data / name / "queries.jsonl" if name == "charades_sample" else data / "spliced" / f"{name}.jsonl"
+    path = data / f"{REAL_SETS.get(name, f'spliced/{name}')}.jsonl"
     return read_annotations(path), SourceFolders(path.with_name("videos"))
 
 
 def absent_set(data, name):
-    return read_annotations(data / "spliced" / f"{name}_absent.jsonl")
+    """A set that lists none has each of its queries asked of another of its videos."""
+    path = data / f"{REAL_SETS.get(name, f'spliced/{name}')}_absent.jsonl"
+    return read_annotations(path) if path.exists() else paired_with_other_videos(labelled_set(data, name)[0])
 
 
 def join_videos(target, paths, size, fps):

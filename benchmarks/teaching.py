@@ -6,6 +6,7 @@ python -m benchmarks.teaching DATA [repeats cameras harm questions examples spee
 import argparse
 import time
 from collections import defaultdict
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -59,16 +60,16 @@ class Bench:
             groups[example.query].append(example)
         return [group for group in groups.values() if len(group) >= 4]
 
-    def _untaught(self, query, video, top, every):
+    def _untaught(self, query, video, top):
         return self.model.calibrated(self.model.grounder.search([video], query, top))
 
     def answer(self, text, video, marks=(), top=1, every=False):
-        query = Query(text)
-        if not marks:
-            return self.untaught(query, video, top, every)
-        teaching = Teaching(marks, lambda marked: self.words(query, marked))
-        untaught = self.untaught(query, video, top + SPARE, every)
-        return teaching.corrected(untaught, [video], top, self.model.level, every)
+        query = Query(text, every=every)
+        found = self.untaught(query, video, query.depth(top) + SPARE * bool(marks))
+        if marks:
+            teaching = Teaching(marks, lambda marked: self.words(query, marked))
+            found = teaching.corrected(found, [video], query.depth(top), self.model.level)
+        return replace(found, moments=[moment for moment in found.moments if moment.occurrence or not every])
 
     def mark(self, example, span=None, right=True):
         return Marked(self.videos[example.vid], span or example.windows[0], right)

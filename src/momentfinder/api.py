@@ -31,6 +31,8 @@ def find(
     model: str | os.PathLike[str] = DEFAULT,
     top: int = DEFAULT_TOP,
     like: str | os.PathLike[str] | None = None,
+    every: bool = False,
+    careful: bool = False,
     untaught: bool = False,
     speech: bool | str = False,
     export: str | os.PathLike[str] | None = None,
@@ -43,7 +45,7 @@ def find(
     like or Query(query), Video(path)  # refuse bad input before a model loads
     whisper = Whisper.asked(speech)
     loaded = load(model, device=device, settings=settings)
-    asked = loaded.queries([query], like)
+    asked = loaded.queries([query], like, every, careful)
     answers = Library(device=device).answers(loaded, path, asked, top, untaught, whisper)
     if export:
         from momentfinder.export.formats import export_answers

@@ -1,7 +1,8 @@
 """Spans, moments and answers. Times are seconds on a player's clock; spans are half-open."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +12,11 @@ from momentfinder.errors import MomentFinderError
 Span = tuple[float, float]
 Floats = NDArray[np.floating[Any]]
 
+Verdict = Literal["found", "unsure", "absent"]
+
+SURE_PRESENCE = 0.7  # from which the verdict is "found"
+SURE_PLACE = 0.5  # a lower score is a guess at the place
+MOST_OCCURRENCES = 1000
 SAME_MOMENT_IOU = 0.5  # two answers that overlap more are one
 MAX_QUERY_CHARACTERS = 2000
 MAX_VIDEO_SECONDS = 24 * 3600
@@ -24,6 +30,8 @@ class Query:
     qid: int | str | None = None  # names its stored text features
     concepts: tuple[str | None, str | None] | None = None  # subject and object, where annotated
     like: tuple[float, ...] | None = None  # an example's unit vector; with one, `text` may be empty
+    every: bool = False  # all occurrences are wanted, in time order, and no guesses
+    careful: bool = False  # a multimodal LLM looks again at the best moments
 
     def __post_init__(self) -> None:
         if not self.text.strip() and not self.like:
@@ -32,6 +40,10 @@ class Query:
             raise MomentFinderError(
                 f"The query has {len(self.text):,} characters; the limit is {MAX_QUERY_CHARACTERS:,}."
             )
+
+    def depth(self, top: int) -> int:
+        """How many moments to rank for it."""
+        return MOST_OCCURRENCES if self.every else top
 
 
 @dataclass(frozen=True)
@@ -47,13 +59,14 @@ class Moment:
     epistemic: tuple[float, float] | None = None
     marked: bool = False  # the user called it right
     said: str | None = None  # the speech or subtitles that matched
+    occurrence: bool = False  # it is judged to show the event, where the others are guesses
 
     @property
     def span(self) -> Span:
         return self.start, self.end
 
     def to_dict(self) -> dict[str, Any]:
-        others = {"marked": self.marked, "said": self.said}
+        others = {"marked": self.marked, "occurrence": self.occurrence, "said": self.said}
         numbers = {key: value for key, value in asdict(self).items() if key not in others}
         return {key: _rounded(value, 4 if key == "score" else 3) for key, value in numbers.items()} | others
 
@@ -84,6 +97,11 @@ class Answer:
     moments: tuple[Moment, ...]
     relevance: Relevance | None = None
     taught: int = 0  # how many marks corrected it
+    count: int | None = None  # of the occurrences, where all were asked for
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict_of(self.found, self.presence, self.level)
 
     def to_dict(self) -> dict[str, Any]:
         """What `find --json` prints."""
@@ -93,12 +111,48 @@ class Answer:
             "duration": round(self.duration, 3),
             "model": self.model,
             "found": self.found,
+            "verdict": self.verdict,
+            "count": self.count,
             "presence": round(self.presence, 4),
             "level": self.level,
             "taught": self.taught,
             "warnings": list(self.warnings),
             "moments": [moment.to_dict() for moment in self.moments],
         }
+
+
+def verdict_of(found: bool, presence: float, level: float | None) -> Verdict:
+    """`found` is set to miss little, and so lets doubtful events through. The verdict sets those apart."""
+    if level is None:  # `presence` only ranks
+        return "found" if found else "absent"
+    if found:
+        return "found" if presence >= SURE_PRESENCE else "unsure"
+    return "absent" if presence < 0.5 else "unsure"
+
+
+def is_guess(moment: Moment, verdict: Verdict) -> bool:
+    return not moment.marked and (verdict != "found" or moment.score < SURE_PLACE)
+
+
+def only_guesses(moments: Sequence[Moment], verdict: Verdict) -> bool:
+    return bool(moments) and all(is_guess(moment, verdict) for moment in moments)
+
+
+def headline(
+    verdict: Verdict,
+    presence: float,
+    level: float | None,
+    moments: Sequence[Moment],
+    count: int | None = None,
+) -> str:
+    """The verdict in words that claim no more than the numbers do."""
+    sureness = f"presence {presence:.2f}" if level is None else f"{modest(presence):.0%} likely to occur"
+    words = f"{'not found' if verdict == 'absent' else verdict} ({sureness})"
+    if count:
+        words += f", {'perhaps ' * (verdict != 'found')}{'once' if count == 1 else f'{count:,} times'}"
+    if level and verdict == "found" and only_guesses(moments, verdict):
+        words += ", but its place is uncertain"
+    return words
 
 
 def _rounded(value: Any, digits: int) -> Any:

@@ -13,7 +13,7 @@ from momentfinder.errors import MomentFinderError
 Overrides = Mapping[str, Any]
 RuntimeName = Literal["auto", "exact", "fast"]
 
-SPEED_ONLY = "speed only"  # annotates a setting that changes how a model runs, not what it says
+KEEPS_CALIBRATION = "keeps calibration"  # annotates a setting, such as of speed, that no raw answer shows
 
 
 class Settings(BaseModel):
@@ -60,9 +60,11 @@ class Settings(BaseModel):
         """Defaults are left out, so that a setting added later changes no fingerprint."""
         values: dict[str, Any] = {}
         for name, field in type(self).model_fields.items():
+            if KEEPS_CALIBRATION in field.metadata:
+                continue
             if isinstance(value := self.__dict__[name], Settings):
                 values |= {f"{name}.{path}": inner for path, inner in value._meaning().items()}
-            elif value != field.default and SPEED_ONLY not in field.metadata:
+            elif value != field.default:
                 values[name] = value
         return values
 

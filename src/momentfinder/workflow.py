@@ -32,6 +32,7 @@ class CalibrationResult:
     folder: Path
     fitted_on: str
     held_out: dict[str, Estimate]  # empty if the labels are too few to hold any out
+    before: dict[str, Estimate]  # the same measures of the model as it was
 
     def __fspath__(self) -> str:
         return os.fspath(self.folder)
@@ -161,7 +162,7 @@ def calibrate(
     folders = _folders(videos, features, text_features, clip_seconds)
     folders.require(examples)
     outcome = run(examples, folders, _path(out), os.fspath(model), device, settings, level, miss_rate)
-    return CalibrationResult(_path(out), outcome.calibration.fitted_on, outcome.held_out)
+    return CalibrationResult(_path(out), outcome.calibration.fitted_on, outcome.held_out, outcome.before)
 
 
 def _path(path: PathLike) -> Path:

@@ -84,3 +84,11 @@ def test_found_misses_a_tenth_and_presence_is_at_even_odds():
 @pytest.mark.parametrize("z", [-200, -31, -29, -3, 0, 3, 40])
 def test_the_normal_tail_equals_scipys(z):
     assert _log_normal_cdf(z) == pytest.approx(log_ndtr(z), rel=1e-5, abs=1e-12)
+
+
+def test_near_misses_that_match_as_well_as_true_events_cap_presence():
+    generator = np.random.default_rng(0)
+    evidence = np.concatenate([generator.normal(2, 1, 1250), generator.normal(-3, 1, 750)])
+    occurs = np.repeat([1.0, 0.0], 1000)  # a quarter of the absent events look present
+    rule = PresenceRule.fit(sigmoid(evidence), np.full(2000, 40), occurs, 0.1)
+    assert rule.probability(0.9999, 40) == pytest.approx(0.8, abs=0.04)

@@ -202,5 +202,5 @@ def test_a_trained_model_moves_boundaries_but_not_the_ranking(folder):
     Library().index(folder)
     plain = Library().search("red", top=1).hits[0].moment
     refined = Library().search("red", top=1, model=Model("trained", Trained()))
-    assert refined.hits[0].moment == Moment(11, 17, plain.score, aleatoric=(1, 2))
+    assert refined.hits[0].moment == Moment(11, 17, plain.score, aleatoric=(1, 2), occurrence=True)
     assert refined.level is None

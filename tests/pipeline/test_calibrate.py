@@ -3,9 +3,13 @@ import json
 import pytest
 
 import momentfinder
-from momentfinder.datasets import read_annotations
+from momentfinder.datasets import Example, read_annotations
 from momentfinder.features.encoder import DEFAULT_ENCODER
+from momentfinder.grounders.base import Grounding
+from momentfinder.moments import Moment
 from momentfinder.pipeline.calibrate import paired_with_other_videos
+from momentfinder.pipeline.trials import trials_of
+from tests.stand_in import colour_video
 
 
 def test_the_out_folder_is_a_calibrated_model(cli, labelled, tmp_path):
@@ -98,3 +102,19 @@ def test_a_calibration_of_other_settings_is_not_used(cli, labelled, tmp_path):
 
 def test_naming_the_usual_encoder_or_a_seed_changes_nothing(colours):
     assert momentfinder.load(settings={"encoder": DEFAULT_ENCODER, "seed": 1}).calibration
+
+
+def test_repeats_are_separate_events():
+    example = Example(0, "red", "a", windows=((0, 4), (10, 14), (20, 24)))
+    moments = [Moment(10, 14, 0.9), Moment(0, 5, 0.8), Moment(30, 34, 0.7), Moment(20, 24, 0.1)]
+    trials = trials_of([example], [Grounding(40, moments, 0.9, True)])
+    assert (trials.ious.tolist(), trials.first.tolist()) == ([1, 0.8, 0], [True, False, False])
+
+
+def test_footage_unlike_the_labelled_draws_a_warning(cli, labelled, tmp_path):
+    outcome = cli("calibrate", *labelled, "--out", tmp_path / "m")
+    assert outcome.out.splitlines()[2].split() == ["before", "after"]
+    model = momentfinder.load(tmp_path / "m")
+    assert not model.find(labelled[2] / "v0.mp4", "red").warnings
+    flickering = colour_video(tmp_path / "other.mp4", *[("red", 1), ("blue", 1), ("white", 1)] * 5)
+    assert "changes faster" in model.find(flickering, "red").warnings[0]

@@ -22,9 +22,13 @@ def test_json_has_the_promised_shape(cli, video):
     outcome = cli("find", video, "something red", "something green", "--json", "--top", 2)
     red, green = map(json.loads, outcome.out.splitlines())
     assert outcome.code == 0
-    assert " ".join(red) == "video query duration model found presence level taught warnings moments"
     assert (
-        " ".join(red["moments"][0]) == "start end score start_range end_range aleatoric epistemic marked said"
+        " ".join(red)
+        == "video query duration model found verdict count presence level taught warnings moments"
+    )
+    assert (
+        " ".join(red["moments"][0])
+        == "start end score start_range end_range aleatoric epistemic marked occurrence said"
     )
     assert [(m["start"], m["end"]) for m in red["moments"]] == [(62, 68.25), (88.25, 92.25)]
     assert (red["found"], red["level"], red["duration"], red["model"]) == (True, 0.9, 100.25, "default")
@@ -109,7 +113,7 @@ def test_a_cache_that_cannot_be_written_is_named(cli, video, colours, monkeypatc
 
 
 def test_a_fault_of_ours_does_not_exit_as_not_found(cli, video, monkeypatch):
-    monkeypatch.setattr("momentfinder.grounders.default.retrieve", lambda *_: 1 / 0)
+    monkeypatch.setattr("momentfinder.grounders.default.grounder.retrieve", lambda *_: 1 / 0)
     outcome = cli("find", video, "red")
     assert outcome.code == 2
     assert "ZeroDivisionError" in outcome.err

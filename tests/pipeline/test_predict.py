@@ -48,11 +48,11 @@ def test_an_interrupted_run_resumes_to_the_same_file(cli, labelled, tmp_path, mo
     cli("predict", *labelled, "--out", tmp_path / "whole.jsonl")
     answer, asked = Model.answer, []
 
-    def counting(model, source, *rest):
+    def counting(model, source, *rest, **options):
         asked.append(source.stem)
         if len(asked) == 4:
             raise KeyboardInterrupt
-        return answer(model, source, *rest)
+        return answer(model, source, *rest, **options)
 
     monkeypatch.setattr(Model, "answer", counting)
     assert cli("predict", *labelled, "--out", tmp_path / "p.jsonl").code == 130

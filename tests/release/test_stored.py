@@ -30,10 +30,20 @@ def assert_holds(now, then, where="answer"):
         assert now == then, where
 
 
+def without_overlaps(answer):
+    """`find` no longer lists a moment that overlaps a better one."""
+    kept = []
+    for moment in answer["moments"]:
+        if all(moment["end"] <= other["start"] or other["end"] <= moment["start"] for other in kept):
+            kept.append(moment)
+    return answer | {"moments": kept}
+
+
 @pytest.mark.parametrize("model", MODELS)
 def test_a_model_answers_as_it_did(root, succeed, model):
     printed = succeed("", *stored.questions(model))
-    assert_holds(rows(printed or (root / "out.jsonl").read_text()), ANSWERS[model])
+    then = [without_overlaps(answer) for answer in ANSWERS[model]] if printed else ANSWERS[model]
+    assert_holds(rows(printed or (root / "out.jsonl").read_text()), then)
 
 
 def test_the_library_answers_as_it_did_with_a_model_of_its_time(root, succeed):

@@ -6,13 +6,16 @@ from hypothesis import strategies as st
 from momentfinder.features import Features
 from momentfinder.features.features import unit
 from momentfinder.moments import iou
+from momentfinder.search.confidence import against_rivals
+from momentfinder.search.proposals import CutProposer
 from momentfinder.search.retrieval import retrieve
 from momentfinder.search.scene_changes import MEMORY, SceneChanges
 from momentfinder.search.settings import SearchSettings
 
 
 def proposed(relevance, scenes, top):
-    return retrieve([relevance], [scenes], top, SearchSettings()).proposals
+    found = retrieve([relevance], lambda _: CutProposer(relevance, scenes, SearchSettings()), top)
+    return against_rivals([proposal for proposal, _ in found], SearchSettings())[:top]
 
 
 def planted(length, events, cuts=True, seed=0, height=4.0):

@@ -20,6 +20,7 @@ from momentfinder.settings import Settings
 # Stretches of footage are not independent chances, so `k` grows as this power of the length. It keeps
 # misses at the stated share when up to sixty training videos are joined.
 INDEPENDENCE = 0.7
+STRONGEST = 0.2  # the share of present events on whose level of evidence the ceiling is read
 
 
 class PresenceFit(Settings):
@@ -32,7 +33,7 @@ class PresenceFit(Settings):
     @classmethod
     def fit(cls, signs: Floats, occurs: Floats, miss_rate: float) -> Self:
         """At even prior odds, on [queries, signs], with no sign allowed to count against."""
-        weights, bias = fit_logistic(signs, occurs, 0.5 / np.where(occurs, occurs.mean(), 1 - occurs.mean()))
+        weights, bias = fit_logistic(signs, occurs, _even_odds(occurs))
         present = sigmoid(signs[occurs > 0] @ np.array(weights) + bias)
         # Just below the query at that rank, so that rounding cannot turn it into a miss.
         threshold = float(np.quantile(present, miss_rate, method="lower")) - 1e-5
@@ -60,12 +61,14 @@ class PresenceRule(Settings):
     deviation: float
     usual_seconds: float
     threshold: float = 0.0  # on `_rank`
+    ceiling: float = 1.0  # near misses can match as well as true events do, so no evidence proves more
 
     @classmethod
     def fit(cls, raw: Floats, seconds: Floats, occurs: Floats, miss_rate: float) -> Self:
         evidence, present = logit(raw), occurs.astype(bool)
         usual = PresenceFit.fit(evidence[:, None], occurs, miss_rate)
         present_mean = float(evidence[present].mean())
+        strongest = _even_odds(occurs) * (evidence >= np.quantile(evidence[present], 1 - STRONGEST))
         rule = cls(
             slope=usual.weights[0],
             intercept=usual.bias,
@@ -73,9 +76,15 @@ class PresenceRule(Settings):
             absent_mean=min(float(evidence[~present].mean()), present_mean),
             deviation=math.sqrt((evidence[present].var() + evidence[~present].var()) / 2) + 1e-6,
             usual_seconds=max(float(np.quantile(seconds, 0.9)), 1.0),
+            ceiling=(strongest[present].sum() + 1) / (strongest.sum() + 1),
         )
-        ranks = np.array([rule._rank(*pair) for pair in zip(raw[present], seconds[present], strict=True)])
-        return rule.model_copy(update={"threshold": -conformal_quantile(-ranks, 1 - miss_rate)})
+        return rule.model_copy(
+            update={"threshold": rule.threshold_for(raw[present], seconds[present], miss_rate)}
+        )
+
+    def threshold_for(self, raw: Floats, seconds: Floats, miss_rate: float) -> float:
+        """The highest that misses no more than that share of events like these."""
+        return -conformal_quantile(-np.array(list(map(self._rank, raw, seconds))), 1 - miss_rate)
 
     def probability(self, raw: float, seconds: float) -> float:
         """At even prior odds: the ratio of the two densities is (the usual ratio + (k-1) P / A) / k."""
@@ -84,7 +93,7 @@ class PresenceRule(Settings):
         log_odds = self.slope * logit(raw) + self.intercept
         if extra:
             log_odds = np.logaddexp(log_odds, math.log(extra) + log_present - log_absent) - math.log1p(extra)
-        return float(sigmoid(log_odds))
+        return min(float(sigmoid(log_odds)), self.ceiling)
 
     def found(self, raw: float, seconds: float) -> bool:
         """At any one length this is a threshold on `probability`, since both rise with the evidence."""
@@ -104,6 +113,11 @@ class PresenceRule(Settings):
             (evidence - mean) / self.deviation for mean in (self.present_mean, self.absent_mean)
         )
         return _log_normal_cdf(present), _log_normal_cdf(absent)
+
+
+def _even_odds(occurs: Floats) -> Floats:
+    """Weights under which present and absent events are as many."""
+    return np.asarray(0.5 / np.where(occurs, occurs.mean(), 1 - occurs.mean()))
 
 
 def _log_normal_cdf(z: float) -> float:

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from momentfinder.calibration.footage import SeenFootage
 from momentfinder.calibration.presence import PresenceRule
 from momentfinder.calibration.ranges import RangeRule, labels_needed
 from momentfinder.errors import MomentFinderError
@@ -20,8 +21,10 @@ FORMAT_VERSION = 2
 
 @dataclass(frozen=True)
 class Trials:
-    """A model's uncalibrated top answers beside the truth, one row a query."""
+    """A model's answers beside the truth: a row for each true event, or one where there is none."""
 
+    first: NDArray[np.bool_]  # the row of a query's best moment; its other rows hold the next best
+    still: NDArray[np.bool_]
     presence: Floats
     seconds: Floats  # of footage that could have matched by chance
     occurs: Floats  # 1 or 0
@@ -60,6 +63,8 @@ class Calibration(Settings):
     ranges: RangeRule
     score: ScoreRule
     presence: PresenceRule
+    still_presence: PresenceRule | None = None  # for still cameras, where both kinds were labelled
+    seen: SeenFootage | None = None
     fitted_on: str = ""
     fitted_to: str | None = None  # the fingerprint of the model's settings; version 1 has none
     default_model: str = "default-1"  # what `default` meant in them
@@ -68,12 +73,20 @@ class Calibration(Settings):
 
     @classmethod
     def fit(cls, trials: Trials, level: float, miss_rate: float) -> Self:
-        require_labels(int(trials.occurs.sum()), level, miss_rate)
+        queries = trials.select(trials.first)
+        require_labels(int(queries.occurs.sum()), level, miss_rate)
+        kinds = [queries.select(~queries.still), queries.select(queries.still)]
+        needed = labels_needed(1 - miss_rate)
+        enough = all(min(kind.occurs.sum(), (1 - kind.occurs).sum()) >= needed for kind in kinds)
+        rules = [
+            PresenceRule.fit(k.presence, k.seconds, k.occurs, miss_rate)
+            for k in (kinds if enough else [queries])
+        ]
         answered, right = trials.select(~np.isnan(trials.ious)), trials.select(trials.ious >= RIGHT_EVENT_IOU)
         if (count := len(right.ious)) < (needed := labels_needed(level)):
             labels = np.ceil(needed * trials.occurs.sum() / max(count, 1))
             raise MomentFinderError(
-                f"A level of {level:g} needs {needed} queries on which the model finds the right event, "
+                f"A level of {level:g} needs {needed} events that the model finds, "
                 f"and it found {count}. Label at least {labels:.0f} in all, or lower --level."
             )
         return cls(
@@ -83,8 +96,12 @@ class Calibration(Settings):
             score=ScoreRule.fit(
                 answered.scores, answered.presence, 1.0 * (answered.ious >= RIGHT_MOMENT_IOU)
             ),
-            presence=PresenceRule.fit(trials.presence, trials.seconds, trials.occurs, miss_rate),
+            presence=rules[0],
+            still_presence=rules[1] if enough else None,
         )
+
+    def presence_rule(self, still: bool) -> PresenceRule:
+        return (self.still_presence if still else None) or self.presence
 
 
 def require_labels(count: int, level: float, miss_rate: float) -> None:

@@ -43,8 +43,12 @@ def calibrate(
         settings=options.overrides(assignments, exact),
     )
     print(printable(f"Calibrated on {outcome.fitted_on}. Use it with --model {out}"))
+    rows = [["", "before", "after"]]
+    for name in outcome.before:
+        both = outcome.before[name], outcome.held_out.get(name)
+        rows.append([name, *(f"{e:.1f}, n={e.n}" if e and e.n else "-" for e in both)])
     if outcome.held_out:
-        print("On videos held out in turn, with 95% intervals:")
-        print("\n".join(aligned([[name, f"{e:.1f}", f"n={e.n}"] for name, e in outcome.held_out.items()])))
+        print("With 95% intervals. Afterwards, each video is judged while it is held out:")
     else:
         print("There are too few videos or labels to check it on some held out.")
+    print("\n".join(aligned(rows)))

@@ -17,6 +17,8 @@ def find(
     ] = None,
     model: options.ModelName = "default",
     top: Annotated[int, Option(min=1, help="The most moments to list for a query.")] = 5,
+    every: options.Every = False,
+    careful: options.Careful = False,
     like: options.Like = None,
     untaught: options.Untaught = False,
     speech: options.Speech = False,
@@ -32,7 +34,7 @@ def find(
     assignments: options.Assignments = None,
 ) -> None:
     """Say when each sentence happens in a video. Exits 0 if any does, 1 if none does, 2 on an error."""
-    from momentfinder.cli.tables import answer_text
+    from momentfinder.cli.tables import answer_text, cut_note
     from momentfinder.files import refuse_existing, require_folder
     from momentfinder.library.library import Library
     from momentfinder.moments import Query
@@ -54,7 +56,7 @@ def find(
     listener = Whisper.asked(whisper or speech)
 
     loaded = load(model, device, options.overrides(assignments, exact))
-    asked = loaded.queries(queries or [], like or None)
+    asked = loaded.queries(queries or [], like or None, every, careful)
     answers = Library(device=device).answers(loaded, video, asked, top, untaught, listener)
     for warning in dict.fromkeys(warning for answer in answers for warning in answer.warnings):
         warn(warning)
@@ -78,5 +80,6 @@ def find(
 
         for answer in answers:
             for rank, moment in enumerate(answer.moments, 1):
-                note(f"Cut {save_clip(opened, moment.span, clips, answer.query, rank, overwrite)}")
+                clip = save_clip(opened, moment.span, clips, answer.query, rank, overwrite)
+                note(cut_note(clip, moment, answer.verdict))
     raise Exit(0 if any(answer.found for answer in answers) else 1)

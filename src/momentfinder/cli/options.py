@@ -30,6 +30,10 @@ Like = Annotated[
     str | None,
     Option("--like", metavar="FILE[@TIME]", help="A picture, or a time in a video, to look for."),
 ]
+Every = Annotated[bool, Option("--all", help="List every occurrence, in time order, and no guesses.")]
+Careful = Annotated[
+    bool, Option("--careful", help="Have a multimodal LLM look again at the best moments. Slower.")
+]
 Untaught = Annotated[bool, Option("--untaught", help="Ignore the marks that `teach` and the page made.")]
 Speech = Annotated[bool, Option("--speech", help="Transcribe the sound too. Needs the extra `speech`.")]
 WhisperName = Annotated[

@@ -13,6 +13,8 @@ from momentfinder.progress import note, warn
 def search(
     query: Annotated[str, Argument(help="A sentence, in quotes.")] = "",
     top: Annotated[int, Option(min=1, help="The most moments to list.")] = 10,
+    every: options.Every = False,
+    careful: options.Careful = False,
     like: options.Like = None,
     untaught: options.Untaught = False,
     within: options.Within = None,
@@ -28,7 +30,7 @@ def search(
     assignments: options.Assignments = None,
 ) -> None:
     """Find a moment in any indexed video. Exits 0 if it is found, 1 if not, 2 on an error."""
-    from momentfinder.cli.tables import aligned, moment_rows, taught_lines, verdict, with_words
+    from momentfinder.cli.tables import cut_note, results_text
     from momentfinder.files import require_folder
     from momentfinder.moments import Query
 
@@ -47,18 +49,15 @@ def search(
         within=within or (),
         since=since,
         until=until,
+        every=every,
+        careful=careful,
     )
     for warning in results.warnings:
         warn(warning)
     if as_json:
-        print("\n".join(map(json.dumps, results.to_dicts())), flush=True)
+        print("".join(f"{json.dumps(row)}\n" for row in results.to_dicts()), end="", flush=True)
     else:
-        moments = [hit.moment for hit in results.hits]
-        rows = moment_rows(moments, results.level)
-        names = ["video", *(str(hit.video) for hit in results.hits)]
-        print(verdict(query, results.found, results.presence, results.level, bool(results.hits)))
-        table = aligned([[*row, name] for row, name in zip(rows, names, strict=True)])
-        print("\n".join(with_words(table, moments) + taught_lines(results.taught)), flush=True)
+        print(results_text(results), flush=True)
     if export:
         results.export(export, handles=handles, overwrite=overwrite)
     if clips:
@@ -69,7 +68,8 @@ def search(
             try:
                 if hit.available:
                     video = Video(hit.video, hit.duration)
-                    note(f"Cut {save_clip(video, hit.moment.span, clips, query, rank, overwrite)}")
+                    clip = save_clip(video, hit.moment.span, clips, query, rank, overwrite)
+                    note(cut_note(clip, hit.moment, results.verdict))
             except VideoError as error:
                 warn(str(error))
     raise Exit(0 if results.found else 1)

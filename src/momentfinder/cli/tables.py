@@ -1,34 +1,41 @@
 """Answers as text for a person."""
 
 from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from momentfinder.moments import Answer, Moment, Span, clock, modest
+from momentfinder.moments import Answer, Moment, Span, Verdict, clock, headline, is_guess, modest
 from momentfinder.progress import printable
+
+if TYPE_CHECKING:
+    from momentfinder.library.results import Results
 
 
 def answer_text(answer: Answer) -> str:
-    rows = moment_rows(answer.moments, answer.level)
-    lines = [verdict(answer.query, answer.found, answer.presence, answer.level, bool(rows[1:]))]
-    return "\n".join(
-        lines + (with_words(aligned(rows), answer.moments) if rows[1:] else []) + taught_lines(answer.taught)
-    )
+    return _text(answer, answer.moments, moment_rows(answer.moments, answer.level))
 
 
-def taught_lines(marks: int) -> list[str]:
-    return [f"  Taught by {marks} mark{'s' * (marks > 1)}; --untaught answers without."] if marks else []
+def results_text(results: "Results") -> str:
+    moments, names = [hit.moment for hit in results.hits], [str(hit.video) for hit in results.hits]
+    rows = zip(moment_rows(moments, results.level), ["video", *names], strict=True)
+    return _text(results, moments, [[*row, name] for row, name in rows])
 
 
-def verdict(query: str, found: bool, presence: float, level: float | None, has_guesses: bool) -> str:
-    sureness = f"presence {presence:.2f}" if level is None else f"{modest(presence):.0%} likely to occur"
-    guesses = " The closest guesses:" if has_guesses and not found else ""
-    doubt = ", but it may be a chance match" if level and presence < 0.5 else ""
-    outcome = (
-        f"found{doubt}"
-        if found
-        else "not found" + (" by a strict threshold" if level and presence > 0.5 else "")
-    )
-    subject = f'"{query}"' if query else "The example"
-    return printable(f"{subject}: {outcome} ({sureness}).{guesses}")
+def cut_note(clip: Path, moment: Moment, verdict: Verdict) -> str:
+    return f"Cut {clip}" + ", which is a mere guess" * is_guess(moment, verdict)
+
+
+def _text(answer: "Answer | Results", moments: Sequence[Moment], rows: Sequence[Sequence[str]]) -> str:
+    subject = f'"{answer.query}"' if answer.query else "The example"
+    words = headline(answer.verdict, answer.presence, answer.level, moments, answer.count)
+    guesses = " The closest guesses:" * (answer.count is None and answer.verdict != "found" and bool(moments))
+    lines = [
+        printable(f"{subject}: {words}.{guesses}"),
+        *(with_words(aligned(rows), moments) if moments else []),
+    ]
+    if marks := answer.taught:
+        lines.append(f"  Taught by {marks} mark{'s' * (marks > 1)}; --untaught answers without.")
+    return "\n".join(lines)
 
 
 def moment_rows(moments: Sequence[Moment], level: float | None) -> list[list[str]]:

@@ -31,6 +31,7 @@ class Prediction:
     ranges: tuple[tuple[float, ...], ...] | None = None  # a span's start low and high, end low and high
     level: float | None = None
     error: str | None = None  # why there is no answer
+    count: int | None = None  # how many of the first spans are judged to be occurrences
 
     @classmethod
     def from_answer(cls, example: Example, answer: Answer) -> Self:
@@ -49,6 +50,7 @@ class Prediction:
             presence=round(float(answer.presence), 4),
             ranges=tuple((*m["start_range"], *m["end_range"]) for m in moments) if ranged else None,
             level=answer.level,
+            count=sum(moment.occurrence for moment in answer.moments),
         )
 
     @classmethod
@@ -71,6 +73,10 @@ class Prediction:
             )
         if row.get("found") not in (None, True, False):
             raise ValueError("found must be true or false")
+        if (count := row.get("count")) is not None and not (
+            type(count) is int and 0 <= count <= len(windows)
+        ):
+            raise ValueError("count must be a whole number, and at most that of pred_relevant_windows")
         return cls(
             qid=fields.identifier(row["qid"]),
             query=optional("query", fields.sentence),
@@ -83,6 +89,7 @@ class Prediction:
             ranges=ranges or None,
             level=optional("level", fields.number),
             error=error,
+            count=count,
         )
 
     def to_row(self) -> Record:
@@ -100,6 +107,7 @@ class Prediction:
             "presence": self.presence,
             "pred_ranges": [list(bounds) for bounds in self.ranges] if self.ranges else None,
             "level": self.level,
+            "count": self.count,
         }
         return {**row, "error": self.error} if self.error else row
 

@@ -10,7 +10,7 @@ from momentfinder.errors import MomentFinderError
 from momentfinder.export.media import Media
 from momentfinder.export.selects import Cut, Select, cuts_of
 from momentfinder.files import atomic, refuse_existing, require_folder
-from momentfinder.moments import Answer
+from momentfinder.moments import Answer, only_guesses
 from momentfinder.progress import note, warn
 from momentfinder.video.clips import join_clips
 from momentfinder.video.reader import Video
@@ -61,21 +61,21 @@ def export_answers(
     selects = [
         Select.of(video, each.duration, moment, each.query) for each in answers for moment in each.moments
     ]
-    guessed = [answer.query for answer in answers if answer.moments and not answer.found]
+    guessed = [answer.query for answer in answers if only_guesses(answer.moments, answer.verdict)]
     export_found(selects, guessed, target, handles, overwrite)
 
 
 def export_found(
     selects: Sequence[Select], guessed: Sequence[str], target: Path, handles: float, overwrite: bool
 ) -> None:
-    """A search's moments. `guessed` are the queries that were not found."""
+    """A search's moments. `guessed` are the queries whose moments are all guesses."""
     if not selects:
         warn(f"There is no moment to export, so {target} was not written.")
         return
     for warning in export(selects, target, handles, overwrite):
         warn(warning)
     for query in guessed:
-        warn(f'"{query}" was not found, so its moments in {target} are mere guesses.')
+        warn(f'The moments of "{query}" in {target} are mere guesses.')
     note(f"Wrote {target}")
 
 

@@ -19,7 +19,7 @@ from momentfinder.features.thinning import thin
 from momentfinder.features.tokens import TokenIds, Tokenizer, tidy
 from momentfinder.moments import Floats
 from momentfinder.progress import progress
-from momentfinder.settings import SPEED_ONLY, RuntimeName, Settings
+from momentfinder.settings import KEEPS_CALIBRATION, RuntimeName, Settings
 from momentfinder.video.reader import Pixels, Video
 
 DEFAULT_ENCODER = "google/siglip2-base-patch16-224"
@@ -28,7 +28,7 @@ SENTENCE_BATCH = 16
 
 class EncoderSettings(Settings):
     name: str = DEFAULT_ENCODER  # a CLIP- or SigLIP-family hub id or folder
-    runtime: Annotated[RuntimeName, SPEED_ONLY] = "auto"
+    runtime: Annotated[RuntimeName, KEEPS_CALIBRATION] = "auto"
 
 
 class Runtime(Protocol):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from momentfinder.calibration.footage import Footage
 from momentfinder.errors import MomentFinderError
 from momentfinder.moments import Moment, Query, Relevance
 from momentfinder.search.indexed import IndexedVideo
@@ -45,6 +46,7 @@ class Grounding:
     # Still footage offers a false match no new chances. None counts the whole duration.
     changing_seconds: float | None = None
     videos: Sequence[IndexedVideo] = ()  # after a search, the one that each moment lies in
+    footage: Footage | None = None  # around the best moment, where the grounder can tell
 
 
 class Grounder(Protocol):
@@ -75,3 +77,4 @@ class Reranker(Protocol):
 class Stages(NamedTuple):
     grounder: Grounder
     reranker: Reranker | None = None  # the same model, where it should answer from a shortlist
+    careful: Reranker | None = None  # for calibrated answers to the queries that ask for it

@@ -12,7 +12,7 @@ CARD_FILE = "momentfinder.json"
 FORMAT_VERSION = 2
 DEFAULT = "default"
 # Every released default model stays, for the models that were built on it.
-DEFAULT_MODELS = ("default-1",)
+DEFAULT_MODELS = ("default-1", "default-2")
 CURRENT_DEFAULT = DEFAULT_MODELS[-1]
 
 Config = TypeVar("Config", bound=Settings)

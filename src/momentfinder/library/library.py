@@ -26,7 +26,7 @@ from momentfinder.library.marks import Mark, Marks, checked_spans
 from momentfinder.library.results import Hit, Results
 from momentfinder.library.scope import Day, Places, Scope
 from momentfinder.library.selection import Selector
-from momentfinder.library.store import Store, library_folder
+from momentfinder.library.store import FileRecord, Store, library_folder
 from momentfinder.library.transcripts import Transcripts
 from momentfinder.library.upkeep import catch_up
 from momentfinder.library.watching import Watcher
@@ -34,16 +34,19 @@ from momentfinder.moments import Answer, Floats, Query, Relevance, Span
 from momentfinder.pipeline.examples import Like
 from momentfinder.pipeline.loading import load
 from momentfinder.pipeline.model import Model, require_top
+from momentfinder.pipeline.occurrences import MORE_OCCURRENCES
 from momentfinder.pipeline.rerank import with_boundaries_of
-from momentfinder.pipeline.said import with_said
+from momentfinder.pipeline.said import finished
 from momentfinder.pipeline.teaching import QUESTION_POOL, SPARE, Teaching, most_instructive
 from momentfinder.progress import warn
 from momentfinder.search.indexed import IndexedVideo
 from momentfinder.search.learning import Marked, cells_in
 from momentfinder.search.relevance import Matcher
-from momentfinder.speech.ranking import Ranking
+from momentfinder.speech.ranking import Placed, Ranking
 from momentfinder.speech.whisper import Whisper
 from momentfinder.video.reader import Video
+
+MOST_VIDEOS = 100  # in which `every` is sure to look, since each is read into memory
 
 
 class Library:
@@ -119,6 +122,8 @@ class Library:
         until: Day | None = None,
         export: str | os.PathLike[str] | None = None,
         handles: float = 0.0,
+        every: bool = False,
+        careful: bool = False,
     ) -> Results:
         """The best moments of all videos, corrected by the query's marks unless `untaught`.
 
@@ -129,44 +134,43 @@ class Library:
         chosen = {file.content: file for file in scope.files(self._catalog)} if scope else {}
         held = self._selector.held()
         judge = model if model and self._can_search(model.grounder) else self._default
-        [asked] = (model or judge).queries([query], like)
-        teaching = None if untaught else self._teaching(asked)
-        sought = top + SPARE if teaching else top
+        [asked] = (model or judge).queries([query], like, every, careful)
+        top, teaching = asked.depth(top), None if untaught else self._teaching(asked)
+        sought = judge.depth(asked, top) + (SPARE if teaching else 0)
+        marks = teaching.marks if teaching else ()
         selection = self._selector.select(
-            held, chosen or held, asked, teaching.marks if teaching else (), sought
+            held, chosen or held, asked, marks, min(sought, MOST_VIDEOS) if every else sought
         )
-        videos, durations = selection.videos, selection.durations
-        found = _searcher(judge).search(videos, asked, sought)
-        found = judge.calibrated(replace(found, changing_seconds=selection.changing_seconds))
+        found = _searcher(judge).search(selection.videos, asked, sought)
+        found = judge.judged(
+            asked, replace(found, changing_seconds=selection.changing_seconds), self._at_hand
+        )
         if model and model is not judge:
-            places = (self.locate(video.id) or (Path(), False) for video in found.videos)
-            files = [path if there else None for path, there in places]
             with self._refining:
-                found = with_boundaries_of(model, Shortlist(asked, found, files))
+                found = with_boundaries_of(
+                    model, Shortlist(asked, found, list(map(self._at_hand, found.videos)))
+                )
         level = (model or judge).level
         if teaching:
-            found = teaching.corrected(found, videos, top, level)
-        ranking = Ranking(
-            found.found, found.presence, [(v.id, m) for v, m in zip(found.videos, found.moments, strict=True)]
-        )
-        if like is None and (said := self._transcripts.search(query, durations)):
-            ranking = ranking.with_said(said, durations, self._wrong(query) if teaching else [], top)
-        hits, warnings = [], [*selection.warnings, *found.warnings]
-        shown = self._selector.read({video_id for video_id, _ in ranking.moments})
-        for video_id, moment in ranking.moments:
-            copy = chosen.get(video_id)  # of several, the one that was asked for
-            path, there = (
-                (copy.path, True)
-                if copy and copy.is_unchanged()
-                else self.locate(video_id) or (Path(), False)
+            found = teaching.corrected(found, selection.videos, top, level)
+        placed = [(video.id, moment) for video, moment in zip(found.videos, found.moments, strict=True)]
+        ranking = Ranking(found.found, found.presence, placed[:top])
+        if like is None and (said := self._transcripts.search(query, selection.durations)):
+            ranking = ranking.with_said(
+                said, selection.durations, self._wrong(query) if teaching else [], top
             )
-            hits.append(Hit(path, video_id, durations[video_id], there, moment))
-            if not there:
-                warnings.append(f"{path} is unplugged, moved or changed.")
-            elif video_id in shown:
-                warnings += shown[video_id].features.warnings
-        unique, taught = tuple(dict.fromkeys(warnings)), len(teaching or ())
-        results = Results(query, ranking.found, ranking.presence, level, unique, tuple(hits), taught)
+        listed = [
+            (video_id, moment) for video_id, moment in ranking.moments if moment.occurrence or not every
+        ]
+        hits, remarks = self._hits(listed, chosen, selection.durations)
+        if every:
+            hits.sort(key=lambda hit: (hit.video, hit.moment.start))
+            remarks += [MORE_OCCURRENCES] * (
+                len(hits) >= top or len({hit.video for hit in hits}) > MOST_VIDEOS
+            )
+        warnings = tuple(dict.fromkeys([*selection.warnings, *found.warnings, *remarks]))
+        count, taught = len(hits) if every else None, len(teaching or ())
+        results = Results(query, ranking.found, ranking.presence, level, warnings, tuple(hits), taught, count)
         if export:
             results.export(export, handles=handles)
         return results
@@ -205,13 +209,11 @@ class Library:
     ) -> list[Answer]:
         """What `find` says of one video: a model's answers, corrected by marks, with what is said."""
         answers = model.answer(video, queries, top) if untaught else self.taught(model, video, queries, top)
-        if any(query.like for query in queries):
-            return answers
 
         def wrong(query: str) -> list[Span]:
             return [span for video_id, span in self._wrong(query) if video_id == content_key(video)]
 
-        return with_said(answers, video, top, whisper, wrong)
+        return finished(answers, queries, video, top, whisper, wrong)
 
     def videos(
         self, *, within: Places = (), since: Day | None = None, until: Day | None = None
@@ -239,7 +241,9 @@ class Library:
             if teaching:
                 marked = teaching.video(content_key(video))
                 indexed = marked or self._matcher.index(self._matcher.encoder.features(video))
-                answers[number] = teaching.answer(model.answer(video, [query], top + SPARE)[0], indexed, top)
+                answers[number] = teaching.answer(
+                    model.answer(video, [query], top + SPARE)[0], indexed, query.depth(top)
+                )
         return answers
 
     def durations(self) -> dict[str, float]:
@@ -288,6 +292,27 @@ class Library:
         report = catch_up(self._store, roots, patterns, Whisper.asked(speech), intake)
         self._selector.index.updated(self._store.durations())
         return report
+
+    def _at_hand(self, video: IndexedVideo) -> Path | None:
+        place = self.locate(video.id)
+        return place[0] if place and place[1] else None
+
+    def _hits(
+        self, moments: Sequence[Placed], chosen: Mapping[str, FileRecord], durations: Mapping[str, float]
+    ) -> tuple[list[Hit], list[str]]:
+        """With warnings about their files. Of several copies, the `chosen` one is named."""
+        hits, warnings = [], []
+        shown = self._selector.read({video_id for video_id, _ in moments})
+        for video_id, moment in moments:
+            copy = chosen.get(video_id)
+            place = (copy.path, True) if copy and copy.is_unchanged() else self.locate(video_id)
+            path, there = place or (Path(), False)
+            hits.append(Hit(path, video_id, durations[video_id], there, moment))
+            if not there:
+                warnings.append(f"{path} is unplugged, moved or changed.")
+            elif video_id in shown:
+                warnings += shown[video_id].features.warnings
+        return hits, warnings
 
     def _wrong(self, query: str) -> list[tuple[str, Span]]:
         return [(mark.video_id, mark.span) for mark in self.marks.of(query) if not mark.right]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from momentfinder.moments import Moment
+from momentfinder.moments import Moment, Verdict, only_guesses, verdict_of
 from momentfinder.progress import warn
 
 
@@ -31,12 +31,17 @@ class Results:
     warnings: tuple[str, ...]
     hits: tuple[Hit, ...]
     taught: int = 0  # how many marks corrected them
+    count: int | None = None  # of the occurrences, where all were asked for
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict_of(self.found, self.presence, self.level)
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """What `search --json` prints, one a line."""
         shared = {"found": self.found, "presence": round(self.presence, 4), "level": self.level}
-        shared["taught"] = self.taught
-        return [{"video": str(hit.video), **hit.moment.to_dict(), **shared} for hit in self.hits]
+        added = {"verdict": self.verdict, "count": self.count, "taught": self.taught}
+        return [{"video": str(hit.video), **hit.moment.to_dict(), **shared, **added} for hit in self.hits]
 
     def export(
         self, target: str | os.PathLike[str], *, handles: float = 0.0, overwrite: bool = False
@@ -51,5 +56,9 @@ class Results:
             Select.of(hit.video, hit.duration, hit.moment, self.query) for hit in self.hits if hit.available
         ]
         export_found(
-            selects, [] if self.found else [self.query], Path(target).expanduser(), handles, overwrite
+            selects,
+            [self.query] * only_guesses([hit.moment for hit in self.hits], self.verdict),
+            Path(target).expanduser(),
+            handles,
+            overwrite,
         )

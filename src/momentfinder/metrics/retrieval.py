@@ -70,3 +70,16 @@ def discounted_recalls(predicted: Windows, truths: Windows, durations: ArrayLike
     closeness = np.maximum(1 - errors / np.asarray(durations, dtype=float)[:, None], 0)
     discount = np.nan_to_num(closeness.prod(axis=1))
     return {f"d{name}": values * discount for name, values in recalls(top_ious(predicted, truths)).items()}
+
+
+def occurrence_f1(occurrences: Windows, truths: Windows, threshold: float) -> Floats:
+    """For each present event: the F1 of the listed spans, each of which may stand for one true window."""
+    scores = np.full(len(truths), np.nan)
+    for row, (listed, windows) in enumerate(zip(occurrences, truths, strict=True)):
+        unmatched = list(windows)
+        for span in listed:
+            if unmatched and (overlaps := iou(unmatched, span)).max() >= threshold:
+                del unmatched[overlaps.argmax()]
+        if windows:
+            scores[row] = 2 * (len(windows) - len(unmatched)) / (len(listed) + len(windows))
+    return scores

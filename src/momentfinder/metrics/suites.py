@@ -22,9 +22,11 @@ from momentfinder.metrics.retrieval import (
     accuracy,
     discounted_recalls,
     hits,
+    occurrence_f1,
     recalls,
     top_ious,
 )
+from momentfinder.metrics.trust import RIGHT_EVENT_IOU
 
 _ALL_RECALL_THRESHOLDS = (0.3, 0.35, 0.4, 0.45, *AP_THRESHOLDS)
 _BRIEF_MEASURES = ("R1@0.3", "R1@0.5", "R1@0.7", "mIoU", "mAP", "mAP@0.5", "mAP@0.75")
@@ -42,6 +44,10 @@ def accuracy_suites(
     if all(annotations.durations):
         durations = np.array(annotations.durations, dtype=float)
         suites["Discounted recall (%)"] = discounted_recalls(spans, truths, durations)
+    repeated = np.array([len(windows) > 1 for windows in truths])
+    if repeated.any() and any(prediction.count is not None for prediction in predictions):
+        f1 = 100 * occurrence_f1([p.spans[: p.count or 0] for p in predictions], truths, RIGHT_EVENT_IOU)
+        suites["Every occurrence (%)"] = {"F1@0.3": f1, "F1@0.3-repeats": np.where(repeated, f1, np.nan)}
     if chunks:
         suites["DiDeMo's official protocol (%)"] = official_measures(spans, chunks)
     several = all(annotations.durations) and any(len(windows) > 1 for windows in truths)
@@ -73,7 +79,9 @@ def _blind_predictions(annotations: Annotations) -> list[Prediction]:
     ratings = [example.ratings for example in annotations]
     saliency = blind_saliency(ratings, max(_clips(annotations))) if any(ratings) else ()
     return [
-        Prediction(example.qid, spans=tuple(ranked), saliency=saliency[:clips])
+        Prediction(
+            example.qid, spans=tuple(ranked), saliency=saliency[:clips], count=len(example.windows or ())
+        )
         for example, ranked, clips in zip(annotations, spans, _clips(annotations), strict=True)
     ]
 

@@ -3,23 +3,25 @@
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
+from momentfinder.calibration.footage import SeenFootage
 from momentfinder.calibration.presence import absent_pairs
-from momentfinder.calibration.rules import CALIBRATION_FILE, Calibration, Trials, require_labels
+from momentfinder.calibration.rules import CALIBRATION_FILE, Calibration, require_labels
 from momentfinder.datasets import Example, video_id
 from momentfinder.errors import MomentFinderError
 from momentfinder.files import atomic, require_folder
 from momentfinder.grounders.base import Grounder, Grounding
 from momentfinder.grounders.folder import CARD_FILE, DEFAULT, model_folder
-from momentfinder.metrics import Estimate, estimates, top_ious, trust
-from momentfinder.metrics.retrieval import nearest_truths
+from momentfinder.metrics import Estimate
 from momentfinder.pipeline.loading import load, read_model
-from momentfinder.pipeline.model import chances_in, spreads_of
+from momentfinder.pipeline.model import calibrated
 from momentfinder.pipeline.predict import by_video
 from momentfinder.pipeline.source_folders import SourceFolders
+from momentfinder.pipeline.trials import trials_of, trust_measures
 from momentfinder.progress import note, progress, warn
 from momentfinder.settings import Overrides
 
@@ -30,6 +32,7 @@ ENOUGH_ABSENT = 20
 @dataclass(frozen=True)
 class Outcome:
     calibration: Calibration
+    before: dict[str, Estimate]  # how the model did as it was
     held_out: dict[str, Estimate]  # empty if the labels are too few to hold any out
 
 
@@ -57,12 +60,18 @@ def calibrate(
     if stored.card:
         _warn_of_overlap(name, stored.card.trained_on, examples)
     settings = {key: _anchored(value) for key, value in {**stored.overrides, **(overrides or {})}.items()}
-    examples, trials = run_trials(load(name, device, settings, calibrated=False).grounder, examples, folders)
-    videos = [example.vid for example in examples]
-    calibration = Calibration.fit(trials, level, miss_rate).model_copy(
+    examples, groundings = _ground_all(
+        load(name, device, settings, calibrated=False).grounder, examples, folders
+    )
+    present_count, footage = (
+        sum(bool(e.windows) for e in examples),
+        [g.footage for g in groundings if g.footage],
+    )
+    calibration = Calibration.fit(trials_of(examples, groundings), level, miss_rate).model_copy(
         update={
-            "fitted_on": f"{trials.occurs.sum():.0f} present and {(1 - trials.occurs).sum():.0f} absent "
-            f"queries on {len(set(videos))} videos",
+            "fitted_on": f"{present_count} present and {len(examples) - present_count} absent "
+            f"queries on {len({example.vid for example in examples})} videos",
+            "seen": SeenFootage.of(footage) if footage else None,
             "base": None if stored.card else _anchored(stored.name),
             "fitted_to": stored.config(stored.options(device, settings)).fingerprint,
             "default_model": stored.default_model,
@@ -75,7 +84,12 @@ def calibrate(
         for file in [source / CARD_FILE, *source.glob("*.safetensors")] if stored.card else []:
             shutil.copyfile(file, draft / file.name)
         (draft / CALIBRATION_FILE).write_text(calibration.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    return Outcome(calibration, _held_out(trials, videos, level, miss_rate))
+    earlier = None if stored.changes_since_calibration(overrides or {}) else stored.calibration
+    before = [calibrated(grounding, earlier) for grounding in groundings]
+    held_out = _held_out(examples, groundings, level, miss_rate)
+    return Outcome(
+        calibration, trust_measures(examples, before), trust_measures(examples, held_out) if held_out else {}
+    )
 
 
 def paired_with_other_videos(examples: Sequence[Example]) -> list[Example]:
@@ -93,54 +107,37 @@ def paired_with_other_videos(examples: Sequence[Example]) -> list[Example]:
     return pairs
 
 
-def run_trials(
+def _ground_all(
     grounder: Grounder, examples: Sequence[Example], folders: SourceFolders
-) -> tuple[list[Example], Trials]:
+) -> tuple[list[Example], list[Grounding]]:
     """The examples, grouped by video, and the grounder's answers to them."""
     groups = by_video(examples)
     groundings: list[Grounding] = []
     with progress("Calibrating", len(examples)) as advance:
         for group in groups:
-            groundings += grounder.ground(folders.source(group[0]), [e.as_query() for e in group], 1)
+            top = max(len(example.windows or [None]) for example in group)
+            groundings += grounder.ground(folders.source(group[0]), [e.as_query() for e in group], top)
             advance(len(group))
     for warning in dict.fromkeys(warning for grounding in groundings for warning in grounding.warnings):
         warn(warning)
-    ordered = [example for group in groups for example in group]
-    truths = [example.windows or () for example in ordered]
-    spans = [[moment.span for moment in grounding.moments[:1]] for grounding in groundings]
-    return ordered, Trials(
-        presence=np.array([grounding.presence for grounding in groundings]),
-        seconds=np.array(list(map(chances_in, groundings))),
-        occurs=np.array([float(bool(windows)) for windows in truths]),
-        scores=np.array([g.moments[0].score if g.moments else np.nan for g in groundings]),
-        spans=np.array([top[0] if top else (np.nan, np.nan) for top in spans]),
-        spreads=np.array([spreads_of(g)[0] if g.moments else np.full(4, np.nan) for g in groundings]),
-        truths=nearest_truths(spans, truths),
-        ious=np.where(list(map(bool, spans)), top_ious(spans, truths), np.nan),
-    )
+    return [example for group in groups for example in group], groundings
 
 
-def _held_out(trials: Trials, videos: Sequence[str], level: float, miss_rate: float) -> dict[str, Estimate]:
-    """Each video's queries judged by a calibration that saw none of them."""
-    folds = np.unique(videos, return_inverse=True)[1] % FOLDS
-    bounds, found = np.empty((len(videos), 4)), np.empty(len(videos))
+def _held_out(
+    examples: Sequence[Example], groundings: Sequence[Grounding], level: float, miss_rate: float
+) -> list[Grounding]:
+    """Each video's answers under a calibration that saw none of them, or none if the labels are too few."""
+    folds = np.unique([example.vid for example in examples], return_inverse=True)[1] % FOLDS
+    rules = {}
     for fold in np.unique(folds):
-        seen, unseen = trials.select(folds != fold), trials.select(folds == fold)
-        if seen.occurs.all():
-            return {}
+        seen, answers = list(compress(examples, folds != fold)), list(compress(groundings, folds != fold))
+        if all(example.windows for example in seen):
+            return []
         try:
-            rules = Calibration.fit(seen, level, miss_rate)
+            rules[fold] = Calibration.fit(trials_of(seen, answers), level, miss_rate)
         except MomentFinderError:
-            return {}
-        bounds[folds == fold] = rules.ranges.bounds(unseen.spans, unseen.spreads, np.inf)
-        found[folds == fold] = list(map(rules.presence.found, unseen.presence, unseen.seconds))
-    measures = {
-        "Ranges that hold both true times (%)": 100 * trust.covered(bounds, trials.truths, trials.ious),
-        "Width of a range (s)": trust.range_widths(bounds, trials.ious),
-        "Present events missed (%)": 100 * trust.misses(found, trials.occurs),
-        "Absent events answered (%)": 100 * trust.false_alarms(found, trials.occurs),
-    }
-    return estimates(measures, videos)
+            return []
+    return [calibrated(grounding, rules[fold]) for grounding, fold in zip(groundings, folds, strict=True)]
 
 
 def _anchored(value: object) -> object:

@@ -49,6 +49,15 @@ class StoredModel:
             kind_named(self.kind).stored_config(self.name, model_folder(self.name)).changed(options.settings)
         )
 
+    def changes_since_calibration(self, overrides: Overrides) -> str | None:
+        """What to call the settings that its calibration was not fitted to, if there are any."""
+        now = self.config(self.options("auto", overrides))
+        then = replace(self, overrides={} if self.name == DEFAULT else self.overrides)
+        if changed := then.config(then.options("auto", {})).differences(now):
+            return f"this {changed[0]}"
+        fitted_to = self.calibration.fitted_to if self.calibration else None
+        return None if fitted_to in (None, now.fingerprint) else "these settings"
+
     def stages(self, options: RunOptions) -> Stages:
         return kind_named(self.kind).load(self.name, self.config(options), options)
 
@@ -62,12 +71,15 @@ def load(
 ) -> Model:
     """`whole_videos` is for `predict`, where the papers' models have no windows and no shortlist."""
     stored, overrides = read_model(name), overrides or {}
-    calibration = _calibration_that_holds(name, stored, overrides) if calibrated else None
+    calibration = stored.calibration if calibrated else None
+    if calibration and (changes := stored.changes_since_calibration(overrides)):
+        warn(f"{name} was not calibrated with {changes}, so its scores only rank. Run `calibrate`.")
+        calibration = None
     # A calibration holds only for the way it was measured.
     options = stored.options(device, overrides, whole_videos and not calibration)
-    grounder, reranker = stored.stages(options)
+    grounder, reranker, careful = stored.stages(options)
     if reranker is None:
-        return Model(name, grounder, calibration)
+        return Model(name, grounder, calibration, careful)
     first = read_model(stored.default_model if reranker.retriever == DEFAULT else reranker.retriever)
     retriever = first.stages(first.options(device, {"runtime": options.runtime} if options.runtime else {}))
     return Model(
@@ -94,16 +106,3 @@ def read_model(name: str) -> StoredModel:
     inside = sorted(path.parent.name for path in folder.glob("*/evident_config.json"))
     way_out = f"Add a subfolder: {', '.join(inside)}." if inside else "Name the --out of a finished `train`."
     raise MomentFinderError(f"{name} is not a model: it has no {CARD_FILE} or config.json. {way_out}")
-
-
-def _calibration_that_holds(name: str, stored: StoredModel, overrides: Overrides) -> Calibration | None:
-    if (calibration := stored.calibration) is None:
-        return None
-    now = stored.config(stored.options("auto", overrides))
-    then = replace(stored, overrides={} if stored.name == DEFAULT else stored.overrides)
-    changed = then.config(then.options("auto", {})).differences(now)
-    if not changed and calibration.fitted_to in (None, now.fingerprint):
-        return calibration
-    what = f"this {changed[0]}" if changed else "these settings"
-    warn(f"{name} was not calibrated with {what}, so its scores only rank. Run `calibrate`.")
-    return None

@@ -1,7 +1,7 @@
 """A grounder with its calibration: the object that users hold."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,8 +10,18 @@ import numpy as np
 
 from momentfinder.calibration.rules import Calibration
 from momentfinder.errors import MomentFinderError
-from momentfinder.grounders.base import Grounder, Grounding, StoredFeatures, VideoSource
+from momentfinder.grounders.base import (
+    Grounder,
+    Grounding,
+    Reranker,
+    Shortlist,
+    StoredFeatures,
+    VideoSource,
+    video_file,
+)
 from momentfinder.moments import Answer, Floats, Moment, Query
+from momentfinder.pipeline.occurrences import apart, with_occurrences
+from momentfinder.search.indexed import IndexedVideo
 
 if TYPE_CHECKING:
     from momentfinder.pipeline.examples import Like
@@ -26,6 +36,7 @@ class Model:
     name: str
     grounder: Grounder
     calibration: Calibration | None = None
+    careful: Reranker | None = None
 
     def find(
         self,
@@ -35,27 +46,44 @@ class Model:
         top: int = DEFAULT_TOP,
         like: str | os.PathLike[str] | None = None,
         speech: bool | str = False,
+        every: bool = False,
+        careful: bool = False,
     ) -> Answer:
         """When `query` happens in `video`, as at most `top` ranked moments. It uses no marks."""
-        from momentfinder.pipeline.said import with_said
+        from momentfinder.pipeline.said import finished
         from momentfinder.speech.whisper import Whisper
 
         path, whisper = Path(video).expanduser(), Whisper.asked(speech)
-        answers = self.answer(path, self.queries([query], like), top)
-        return (answers if like else with_said(answers, path, top, whisper))[0]
+        asked = self.queries([query], like, every, careful)
+        return finished(self.answer(path, asked, top), asked, path, top, whisper)[0]
 
-    def queries(self, sentences: Sequence[str], like: "Like | None" = None) -> list[Query]:
+    def queries(
+        self, sentences: Sequence[str], like: "Like | None" = None, every: bool = False, careful: bool = False
+    ) -> list[Query]:
+        if careful and not (self.careful and self.calibration):
+            raise MomentFinderError(f"--careful needs the default model, calibrated, and {self.name} is not.")
         if like is None:
-            return list(map(Query, sentences))
+            return [Query(sentence, every=every, careful=careful) for sentence in sentences]
+        if careful:
+            raise MomentFinderError(
+                "--careful checks words against the pictures, so it cannot go with --like."
+            )
         from momentfinder.pipeline.examples import example_vector
 
         example = example_vector(like, self.grounder)
-        return [Query(sentence, like=example) for sentence in sentences or [""]]
+        return [Query(sentence, like=example, every=every) for sentence in sentences or [""]]
 
-    def answer(self, source: VideoSource, queries: Sequence[Query], top: int = DEFAULT_TOP) -> list[Answer]:
+    def answer(
+        self, source: VideoSource, queries: Sequence[Query], top: int = DEFAULT_TOP, overlapping: bool = False
+    ) -> list[Answer]:
+        """Ranked moments. The benchmarks' measures expect `overlapping` ones from the papers' models."""
         require_top(top)
         video = str(source.streams[0] if isinstance(source, StoredFeatures) else source)
-        groundings = self.grounder.ground(source, queries, top)
+        depth = max([top, *(self.depth(query, top) for query in queries)])
+        groundings = [
+            self.judged(query, grounding, lambda _: video_file(source))
+            for query, grounding in zip(queries, self.grounder.ground(source, queries, depth), strict=True)
+        ]
         return [
             Answer(
                 video=video,
@@ -66,23 +94,48 @@ class Model:
                 presence=grounding.presence,
                 level=self.level,
                 warnings=tuple(grounding.warnings),
-                moments=tuple(grounding.moments),
+                moments=tuple(grounding.moments if overlapping else apart(grounding.moments))[
+                    : query.depth(top)
+                ],
                 relevance=grounding.relevance,
             )
-            for query, grounding in zip(queries, map(self.calibrated, groundings), strict=True)
+            for query, grounding in zip(queries, groundings, strict=True)
         ]
 
     @property
     def level(self) -> float | None:
         return self.calibration.level if self.calibration else None
 
+    def depth(self, query: Query, top: int) -> int:
+        """How many moments to retrieve, so that `top` are left."""
+        return max(query.depth(top), self.careful.depth if query.careful and self.careful else 0)
+
+    def judged(
+        self, query: Query, grounding: Grounding, file_of: Callable[[IndexedVideo], Path | None]
+    ) -> Grounding:
+        """Calibrated, and looked at again if the query asks for that."""
+        grounding = self.calibrated(grounding)
+        if query.careful and self.careful:
+            files = list(map(file_of, grounding.videos[: self.careful.depth]))
+            [again] = self.careful.rerank([Shortlist(query, grounding, files)], len(grounding.moments))
+            return replace(again, moments=with_occurrences(again.moments, again.found))
+        return grounding
+
     def calibrated(self, grounding: Grounding) -> Grounding:
-        found, presence, moments = grounding.found, grounding.presence, grounding.moments
-        if self.calibration:
-            rule, seconds = self.calibration.presence, chances_in(grounding)
-            found, presence = rule.found(presence, seconds), rule.probability(presence, seconds)
-            moments = _calibrated_moments(grounding, self.calibration)
-        return replace(grounding, found=bool(found and moments), presence=float(presence), moments=moments)
+        return calibrated(grounding, self.calibration)
+
+
+def calibrated(grounding: Grounding, calibration: Calibration | None) -> Grounding:
+    found, presence, moments = grounding.found, grounding.presence, grounding.moments
+    warnings, footage = list(grounding.warnings), grounding.footage
+    if calibration:
+        rule, seconds = calibration.presence_rule(bool(footage and footage.is_still)), chances_in(grounding)
+        found, presence = rule.found(presence, seconds), rule.probability(presence, seconds)
+        moments = _calibrated_moments(grounding, calibration)
+        warnings += calibration.seen.warnings(footage) if calibration.seen and footage else []
+    found = bool(found and moments)
+    moments = with_occurrences(moments, found)
+    return replace(grounding, found=found, presence=float(presence), moments=moments, warnings=warnings)
 
 
 def require_top(top: int) -> None:

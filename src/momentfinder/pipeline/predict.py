@@ -88,7 +88,9 @@ def _answered(
         for group in groups:
             try:
                 source = folders.source(group[0])
-                answers = model().answer(source, [example.as_query() for example in group], WINDOWS_KEPT)
+                answers = model().answer(
+                    source, [example.as_query() for example in group], WINDOWS_KEPT, overlapping=True
+                )
             except VideoError as error:
                 warn(str(error))
                 yield [Prediction.failed(example, str(error)) for example in group]

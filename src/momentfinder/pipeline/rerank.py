@@ -7,7 +7,7 @@ from pathlib import Path
 
 from momentfinder.errors import VideoError
 from momentfinder.grounders.base import Grounding, Reranker, Shortlist, VideoSource, video_file
-from momentfinder.moments import SAME_MOMENT_IOU, Moment, Query, iou
+from momentfinder.moments import Moment, Query, iou
 from momentfinder.pipeline.model import Model
 from momentfinder.search.indexed import IndexedVideo
 
@@ -36,7 +36,7 @@ def with_boundaries_of(model: Model, shortlist: Shortlist) -> Grounding:
     warnings = list(grounding.warnings)
     for file in dict.fromkeys(filter(None, files)):
         try:
-            [answer] = model.answer(file, [query], OFFERS)
+            [answer] = model.answer(file, [Query(query.text)], OFFERS, overlapping=True)
         except VideoError as error:
             warnings.append(str(error))
         else:
@@ -48,8 +48,8 @@ def with_boundaries_of(model: Model, shortlist: Shortlist) -> Grounding:
         as_it_was = replace(own, start_range=None, end_range=None)  # those were at another level
         moment = next((offer for offer in offers.get(path, ()) if _same_event(offer, own)), as_it_was)
         earlier = (kept for kept, host in zip(moments, videos, strict=True) if host is video)
-        if all(iou(kept.span, moment.span) <= SAME_MOMENT_IOU for kept in earlier):
-            moments.append(replace(moment, score=own.score))
+        if not any(iou(kept.span, moment.span) for kept in earlier):
+            moments.append(replace(moment, score=own.score, occurrence=own.occurrence))
             videos.append(video)
     return replace(grounding, moments=moments, videos=videos, warnings=warnings)
 

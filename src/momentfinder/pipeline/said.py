@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from momentfinder.files import file_of
-from momentfinder.moments import Answer, Span
+from momentfinder.moments import Answer, Query, Span
+from momentfinder.pipeline.occurrences import as_asked
 from momentfinder.speech.matching import said_moments
 from momentfinder.speech.meaning import with_meanings
 from momentfinder.speech.ranking import Ranking
@@ -16,12 +17,26 @@ from momentfinder.speech.whisper import Whisper
 from momentfinder.speech.words import TABLE, add_passages
 
 
+def finished(
+    answers: Sequence[Answer],
+    queries: Sequence[Query],
+    video: Path,
+    top: int,
+    whisper: Whisper | None,
+    wrong: Callable[[str], Sequence[Span]] = lambda _: (),
+) -> list[Answer]:
+    """The last steps of `find`, for queries that were asked together."""
+    if not queries[0].like:
+        answers = with_said(answers, video, queries[0].depth(top), whisper, wrong)
+    return list(map(as_asked, answers, queries))
+
+
 def with_said(
     answers: Sequence[Answer],
     video: Path,
     top: int,
-    whisper: Whisper | None = None,
-    wrong: Callable[[str], Sequence[Span]] = lambda _: (),
+    whisper: Whisper | None,
+    wrong: Callable[[str], Sequence[Span]],
 ) -> list[Answer]:
     """From the video's subtitles, and with a `whisper` from its sound too. `wrong` gives a query's marks."""
     passages = subtitle_passages(video, subtitle_files(video.parent).get(file_of(video).name, ()))

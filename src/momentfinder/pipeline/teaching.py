@@ -33,7 +33,6 @@ MARGIN_AT_HOME, MARGIN_AWAY, MARGIN_PER_SECOND = 1.0, 3.0, 0.05
 class Located(NamedTuple):
     video: IndexedVideo
     moment: Moment  # its score does not assume that the event occurs
-    real: bool
 
 
 class Teaching:
@@ -50,13 +49,13 @@ class Teaching:
     def video(self, video_id: str) -> IndexedVideo | None:
         return next((mark.video for mark in self.marks if mark.video.id == video_id), None)
 
-    def answer(self, untaught: Answer, video: IndexedVideo, top: int, every: bool = False) -> Answer:
+    def answer(self, untaught: Answer, video: IndexedVideo, top: int) -> Answer:
         """The answer for one video."""
         hosts = [video] * len(untaught.moments)
         before = Grounding(
             untaught.duration, untaught.moments, untaught.presence, untaught.found, videos=hosts
         )
-        after = self.corrected(before, [video], top, untaught.level, every)
+        after = self.corrected(before, [video], top, untaught.level)
         return replace(
             untaught,
             found=after.found,
@@ -72,11 +71,10 @@ class Teaching:
         videos: Sequence[IndexedVideo],
         top: int,
         level: float | None,
-        every: bool = False,
     ) -> Grounding:
-        """The answer for these `videos`. With `every`, both answers list all occurrences and no guess."""
+        """The answer for these `videos`."""
         right = [
-            Located(mark.video, _certain(mark.span, level), real=True)
+            Located(mark.video, _certain(mark.span, level))
             for mark in self.marks
             if mark.right and mark.video in videos
         ]
@@ -85,18 +83,13 @@ class Teaching:
         found = untaught.found and presence >= min(untaught.presence, REAL)
         presence = max([presence, *(each.moment.score for each in (*right, *learnt))])
         ranked = right + _apart(sorted([*learnt, *said], key=lambda each: -each.moment.score))
-        if every:
-            place = {video: number for number, video in enumerate(videos)}
-            real = (each for each in ranked if each.real)
-            kept = sorted(real, key=lambda each: (place[each.video], each.moment.start))
-        else:
-            kept = ranked[:top]
+        kept = ranked[:top]
         return replace(
             untaught,
-            moments=[replace(m, score=min(m.score / max(presence, 1e-9), 1.0)) for _, m, _ in kept],
+            moments=[replace(m, score=min(m.score / max(presence, 1e-9), 1.0)) for _, m in kept],
             videos=[each.video for each in kept],
             presence=presence,
-            found=found or any(each.real for each in (*right, *learnt)),
+            found=found or any(each.moment.occurrence for each in (*right, *learnt)),
             spreads=None,
         )
 
@@ -113,8 +106,10 @@ class Teaching:
         margin = MARGIN_AT_HOME if any(mark.video is video for mark in learner.right) else MARGIN_AWAY
         for each in taught_spans(learner, video):
             if span := self._unmarked_part(video, each.span):
-                moment = _with_ranges(Moment(*span, each.probability), video, margin, level)
-                yield Located(video, moment, real=moment.score >= REAL)
+                moment = _with_ranges(
+                    Moment(*span, each.probability, occurrence=each.probability >= REAL), video, margin, level
+                )
+                yield Located(video, moment)
 
     def _said(self, untaught: Grounding) -> tuple[list[Located], float]:
         """What is left of the words' moments, and of their belief that the event occurs."""
@@ -133,7 +128,16 @@ class Teaching:
         chances = presence * trust / max(trust.max(), OVERRULED)
         chances *= np.maximum(scores, np.minimum(scores / (1 - freed), freed))
         return [
-            Located(video, replace(moment, start=span[0], end=span[1], score=chance), real=kept > 0.5)
+            Located(
+                video,
+                replace(
+                    moment,
+                    start=span[0],
+                    end=span[1],
+                    score=chance,
+                    occurrence=moment.occurrence and kept > 0.5,
+                ),
+            )
             for (video, moment), span, chance, kept in zip(pairs, spans, chances.tolist(), trust, strict=True)
             if span
         ], presence
@@ -175,7 +179,7 @@ def _apart(ranked: Iterable[Located]) -> list[Located]:
 
 def _certain(span: Span, level: float | None) -> Moment:
     start, end = span
-    moment = Moment(start, end, 1.0, marked=True)
+    moment = Moment(start, end, 1.0, marked=True, occurrence=True)
     return replace(moment, start_range=(start, start), end_range=(end, end)) if level else moment
 
 

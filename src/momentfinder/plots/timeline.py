@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MultipleLocator
 
-from momentfinder.moments import Answer, clock, modest
+from momentfinder.moments import Answer, clock, headline, is_guess, modest
 from momentfinder.plots.figure import BLUE, GREEN, GREY, ORANGE, figure
 from momentfinder.progress import printable
 from momentfinder.video.reader import Video
@@ -49,16 +49,16 @@ def _draw_strip(axes: Axes, video: Video, duration: float) -> None:
 
 def _draw_answer(axes: Axes, answer: Answer) -> None:
     query = textwrap.fill(printable(answer.query), 110, max_lines=2, placeholder=" ...")
-    verdict = "found" if answer.found else "not found"
-    axes.set_title(f'"{query}": {verdict} (presence {modest(answer.presence):.2f})', fontweight="bold")
+    words = headline(answer.verdict, answer.presence, answer.level, answer.moments, answer.count)
+    axes.set_title(f'"{query}": {words}', fontweight="bold")
     axes.set_ylabel("relevance")
     if answer.relevance:
         axes.plot(answer.relevance.times, answer.relevance.values, color=BLUE, linewidth=1.4)
         axes.margins(y=0.3)
     else:
         axes.set_yticks([])
-    colour = GREEN if answer.found else GREY
     for rank, moment in enumerate(answer.moments, 1):
+        colour = GREY if is_guess(moment, answer.verdict) else GREEN
         axes.axvspan(moment.start, moment.end, color=colour, alpha=0.05 + 0.25 * moment.score, linewidth=1)
         axes.annotate(
             f"#{rank}  {modest(moment.score):.2f}",
@@ -78,7 +78,7 @@ def _key(answer: Answer) -> list[Artist]:
     key: list[Artist] = [
         Line2D([], [], color=BLUE, label="relevance"),
         Patch(color=GREEN, alpha=0.3, label="moment, with rank and score"),
-        Patch(color=GREY, alpha=0.3, label="guess, when not found"),
+        Patch(color=GREY, alpha=0.3, label="guess"),
     ]
     if answer.level:
         key.append(Patch(color=ORANGE, label=f"where #1 starts and ends ({100 * answer.level:g}%)"))

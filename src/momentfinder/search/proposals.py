@@ -20,12 +20,16 @@ class Proposal:
     strength: float  # relevance, on a scale that holds between videos
     score: float  # from 0 to 1
     spreads: tuple[float, ...]  # seconds: the start earlier and later, then the end earlier and later
+
+
+@dataclass(frozen=True, eq=False)
+class WeighedProposal(Proposal):
     candidates: Candidates  # the likeliest spans that it was chosen from, best first
     chances: Floats  # of each
 
 
-class Proposer:
-    """Hands out one video's moments in turn: settle the span around the highest peak, then set it aside."""
+class CutProposer:
+    """For footage whose scene changes: settle the span at the highest peak, then set it aside."""
 
     def __init__(self, relevance: Floats, scenes: SceneChanges, settings: SearchSettings) -> None:
         self._relevance, self._scenes, self._settings = relevance, scenes, settings
@@ -43,7 +47,7 @@ class Proposer:
         after = min(start for start, _ in self._taken if start > seed)
         return candidates_around(self._relevance, self._scenes, seed, peak, self._background, (before, after))
 
-    def take(self) -> Proposal:
+    def take(self) -> WeighedProposal:
         proposal, (first, last) = _settle(self.candidates(), self._settings.span_weights)
         self._taken.append((first, last))
         self._peaks[first:last] = -np.inf
@@ -61,7 +65,7 @@ def _background(relevance: Floats, plain_match: float) -> float | None:
     return None if usual >= plain_match or stands_out else usual
 
 
-def _settle(candidates: Candidates, weights: SpanWeights) -> tuple[Proposal, list[int]]:
+def _settle(candidates: Candidates, weights: SpanWeights) -> tuple[WeighedProposal, list[int]]:
     """The span of highest expected IoU, and how its competitors for the same event differ from it."""
     log_odds = np.sum([weight * candidates.terms[name] for name, weight in weights], axis=0)
     likely = np.argsort(-log_odds, kind="stable")[:LIKELIEST]
@@ -76,7 +80,7 @@ def _settle(candidates: Candidates, weights: SpanWeights) -> tuple[Proposal, lis
         np.array([np.quantile(o, share, weights=chances[same_event], method="inverted_cdf") for o in offsets])
         for share in (TAIL, 1 - TAIL)
     )
-    proposal = Proposal(
+    proposal = WeighedProposal(
         span=(start, end),
         strength=float(candidates.terms["mean"][best] + 0.5 * np.log(min(end - start, 6) / 6)),
         score=float(chances[overlap >= RIGHT_MOMENT_IOU].sum() / chances[overlap > 0].sum()),

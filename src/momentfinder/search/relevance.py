@@ -42,6 +42,9 @@ class Matcher:
     def gains(self, vectors: Floats) -> Floats:
         return np.asarray(1 / np.maximum((vectors @ self._distinctive_bank.T).std(axis=1), 1e-6))
 
+    def blankness(self, vectors: Floats) -> float:
+        return float(np.median(vectors @ self._blank))
+
     def index(self, features: Features) -> IndexedVideo:
         return IndexedVideo(features, self.gains(features.vectors), SceneChanges.of(features))
 

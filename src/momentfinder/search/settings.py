@@ -17,7 +17,7 @@ class MatcherSettings(Settings):
 
 
 class SpanWeights(Settings):
-    """Log-odds for each unit of a span's terms, from `python -m benchmarks.default_fit`."""
+    """Log-odds for each unit of a span's terms, from `python -m benchmarks.default_spans`."""
 
     mean: float = 0.62
     vote: float = 0.15
@@ -30,6 +30,26 @@ class SpanWeights(Settings):
     weaker_novelty: float = 10.0
     inner_novelty: float = -4.26
     usual_length: float = 1.58
+
+
+class StillSettings(Settings):
+    """Where an event ends before a still camera."""
+
+    drop_share: float  # of relevance's rise over the background
+    least_drop: float  # a smaller one is noise
+    margin: float  # seconds added to each end
+    unusual: float  # relevance for each unit of distance from the scene's usual picture
+    rise: float  # evidence of presence for each unit by which a plain description rises over the background
+
+
+class SignWeights(Settings):
+    score: dict[str, float]  # to log-odds
+    spread: dict[str, float]  # to the logarithm of seconds
+
+
+class ConfidenceSettings(Settings):
+    still: SignWeights
+    edited: SignWeights
 
 
 class SearchSettings(Settings):

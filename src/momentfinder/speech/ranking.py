@@ -39,7 +39,10 @@ class Ranking:
         best = max(moment.score for _, moment in passages)
         seen = (1 - best) * self.presence
         presence = best + seen
-        moments = [(video, replace(moment, score=moment.score / presence)) for video, moment in passages]
+        moments = [
+            (video, replace(moment, score=moment.score / presence, occurrence=moment.score >= 0.5))
+            for video, moment in passages
+        ]
         for video, moment in self.moments:
             if moment.marked:  # it stays certain, and keeps the words that led to it
                 words = (m.said for v, m in passages if _touches([(video, moment.span)], v, m))

@@ -29,7 +29,7 @@ from momentfinder.grounders.trainable import Sample, by_source
 from momentfinder.moments import Floats, Query
 from momentfinder.progress import progress
 from momentfinder.search.candidates import USUAL_SECONDS
-from momentfinder.search.proposals import Proposal
+from momentfinder.search.proposals import CutProposer, WeighedProposal
 from momentfinder.search.relevance import Matcher
 from momentfinder.search.retrieval import FEWEST_SOUGHT, retrieve
 from momentfinder.search.scene_changes import SceneChanges
@@ -49,7 +49,8 @@ class Guide(NamedTuple):
 
 
 def guide_from(relevance: Floats, cosines: Floats, scenes: SceneChanges, settings: SearchSettings) -> Guide:
-    found = retrieve([relevance], [scenes], FEWEST_SOUGHT, settings).proposals
+    proposer = CutProposer(relevance, scenes, settings)
+    found = [proposal for proposal, _ in retrieve([relevance], lambda _: proposer, FEWEST_SOUGHT)]
     options = [_options(proposal, found[0], relevance, cosines, settings.span_weights) for proposal in found]
     marks = 4 * np.column_stack([scenes.cut, scenes.change, scenes.novelty])
     hints = np.column_stack([relevance, relevance - relevance.max(), marks[:-1], marks[1:]])
@@ -57,7 +58,7 @@ def guide_from(relevance: Floats, cosines: Floats, scenes: SceneChanges, setting
 
 
 def _options(
-    proposal: Proposal, best: Proposal, relevance: Floats, cosines: Floats, weights: SpanWeights
+    proposal: WeighedProposal, best: WeighedProposal, relevance: Floats, cosines: Floats, weights: SpanWeights
 ) -> tuple[Floats, Floats, Floats]:
     """A moment's likeliest spans, their log-odds, and their features.
 

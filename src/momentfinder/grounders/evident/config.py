@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, Posi
 from momentfinder.grounders.evidential.losses import EvidentialSettings
 from momentfinder.grounders.fusion.blocks import FusionSettings
 from momentfinder.language.concepts import ConceptSettings
-from momentfinder.settings import SPEED_ONLY, Settings
+from momentfinder.settings import KEEPS_CALIBRATION, Settings
 
 PAPER_BACKBONE = "Qwen/Qwen2.5-VL-7B-Instruct"
 
@@ -92,10 +92,12 @@ class EvidentConfig(Settings):
     pad_duration: bool = False  # "150.00 seconds", as in the authors' QVHighlights files, or "150.0"
     max_answer_tokens: PositiveInt = 128
     repetition_penalty: PositiveFloat | Literal["backbone"] = 1.0  # "backbone": its generation config's
-    answer_batch: Annotated[PositiveInt, SPEED_ONLY] = 4  # queries decoded together
+    answer_batch: Annotated[PositiveInt, KEEPS_CALIBRATION] = 4  # queries decoded together
     dtype: Literal["auto", "fp32", "bf16"] = "auto"  # of the frozen weights; auto is bf16 where it is fast
     checkpointing: bool = True  # recompute activations in training
-    cache: Annotated[Literal["training", "always", "off"], SPEED_ONLY] = "training"  # of frozen outputs
+    cache: Annotated[Literal["training", "always", "off"], KEEPS_CALIBRATION] = (
+        "training"  # of frozen outputs
+    )
     adapter: AdapterConfig = AdapterConfig()
     gate: GateConfig = GateConfig()
     distillation: DistillationConfig = DistillationConfig()

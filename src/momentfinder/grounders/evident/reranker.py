@@ -46,6 +46,7 @@ class WindowReranker:
                 own,
                 presence=first.presence,
                 changing_seconds=first.changing_seconds,
+                footage=first.footage,
                 found=first.found and bool(own.moments),
                 relevance=own.relevance or first.relevance,
                 warnings=list(dict.fromkeys([*first.warnings, *own.warnings])),

@@ -1,6 +1,6 @@
 """Fit the weights of the default grounder's span features on `spliced/web_train`.
 
-    python -m benchmarks.default_fit DATA
+    python -m benchmarks.default_spans DATA
 
 Its events all last about ten seconds. So that the weights hold for others, a share of the queries is
 fitted again with the event cut down to a second or two, and with it drawn out to minutes.

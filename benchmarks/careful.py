@@ -1,0 +1,103 @@
+"""`--careful`: fit its weights, and measure it on videos held out in turn.
+
+    python -m benchmarks.careful DATA [--also web_val --videos 5]
+
+A near miss has the right nouns with the wrong action or attribute; `fixed_camera` gives those odd ids.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+import momentfinder
+from benchmarks.footage import absent_set, labelled_set
+from momentfinder.calibration.presence import PresenceFit
+from momentfinder.grounders.base import Shortlist
+from momentfinder.grounders.default.careful import reconsidered
+from momentfinder.metrics import estimate, paired_difference, top_ious, trust
+from momentfinder.metrics.bootstrap import resample_statistic
+from momentfinder.odds import logit
+
+FITTED_ON = ("scenes", "falls")
+
+
+def second_looks(model, data, name, videos):
+    labels, folders = labelled_set(data, name)
+    kept = list(dict.fromkeys(labels.videos))[:videos]
+    for example in (example for example in [*labels, *absent_set(data, name)] if example.vid in kept):
+        file, query = folders.source(example), example.as_query()
+        found = model.calibrated(model.grounder.ground(file, [query], model.careful.depth)[0])
+        yield example, found, model.careful.agreements(Shortlist(query, found, [file] * len(found.moments)))
+
+
+def fit(looks, settings):
+    signs = np.array([(logit(found.presence), agreements.max()) for _, found, agreements in looks])
+    fitted = PresenceFit.fit(signs, np.array([float(bool(e.windows)) for e, *_ in looks]), 0.1)
+    values = (*fitted.weights, fitted.bias, fitted.threshold)
+    return settings.changed(
+        dict(zip(("prior_weight", "agreement_weight", "bias", "found_from"), values, strict=True))
+    )
+
+
+def show(title, looks, after):
+    examples, before, _ = zip(*looks, strict=True)
+    videos, present = [e.vid for e in examples], np.array([bool(e.windows) for e in examples])
+    near = ~present & np.array([e.qid % 2 == 1 for e in examples])
+    print(
+        f"\n{title}: {present.sum()} present and {(~present).sum()} absent queries, {len(set(videos))} videos"
+    )
+    areas, ious = [], []
+    for label, answers in (("default", before), ("careful", after)):
+        presence, found = np.array([[answer.presence, answer.found] for answer in answers]).T
+
+        def area(rows, absent, presence=presence):
+            ours, theirs = presence[rows[present[rows]], None], presence[rows[absent[rows]]]
+            return ((ours > theirs) + 0.5 * (ours == theirs)).mean() if theirs.size and ours.size else np.nan
+
+        areas.append(resample_statistic(lambda rows: area(rows, near), videos))
+        ious.append(
+            100 * top_ious([[m.span for m in a.moments] for a in answers], [e.windows for e in examples])
+        )
+        figures = {
+            "AUC, all absent": resample_statistic(lambda rows: area(rows, ~present), videos).estimate(),
+            **({"AUC, near misses": areas[-1].estimate()} if title == "fixed_camera" else {}),
+            "missed": estimate(trust.misses(found, present), videos),
+            "answered": estimate(trust.false_alarms(found, present), videos),
+            "absent at 0.9": estimate(trust.false_alarms(presence >= 0.9, present), videos),
+        }
+        print(
+            f"  {label}: mIoU {estimate(ious[-1], videos)};",
+            "; ".join(f"{k} {v:.2f}" for k, v in figures.items()),
+        )
+    print(f"  gain in mIoU {paired_difference(ious[1], ious[0], videos)}")
+    if title == "fixed_camera":
+        print(f"  gain in AUC against near misses {(areas[1] - areas[0]).estimate():.2f}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--also", nargs="*", default=[], help="other sets, on which nothing is fitted")
+    parser.add_argument("--videos", type=int, help="use only so many of each of those")
+    arguments = parser.parse_args()
+    model = momentfinder.load()
+    looks = [look for name in FITTED_ON for look in second_looks(model, arguments.data, name, None)]
+    settings = model.grounder.config.careful
+    print(fit(looks, settings))
+    without = {
+        vid: fit([look for look in looks if look[0].vid != vid], settings)
+        for vid in {e.vid for e, *_ in looks}
+    }
+    show(
+        "fixed_camera",
+        looks,
+        [reconsidered(found, agreements, without[e.vid]) for e, found, agreements in looks],
+    )
+    for name in arguments.also:
+        others = list(second_looks(model, arguments.data, name, arguments.videos))
+        show(name, others, [reconsidered(found, agreements, settings) for _, found, agreements in others])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from momentfinder.features import Features
+from momentfinder.language.events import Event, read_event
+from momentfinder.search.indexed import IndexedVideo
+from momentfinder.search.retrieval import retrieve
+from momentfinder.search.scene_changes import SceneChanges
+from momentfinder.search.settings import StillSettings
+from momentfinder.search.still import StillProposer, event_curve
+
+SETTINGS = StillSettings(drop_share=0.5, least_drop=0.5, margin=0, unusual=0, rise=0)
+VISITS = [(0, 4), (10, 25), (40, 48)]
+AXES = {"a person": 1, "a car": 2, "an animal": 2}
+
+
+def room(length=60, visits=VISITS, cuts=()):
+    """The second axis of a vector is a person, and nothing is ever along the third."""
+    vectors = np.tile([1.0, 0, 0], (length, 1))
+    for start, end in visits:
+        vectors[start:end, 1] = 0.2
+    edges = np.arange(length + 1.0)
+    features = Features(vectors, edges, 0.3 * np.isin(edges, cuts))
+    return IndexedVideo(features, np.full(length, 10.0), SceneChanges.of(features))
+
+
+def spans(sentence, relevance, video, settings=SETTINGS, top=10):
+    curve, phase = event_curve(relevance, video, read_event(sentence), lambda s: np.eye(3)[AXES[s]], settings)
+    found = retrieve([curve], lambda _: StillProposer(curve, video, phase, settings), top)
+    return [proposal.span for proposal, _ in found]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("a person", VISITS),
+        ("each time someone enters", [(10, 12), (40, 42)]),
+        ("a person leaves the room", [(2, 4), (23, 25), (46, 48)]),
+        ("the room is empty", [(4, 10), (25, 40), (48, 60)]),
+    ],
+)
+def test_states_and_their_changes_are_placed(sentence, expected):
+    video = room()
+    found = spans(sentence, video.relevance(np.eye(3)[1]), video)
+    np.testing.assert_allclose(sorted(found[: len(expected)]), expected, atol=0.2)
+
+
+def test_an_empty_table_is_not_someone_at_the_table():
+    video = room()
+    table_in_full_view = 3 - 0.5 * video.relevance(np.eye(3)[1])
+    assert spans("someone stands at the table", table_in_full_view, video)[0] == pytest.approx(
+        VISITS[0], abs=0.5
+    )
+
+
+def test_a_boundary_reaches_beyond_the_crossing_but_not_beyond_a_cut():
+    video = room(visits=[(10, 25)], cuts=[25])
+    wide = SETTINGS.changed({"margin": 0.6})
+    assert spans("a person", video.relevance(np.eye(3)[1]), video, wide)[0] == (
+        pytest.approx(9.4, abs=0.2),
+        25,
+    )
+
+
+@given(
+    st.integers(1, 80), st.integers(0, 99), st.floats(0, 2), st.sampled_from(["a person", "someone enters"])
+)
+def test_spans_lie_apart_and_inside_the_video(length, seed, noise, sentence):
+    draw = np.random.default_rng(seed)
+    video = room(length, np.sort(draw.integers(length + 1, size=(4, 2))), draw.integers(length + 1, size=3))
+    found = spans(
+        sentence, noise * draw.standard_normal(length), video, SETTINGS.changed({"margin": 0.6}), 99
+    )
+    bounds = np.ravel(sorted(found))
+    assert np.diff([0, *bounds, length]).min() >= 0
+    assert np.diff(bounds)[::2].min() > 0
+
+
+@pytest.mark.parametrize(
+    ("sentence", "state", "phase"),
+    [
+        ("Someone enters.", "a person", "begins"),
+        ("whenever a red van pulls into the yard", "a red van", "begins"),
+        ("a woman in a grey coat walks in", "a woman in a grey coat", "begins"),
+        ("the dog ran away", "the dog", "ends"),
+        ("a man is leaving the shop", "a man", "ends"),
+        ("a child picks up a green bottle from the floor", "a child holding a green bottle", "begins"),
+        ("she puts down her bag", "a person holding her bag", "ends"),
+        ("an old man falls over", "an old man lying down", "lasts"),
+    ],
+)
+def test_a_change_is_read_as_a_state(sentence, state, phase):
+    assert read_event(sentence)[:2] == (state, phase)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "autumn leaves",
+        "a man rakes leaves",
+        "a person leaves a parcel",
+        "a woman walks in the park",
+        "a man appears to be asleep",
+        "snow is falling",
+        "a baby falls asleep",
+        "the bottle is empty",
+        "ein Mann kommt herein",
+    ],
+)
+def test_other_sentences_are_left_alone(sentence):
+    assert read_event(sentence)._replace(needs_person=False) == Event()
