@@ -288,7 +288,7 @@ class Library:
         intake: Intake,
     ) -> IndexReport:
         roots, patterns = list(map(_absolute, folders)), [exclude] if isinstance(exclude, str) else exclude
-        intake = replace(intake, trusted=self._selector.index.ids())
+        intake = replace(intake, trusted=self._selector.index.ids(self._store.durations()))
         report = catch_up(self._store, roots, patterns, Whisper.asked(speech), intake)
         self._selector.index.updated(self._store.durations())
         return report

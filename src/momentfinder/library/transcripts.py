@@ -36,11 +36,16 @@ class Transcripts:
         """Read those that are new or have changed, and return the videos whose words changed with them."""
         signatures, changed = self._signatures(SUBTITLES), []
         had_words = {content for content, sources in self.sources().items() if SUBTITLES in sources}
-        for content, (video, subtitles) in self._subtitles_of(files).items():
-            if (signature := _signature(subtitles)) != signatures.get(content):
-                read = partial(subtitle_passages, video, subtitles)
-                if self._replace(content, SUBTITLES, signature, read) or content in had_words:
-                    changed.append(video)
+        if not (videos := self._subtitles_of(files)):
+            return []
+        # SQLite tidies up whenever its last connection closes, so one stays open.
+        with self._store.connected(), progress("Reading subtitles", len(videos)) as advance:
+            for content, (video, subtitles) in videos.items():
+                if (signature := _signature(subtitles)) != signatures.get(content):
+                    read = partial(subtitle_passages, video, subtitles)
+                    if self._replace(content, SUBTITLES, signature, read) or content in had_words:
+                        changed.append(video)
+                advance(1)
         return changed
 
     def transcribe(self, files: Iterable[FileRecord], whisper: Whisper) -> list[Path]:

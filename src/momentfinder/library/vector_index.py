@@ -39,8 +39,8 @@ class VectorIndex:
         self._tables = tables
         return [shard for shard in tables.values() if shard and shard.is_untouched]
 
-    def ids(self) -> set[str]:
-        return {video_id for shard in self.shards() for video_id in shard.ids}
+    def ids(self, durations: Durations) -> set[str]:
+        return {video_id for shard in self.updated(durations) for video_id in shard.ids}
 
     def updated(self, durations: Durations) -> list[Shard]:
         """The shards, after catching up with a library that holds these videos."""
