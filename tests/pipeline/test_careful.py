@@ -4,11 +4,13 @@ from typing import ClassVar
 import numpy as np
 import pytest
 import torch
+from fastapi.testclient import TestClient
 
 import momentfinder
 from benchmarks.random_backbones import save_backbone, tiny_config
 from momentfinder.grounders.evident.backbones import FAMILIES
 from momentfinder.grounders.evident.yes_no import YesOrNo
+from momentfinder.web.app import build_app
 from tests.stand_in import colour_of, colour_video
 
 
@@ -55,6 +57,14 @@ def test_the_library_looks_again_at_the_files_that_are_at_hand(video):
     video.unlink()
     results = library.search("red turns blue", careful=True)
     assert (results.verdict, "No video is at hand to look at again." in results.warnings) == ("found", True)
+
+
+def test_the_page_can_ask_for_it(video):
+    library = momentfinder.Library()
+    library.index(video.parent)
+    client = TestClient(build_app(library), "http://127.0.0.1")
+    answers = [client.get(f"/api/search?q=red turns green&careful={asked}").json() for asked in (False, True)]
+    assert [answer["verdict"] for answer in answers] == ["found", "absent"]
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def test_index_notices_subtitles_that_change_move_and_go(film, colours):
     assert [video.state for video in library.videos()] == ["current", "new subtitles"]
     assert library.index().subtitled == [film]
     assert library.search("the vet is on her way").hits[0].moment.span == (2, 5)
-    assert not library.search("far too dear").found
+    assert best("far too dear")[1] is None
 
     shutil.copy(film, film.with_name("a copy.mp4"))
     library.index()
@@ -96,7 +96,7 @@ def test_index_notices_subtitles_that_change_move_and_go(film, colours):
     assert best("the vet is on her way", within=film.with_name("mute.mp4"))[1] is None
     film.with_suffix(".srt").unlink()
     assert len(library.index().subtitled) == 1
-    assert not library.search("the vet is on her way").found
+    assert best("the vet is on her way")[1] is None
     assert colours.frames_encoded == encoded
 
 
@@ -120,7 +120,7 @@ def test_a_damaged_transcript_is_read_again(film):
     Library().index(film.parent)
     with Store(library_folder()).connected() as database:
         database.execute("UPDATE transcripts SET arrays = x'00' WHERE length")
-    assert not Library().search("far too dear").found
+    assert best("far too dear")[1] is None
     Library().index()
     assert best("far too dear")[0] == (1, 4)
 

@@ -155,6 +155,15 @@ def test_a_file_that_browsers_cannot_play_rightly_is_previewed(late_clock, page,
     assert shown == pytest.approx(2 + video(page, "currentTime"), abs=0.9)
 
 
+def test_every_occurrence_is_listed_and_counted(page, library, tmp_path):
+    library.index(colour_video(tmp_path / "twice.mp4", *[("grey", 9), ("white", 4)] * 2, ("grey", 9)))
+    search(page, "white")
+    page.get_by_label("Every occurrence").check()
+    expect(page.locator("#headline")).to_have_text("Found 2 times.")
+    expect(page.locator("#results .when")).to_have_text(["0:09.0 – 0:13.0", "0:22.0 – 0:26.0"])
+    expect(page.locator("#timeline .occurrence")).to_have_count(2)
+
+
 def test_it_fits_a_phone(page):
     page.set_viewport_size({"width": 340, "height": 640})
     search(page, "yellow")

@@ -6,7 +6,7 @@ from fastapi import Query
 from pydantic import BaseModel, Field, FiniteFloat
 
 from momentfinder.library.results import Hit
-from momentfinder.moments import Span
+from momentfinder.moments import Span, Verdict
 
 Sentence = Annotated[str, Query(description="What to look for.")]
 
@@ -37,6 +37,7 @@ class FoundMoment(IndexedFile):
     aleatoric: Span | None
     epistemic: Span | None
     marked: bool = Field(description="The user called it right.")
+    occurrence: bool = Field(description="It is judged to show the event, where the others are guesses.")
     said: str | None = Field(description="The speech or subtitles that matched.")
 
     @classmethod
@@ -53,6 +54,8 @@ class FoundMoment(IndexedFile):
 class SearchAnswer(BaseModel):
     query: str
     found: bool
+    verdict: Verdict = Field(description="Sets apart the doubtful events that `found` lets through.")
+    count: int | None = Field(description="Of the occurrences, where all were asked for.")
     presence: float = Field(description="The probability that the event occurs at all, at even prior odds.")
     level: float | None = Field(description="How often the ranges hold; null if scores only rank.")
     taught: int = Field(description="How many marks corrected the answer.")

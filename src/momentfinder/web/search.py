@@ -18,6 +18,8 @@ NO_SUCH_VIDEO = "No video has that id."
 
 Example = Annotated[str | None, Query(description="An example to look for: VIDEO_ID@START-END, in seconds.")]
 Untaught = Annotated[bool, Query(description="Ignore the query's marks.")]
+Every = Annotated[bool, Query(alias="all", description="Every occurrence, in time order, and no guesses.")]
+Careful = Annotated[bool, Query(description="A multimodal LLM looks again at the best moments.")]
 
 
 def search_routes(library: Library, refiner: Model | None) -> APIRouter:
@@ -48,13 +50,17 @@ def search_routes(library: Library, refiner: Model | None) -> APIRouter:
         within: Within = None,
         since: Day = None,
         until: Day = None,
+        every: Every = False,
+        careful: Careful = False,
     ) -> SearchAnswer:
         """The best moments of all videos."""
-        scope = scope_of(library, within, since, until)
-        results = library.search(q, top=top, model=refiner, like=frames(like), untaught=untaught, **scope)
+        asked = scope_of(library, within, since, until) | {"every": every, "careful": careful}
+        results = library.search(q, top=top, model=refiner, like=frames(like), untaught=untaught, **asked)
         return SearchAnswer(
             query=valid(q),
             found=results.found,
+            verdict=results.verdict,
+            count=results.count,
             presence=round(results.presence, 4),
             level=results.level,
             taught=results.taught,

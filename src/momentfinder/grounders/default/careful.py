@@ -103,7 +103,7 @@ def reconsidered(retrieved: Grounding, agreements: Floats, settings: CarefulSett
     log_odds = (
         settings.prior_weight * logit(retrieved.presence) + settings.agreement_weight * best + settings.bias
     )
-    presence = min(float(sigmoid(log_odds)), settings.ceiling)
+    presence = float(sigmoid(log_odds))
     lags = np.nan_to_num(np.pad(agreements - best, (0, len(retrieved.moments) - len(agreements))))
     scores = sigmoid(logit([moment.score for moment in retrieved.moments]) + settings.lag_weight * lags)
     scores[len(agreements) :] = scores[len(agreements) :].clip(max=scores[: len(agreements)].max())

@@ -14,11 +14,10 @@ class CarefulSettings(Settings):
 
     backbone: str = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
     moments: PositiveInt = 3  # how many are looked at again
-    prior_weight: float = 0.5  # of the log-odds of presence before the second look
-    agreement_weight: float = 1.0
-    bias: float = 0.0
-    ceiling: float = 1.0
-    found_from: float = 0.3
+    prior_weight: float = 0.62  # of the log-odds of presence before the second look
+    agreement_weight: float = 1.74
+    bias: float = 0.15
+    found_from: float = 0.37
     lag_weight: float = 1.0  # log-odds that a moment loses for each unit of agreement below the best
 
 

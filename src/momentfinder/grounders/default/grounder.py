@@ -22,6 +22,7 @@ from momentfinder.search.retrieval import Proposer, retrieve
 from momentfinder.search.still import StillProposer, event_curve
 
 REPEAT_LAG = 0.25  # a proposal this near the best in strength is a repeat of it
+VIDEO_LAG = 0.5  # a video whose evidence is this near the best one's shows the event too
 REPEAT_DROP = 2.0  # relevance further below the best is no repeat of it
 
 
@@ -33,6 +34,7 @@ class Retrieved:
     video: IndexedVideo
     curve: Floats
     signs: Signs
+    is_repeat: bool  # told within its own video, since still and edited footage differ in strength
 
 
 class DefaultGrounder:
@@ -60,17 +62,17 @@ class DefaultGrounder:
         """The best moments of all these videos. `duration` and `relevance` are of the best one's."""
         retrieved, evidence = self.retrieve(videos, query, top)
         best, margin = retrieved[0], evidence - self.config.threshold
-        ranked, repeats = self._judged(retrieved)[:top], best.proposal.strength - REPEAT_LAG
+        ranked = self._judged(retrieved)[:top]
         return Grounding(
             duration=best.video.features.duration,
-            moments=[Moment(*p.span, p.score, occurrence=p.strength >= repeats) for p, _ in ranked],
+            moments=[Moment(*p.span, p.score, occurrence=each.is_repeat) for p, each in ranked],
             presence=float(sigmoid(margin)),
             found=margin >= 0,
             relevance=Relevance(best.video.features.centres, best.curve),
             spreads=[proposal.spreads for proposal, _ in ranked],
             warnings=self.encoder.query_warnings(query.text),
             changing_seconds=sum(video.scenes.changing_seconds for video in videos),
-            videos=[video for _, video in ranked],
+            videos=[each.video for _, each in ranked],
             footage=Footage(best.video.stillness, self.matcher.blankness(best.video.features.vectors)),
         )
 
@@ -91,39 +93,41 @@ class DefaultGrounder:
             return CutProposer(values, videos[number].scenes, self.config.search)
 
         found = retrieve(sentences, proposer, top, REPEAT_DROP if query.every else np.inf)
-        hosts, plain = {number for _, number in found}, _event(query).plain
-        best, weight = found[0][0].strength, log_weight(np.concatenate([curve(n)[0] for n in hosts]))
-        retrieved = [
-            Retrieved(
-                each, videos[n], curve(n)[0], score_signs(each, videos[n], curve(n)[0], best, weight, plain)
-            )
-            for each, n in found
-        ]
+        strongest, plain = {number: each.strength for each, number in reversed(found)}, _event(query).plain
+        weight = log_weight(np.concatenate([curve(number)[0] for number in strongest]))
 
-        def evidence(number: int) -> float:
+        def evidence_of(number: int) -> float:
             rise = min(float(np.ptp(sentences[number])), 2.0) if plain and curve(number)[1] else 0.0
             return float(np.sort(sentences[number])[-2:].mean()) + (still.rise * rise if still else 0.0)
 
-        return retrieved, max(map(evidence, hosts))
+        evidences = {number: evidence_of(number) for number in strongest}
+        best, evidence = found[0][0].strength, max(evidences.values())
+        retrieved = [
+            Retrieved(
+                each,
+                videos[n],
+                curve(n)[0],
+                score_signs(each, videos[n], curve(n)[0], best, weight, plain),
+                is_repeat=evidences[n] >= evidence - VIDEO_LAG and each.strength >= strongest[n] - REPEAT_LAG,
+            )
+            for each, n in found
+        ]
+        return retrieved, evidence
 
-    def _judged(self, retrieved: Sequence[Retrieved]) -> list[tuple[Proposal, IndexedVideo]]:
-        """The strongest stays first, and its repeats and then the others follow by their scores."""
-        videos = [each.video for each in retrieved]
+    def _judged(self, retrieved: Sequence[Retrieved]) -> list[tuple[Proposal, Retrieved]]:
+        """The strongest stays first. Those as strong, and then the others, follow by their scores."""
         if (weights := self.config.confidence) is None:
             proposals = against_rivals([each.proposal for each in retrieved], self.config.search)
-            return list(zip(proposals, videos, strict=True))
+            return list(zip(proposals, retrieved, strict=True))
         first, *others = [
-            (
-                judged(e.proposal, e.video, e.signs, weights.still if e.video.is_still else weights.edited),
-                e.video,
-            )
+            (judged(e.proposal, e.video, e.signs, weights.still if e.video.is_still else weights.edited), e)
             for e in retrieved
         ]
         others.sort(key=lambda pair: (pair[0].strength < first[0].strength - REPEAT_LAG, -pair[0].score))
-        scores = np.minimum.accumulate([each.score for each, _ in (first, *others)]).tolist()
+        scores = np.minimum.accumulate([proposal.score for proposal, _ in (first, *others)]).tolist()
         return [
-            (replace(each, score=score), video)
-            for (each, video), score in zip([first, *others], scores, strict=True)
+            (replace(proposal, score=score), each)
+            for (proposal, each), score in zip([first, *others], scores, strict=True)
         ]
 
     def _sentence_curves(self, videos: Sequence[IndexedVideo], query: Query) -> list[Floats]:

@@ -98,6 +98,7 @@ function submit() {
 export function searchLike(moment) {
   byId("like").value = moment ? spell(moment) : "";
   form.elements.untaught.checked = Boolean(moment && state.answer.marks.length); // they would outweigh it
+  if (moment) form.elements.careful.checked = false; // it checks words alone
   submit();
 }
 

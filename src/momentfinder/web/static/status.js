@@ -13,20 +13,24 @@ export function showStatus(name, headline, detail = "", command = "") {
   byId("answer").hidden = true;
 }
 
-function verdictWords({ verdict, found, count, moments, presence }) {
-  if (!(verdict ? verdict !== "absent" : found)) {
-    return ["absent", "Nothing matches.", moments.length ? "These are only the closest guesses." : ""];
+const SURE_PLACE = 0.5; // a lower score is a guess at the place
+
+function verdictWords({ verdict, count, moments, level }) {
+  if (verdict === "absent") return ["Nothing matches.", moments.length ? "These are only the closest guesses." : ""];
+  const times = count === 1 ? "once" : `${count} times`;
+  if (verdict === "unsure") {
+    return [count ? `Not sure: perhaps ${times}.` : "Not sure.", moments.length ? "Watch these, and mark them right or wrong." : ""];
   }
-  if (verdict === "unsure" || presence < 0.5) return ["unsure", "Not sure.", "Watch these, and mark them right or wrong."];
-  return ["found", count ? `Found ${counted(count, "time")}.` : "Found.", ""];
+  const placed = !level || moments.some(({ marked, score }) => marked || score >= SURE_PLACE);
+  return [`Found${count ? ` ${times}` : ""}${placed ? "" : ", but its place is uncertain"}.`, ""];
 }
 
 export function showVerdict(answer) {
-  const [name, headline, advice] = verdictWords(answer);
+  const [headline, advice] = verdictWords(answer);
   const marked = answer.moments.some((moment) => moment.marked);
   const likely = answer.level && !marked ? `${percent(answer.presence)} likely to be in your videos.` : "";
   const taught = answer.taught ? `Taught by ${counted(answer.taught, "mark")}.` : "";
-  showStatus(name, headline, [likely, taught, advice].filter(Boolean).join(" "));
+  showStatus(answer.verdict, headline, [likely, taught, advice].filter(Boolean).join(" "));
   byId("warnings").append(...answer.warnings.map((textContent) => element("li", { textContent })));
   byId("answer").hidden = false;
 }
@@ -34,6 +38,6 @@ export function showVerdict(answer) {
 /** A score holds only if the event occurs at all, so a hit shows the chance of both: never above the verdict's. */
 export function sureness(moment, answer) {
   if (moment.marked) return "You marked it right";
-  if (verdictWords(answer)[0] === "absent") return "a guess";
+  if (answer.verdict === "absent") return "a guess";
   return answer.level ? `${percent(moment.score * answer.presence)} sure` : `score ${moment.score.toFixed(2)}`;
 }
