@@ -1,8 +1,8 @@
 """EVIDENT against plain LoRA, in and out of the domain they were trained on. Run it again to resume.
 
-python -m benchmarks.cross_domain DATA --out DIR [--minutes 30 | --steps N] [--backbone ID] [--frames 8]
+python -m benchmarks.cross_domain DATA --out DIR [--model NAME]... [--on SET]...
 
-EVIDENT trains for the budget. LoRA then takes as many steps, on the same samples in the same order.
+Every variant starts from one warm-up, and takes as many steps on the same samples in the same order.
 """
 
 import json
@@ -19,20 +19,23 @@ from benchmarks.evident_slots import subset
 from benchmarks.footage import labelled_set
 from momentfinder.cli import options
 from momentfinder.datasets import Prediction
-from momentfinder.devices import pick_device
 from momentfinder.errors import MomentFinderError
 from momentfinder.files import write_text
-from momentfinder.grounders import evident
-from momentfinder.grounders.evident.training_batch import window_of
-from momentfinder.metrics import accuracy, blind_ious, estimates, paired_difference, top_ious
+from momentfinder.metrics import blind_ious, estimate, paired_difference, top_ious
 from momentfinder.pipeline.predict import predict_file
 from momentfinder.pipeline.source_folders import SourceFolders
-from momentfinder.progress import progress
 from momentfinder.training.recipe import read_recipe
-from momentfinder.training.samples import present, read_samples
 from momentfinder.training.train import train
 
-SETS = {"web_test": "in domain", "actions": "out of domain", "charades_sample": "out of domain"}
+SETS = ("web_test", "actions", "activitynet_sample", "charades_sample")  # the first is in domain
+VARIANTS = {
+    "EVIDENT": {},
+    "LoRA": {"adapter.design": "off"},
+    "No distillation": {"distillation.weight": 0},
+    "No gate": {"gate.enabled": False},
+}
+MODELS = (*VARIANTS, "Warm start", "Reranker", "Untuned", "Default", "DEMR")
+UNASSESSED = {"val_queries": 1, "baseline": None}
 ALONE = {"shortlist.use": "never"}  # or the default grounder would answer in part for the language models
 SHARED_WITH_UNTUNED = {"frames", "frame_size", "dtype", "cache", "answer_batch", "max_answer_tokens"}
 BLIND = "Blind"
@@ -58,43 +61,49 @@ def claim(out, settings):
     write_text(path, text)
 
 
-def cache_frames(recipe, labels, folders, device):
-    """Run the frozen models first, or they would use up the budget of whichever model trains first."""
-    samples = present(read_samples(labels, folders))
-    model = evident.build(recipe.model, samples, pick_device(device))
-    model.prepare(samples, [])
-    windows, clusters = {window_of(sample, model) for sample in samples}, recipe.model.distills
-    with progress("Encoding the training videos", len(windows)) as advance:
-        for window in windows:
-            model.processor.complete(model.processor.read(*window, clusters), True, clusters)
-            advance(1)
+class Study:
+    """Trains each model when it is first asked for."""
+
+    def __init__(self, spliced, out, changes, steps, train_videos, device):
+        self.spliced, self.out, self.device = spliced, out, device
+        self.labels = subset(spliced / "web_train.jsonl", out / "train.jsonl", train_videos)
+        self.recipe = read_recipe("evident-small", UNASSESSED | changes).changed(
+            {"grounding.max_steps": steps}
+        )
+
+    def model(self, label):
+        """Its name and settings."""
+        if label == "Default":
+            return "default", {}
+        if label == "DEMR":
+            return self.trained("demr", read_recipe("demr-finetune", self.demr_budget())), {}
+        if label == "Untuned":
+            return self.recipe.model.backbone, ALONE | self.recipe.model.model_dump(
+                include=SHARED_WITH_UNTUNED
+            )
+        if label == "Reranker":
+            return self.model("EVIDENT")[0], {"shortlist.use": "always", "shortlist.windows": 1}
+        warm = self.trained("warm", self.recipe.changed({"grounding.epochs": 0}))
+        if label == "Warm start":
+            return warm, ALONE
+        start = {"glancing.epochs": 0, "pointing.epochs": 0, "lora_from": warm}
+        return self.trained(slug(label), self.recipe.changed(start | VARIANTS[label])), ALONE
+
+    def demr_budget(self):
+        own = read_recipe("demr-finetune").stages["grounding"].max_steps
+        return {"max_steps": min(own, 10 * self.recipe.stages["pointing"].max_steps)}  # short in a trial
+
+    def trained(self, name, recipe):
+        folder, record = self.out / name, self.out / name / "run.json"
+        if not (record.exists() and json.loads(record.read_text())["finished"]):
+            val, videos = self.spliced / "web_val.jsonl", SourceFolders(self.spliced / "videos")
+            with charged(self.out / "minutes.json", f"train {name}"):
+                train(recipe, self.labels, val, videos, folder, self.device)
+        return str(folder)
 
 
-def trained_models(spliced, out, changes, train_videos, device):
-    """The steps that the language models took, and each model's name and settings."""
-    folders, ledger, val = SourceFolders(spliced / "videos"), out / "minutes.json", spliced / "web_val.jsonl"
-    labels = subset(spliced / "web_train.jsonl", out / "train.jsonl", train_videos)
-
-    def fitted(name, recipe):
-        with charged(ledger, f"train {name}"):
-            return train(recipe, labels, val, folders, out / name, device).steps
-
-    full = read_recipe("evident-small", ALONE | {"val_queries": 0, "checkpoint_seconds": 60} | changes)
-    if not (out / "evident").exists():
-        with charged(ledger, "encode the training videos"):
-            cache_frames(full, labels, folders, device)
-    steps = fitted("evident", full)
-    fitted("lora", full.changed({"adapter.design": "off", "max_steps": steps, "max_minutes": None}))
-    demr = read_recipe("demr-finetune")
-    demr_steps = min(demr.stages["grounding"].max_steps, 10 * steps)  # short in a trial
-    fitted("demr", demr.changed({"max_steps": demr_steps}))
-    return steps, {
-        "EVIDENT": (str(out / "evident"), {}),
-        "LoRA": (str(out / "lora"), {}),
-        "Untuned": (full.model.backbone, ALONE | full.model.model_dump(include=SHARED_WITH_UNTUNED)),
-        "Default": ("default", {}),
-        "DEMR": (str(out / "demr"), {}),
-    }
+def slug(label):
+    return label.lower().replace(" ", "-")
 
 
 def fixed_queries(examples, count):
@@ -116,40 +125,40 @@ def table(examples, spans):
     ious = {name: top_ious(answers, truths) for name, answers in spans.items()}
     ious[BLIND] = blind_ious(truths, [e.duration for e in examples])
     for name, own in ious.items():
-        figures = estimates(accuracy(own), videos)
-        row = {"Model": name} | {measure: f"{figures[measure]:.1f}" for measure in ("R1@0.5", "mIoU")}
-        for rival in ("LoRA", BLIND):
+        row = {"Model": name, "mIoU": f"{estimate(100 * own, videos):.1f}"}
+        for rival in filter(ious.__contains__, ("EVIDENT", "Default", BLIND)):
             lead = paired_difference(100 * own, 100 * ious[rival], videos)
-            row[f"mIoU minus {rival}'s"] = "" if name == rival else f"{lead:.1f}"
+            row[f"Minus {rival}"] = "" if name == rival else f"{lead:.1f}"
         yield row | {"Unreadable": sum(not answer for answer in spans[name]) if name in spans else ""}
 
 
 def main(
-    data: Annotated[Path, Argument(help="The folder that holds spliced/ and charades_sample/.")],
+    data: Annotated[Path, Argument(help="The folder that holds spliced/ and the samples.")],
     out: Annotated[Path, Option()],
-    backbone: Annotated[str | None, Option(help="By default SmolVLM2-256M. --set sizes the adapter.")] = None,
-    minutes: Annotated[float, Option(help="Of EVIDENT's training steps, by the clock.")] = 30,
-    steps: Annotated[int | None, Option(help="A budget in steps, in place of --minutes.")] = None,
-    frames: int = 8,
+    models: Annotated[list[str], Option("--model", help="Repeat it to choose several.")] = MODELS,
+    sets: Annotated[list[str], Option("--on", help="Likewise.")] = SETS,
+    steps: Annotated[int | None, Option(help="After the warm-up. By default evident-small's.")] = None,
     queries: Annotated[int, Option(min=1, help="Scored on each set. A later run may raise it.")] = 50,
     train_videos: Annotated[int | None, Option(min=1, help="Train on only the first so many.")] = None,
     device: options.Device = "auto",
     assignments: options.Assignments = None,
 ):
-    budget = {"max_steps": steps, "max_minutes": None if steps else minutes}
-    changes = budget | {"frames": frames} | ({"backbone": backbone} if backbone else {})
-    changes |= options.overrides(assignments)
-    sets = {name: labelled_set(data, name) for name in SETS}
-    read_recipe("evident-small", changes)  # a mistyped setting must not claim the folder
-    claim(out, changes | {"train_videos": train_videos})
-    steps, models = trained_models(data / "spliced", out, changes, train_videos, device)
-    print(f"EVIDENT and LoRA took {steps:,} steps each. Intervals are 95%, by video, and paired.\n")
-    for name, (annotations, folders) in sets.items():
+    if unknown := {*models, *sets} - {*MODELS, *SETS}:
+        raise MomentFinderError(f"{min(unknown)} is none of: {', '.join([*MODELS, *SETS])}.")
+    changes = options.overrides(assignments)
+    recipe = read_recipe("evident-small", changes)  # a mistyped setting must not claim the folder
+    steps = steps or recipe.stages["grounding"].max_steps
+    claim(out, changes | {"steps": steps, "train_videos": train_videos})
+    study = Study(data / "spliced", out, changes, steps, train_videos, device)
+    print(f"Variants take {steps:,} steps after the warm-up. Intervals are 95%, by video, and paired.\n")
+    for name in sets:
+        annotations, folders = labelled_set(data, name)
         examples, spans = fixed_queries(annotations, queries), {}
-        for label, model in models.items():
-            with charged(out / "minutes.json", f"predict {label.lower()}"):
-                spans[label] = answered(examples, folders, out / name / f"{label}.jsonl", model, device)
-        print(f"{name} ({SETS[name]}): {len(examples)} queries, {len({e.vid for e in examples})} videos\n")
+        for label in models:
+            model, path = study.model(label), out / name / f"{slug(label)}.jsonl"
+            with charged(out / "minutes.json", f"predict {slug(label)}"):
+                spans[label] = answered(examples, folders, path, model, device)
+        print(f"{name}: {len(examples)} queries, {len({e.vid for e in examples})} videos\n")
         print_table(list(table(examples, spans)))
     spent = json.loads((out / "minutes.json").read_text())
     print_table([{"Step": step, "CPU minutes": f"{cost:.1f}"} for step, cost in spent.items()])

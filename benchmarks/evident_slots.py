@@ -76,7 +76,7 @@ def main() -> None:
     for name, overrides in RUNS.items():
         began = time.process_time()
         budget = {"max_steps": options.steps, "max_minutes": None, "val_queries": 8}
-        train(read_recipe("evident-small", budget | overrides), labels, queries, folders, out / name)
+        train(read_recipe("evident-small-1", budget | overrides), labels, queries, folders, out / name)
         print(f"{name}: {(time.process_time() - began) / 60:.1f} CPU minutes", flush=True)
         validations[name] = summarise(out / name, queries, folders)
     plot(validations, out / "slots.png")

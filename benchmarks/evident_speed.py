@@ -109,7 +109,7 @@ def peak_bytes(device):
 
 def model_config(shape, folder, device):
     if shape == "smolvlm2":
-        return read_recipe("evident-small").model
+        return read_recipe("evident-small-1").model
     if shape == "7b":
         save_backbone(folder / "backbone", qwen_7b_config(), device, torch.bfloat16)
         save_teacher(folder / "teacher", width=1024, layers=24)

@@ -53,10 +53,10 @@ def train(
     log_to: Sequence[str] = (),
 ) -> TrainingResult:
     """Train a model into the folder `out`, or resume the same run there."""
-    from momentfinder.training.recipe import read_recipe
+    from momentfinder.training.run_folder import recipe_for
 
     folders = _folders(videos, features, text_features, clip_seconds)
-    chosen = read_recipe(os.fspath(recipe), settings)
+    chosen = recipe_for(_path(out), os.fspath(recipe), settings)
 
     from momentfinder.training.train import train as run
 

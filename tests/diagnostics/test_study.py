@@ -29,12 +29,16 @@ def footage(tmp_path):
 def test_it_resumes_and_trains_both_on_the_same_samples(footage, tiny_settings, colours, monkeypatch, capsys):  # noqa: F811
     monkeypatch.setattr("momentfinder.grounders.demr.reader.Encoder", colours)
     monkeypatch.setattr("momentfinder.training.train.plot_curves", lambda *_: None)
-    settings = tiny_settings("smolvlm") | {"checkpoint_seconds": 0}
+    settings = tiny_settings("smolvlm") | {"checkpoint_seconds": 0, "max_steps": 1}
     options = {"steps": 2, "queries": 2, "assignments": [f"{key}={value}" for key, value in settings.items()]}
+    options |= {
+        "sets": ["web_test", "charades_sample"],
+        "models": ["EVIDENT", "LoRA", "Reranker", "Untuned", "Default", "DEMR"],
+    }
     taken, step, stop_at = {"released": [], "off": []}, Trainer._step, [1]
 
     def watched(loop, micro_batches, *rest):
-        if loop.recipe.grounder == "evident":
+        if loop.recipe.grounder == "evident" and loop.recipe.model.lora_from:
             own = taken[loop.recipe.model.adapter.design]
             if len(own) in stop_at:
                 stop_at.clear()
@@ -50,9 +54,9 @@ def test_it_resumes_and_trains_both_on_the_same_samples(footage, tiny_settings, 
     assert len(taken["released"]) == 2
     assert taken["released"] == taken["off"]
     lines = capsys.readouterr().out.splitlines()
-    for model in ("EVIDENT", "LoRA", "Untuned", "Default", "DEMR", "Blind"):
-        assert sum(line.startswith(f"| {model} |") for line in lines) == len(cross_domain.SETS)
-    assert sum(line.startswith("| Default | 100.0") for line in lines) == len(cross_domain.SETS)
+    for model in (*options["models"], "Blind"):
+        assert sum(line.startswith(f"| {model} |") for line in lines) == 2
+    assert sum(line.startswith("| Default | 100.0") for line in lines) == 2
     assert json.loads((footage / "out" / "minutes.json").read_text())["train lora"] > 0
     with pytest.raises(MomentFinderError, match="no study with these options"):
         cross_domain.main(footage, footage / "out", **options | {"steps": 3})

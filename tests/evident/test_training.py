@@ -58,7 +58,7 @@ def scenes(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def command(scenes, tiny_settings):
-    def arguments(out, settings, recipe="evident-small", train=scenes / "train.jsonl"):
+    def arguments(out, settings, recipe="evident-small-1", train=scenes / "train.jsonl"):
         shared = {"shortlist.use": "never", "max_answer_tokens": 10, "frames": 3, "frame_size": 16}
         chosen = (
             tiny_settings() | shared | {"val_queries": 0, "max_minutes": None, "baseline": None} | settings
@@ -113,11 +113,34 @@ def test_a_tiny_model_learns_to_ground_drawn_scenes_and_a_frozen_head_then_adds_
     assert min(*judged["aleatoric"], *judged["epistemic"]) > 0
 
 
+def test_the_warm_up_alone_teaches_pointing_and_variants_can_share_it(cli, command, scenes, tmp_path):
+    backbone = save_backbone(tmp_path / "backbone", tiny_config("smolvlm", width=64, layers=3))
+    shape = {"backbone": str(backbone), "adapter.layers": 0, "lora.rank": 16, "timestamps": "absolute"}
+    plan = {"max_steps": 40, "learning_rate": 3e-3, "grounding.epochs": 0, "val_queries": 1}
+    succeed(cli, *command(tmp_path / "warm", shape | plan, "evident-small"))
+    first, *_, last, _ = read_log(tmp_path / "warm/log.jsonl")
+    assert last["pointed_rightly"] > 0.9
+    assert last["timestamp"] < first["timestamp"] / 2
+
+    plain = {"adapter.design": "off", "lora_from": str(tmp_path / "warm"), "learning_rate": 1e-12}
+    plain |= {"glancing.epochs": 0, "pointing.epochs": 0, "max_steps": 1}
+    succeed(cli, *command(tmp_path / "lora", shape | plain, "evident-small"))
+    warm, lora = (load_file(tmp_path / name / "weights.safetensors") for name in ("warm", "lora"))
+    shared = [name for name in warm if ".lora_" in name]
+    assert_close([lora[name] for name in shared], [warm[name] for name in shared])
+
+
+def test_a_run_begun_before_the_warm_up_existed_keeps_its_recipe(cli, command, tmp_path):
+    succeed(cli, *command(tmp_path / "model", {"max_steps": 1}))
+    again = succeed(cli, *command(tmp_path / "model", {"max_steps": 1}, "evident-small"))
+    assert "already holds this run" in again.err
+
+
 def test_two_processes_train_what_one_does(cli, command, tmp_path):
     # Some biases cancel in a softmax, and Adam magnifies their rounding noise: hence the quantile.
     plan = {"max_steps": 3, "batch_size": 4, "head.mode": "joint", "objective": "nll", "checkpointing": True}
-    plan |= {"val_queries": 3, "log_every": 1, "workers": 1}
-    succeed(cli, *command(tmp_path / "one", plan | {"cache": "off"}))
+    plan |= {"val_queries": 3, "log_every": 1, "workers": 1, "samples_a_step": 4}
+    succeed(cli, *command(tmp_path / "one", plan | {"cache": "off"}, "evident-small"))
     launcher = [
         sys.executable,
         "-m",
@@ -129,7 +152,7 @@ def test_two_processes_train_what_one_does(cli, command, tmp_path):
         "momentfinder",
     ]
     finished = subprocess.run(
-        [*launcher, *command(tmp_path / "two", plan), "--device", "cpu"], capture_output=True, text=True
+        [*launcher, *command(tmp_path / "two", plan, "evident-small"), "--device", "cpu"], capture_output=True, text=True
     )
     assert finished.returncode == 0, finished.stderr
     one, two = (load_file(tmp_path / name / "weights.safetensors") for name in ("one", "two"))

@@ -29,6 +29,19 @@ def test_the_variants_of_a_table_or_figure_are_settings(group):
     assert len({recipe.model_dump_json() for recipe in recipes}) >= len(recipes) - 3 * (group == "figure4")
 
 
+def test_a_stages_setting_without_its_name_is_for_every_stage_that_runs():
+    recipe = read_recipe("evident-small", {"pointing.max_steps": 9, "max_steps": 2})
+    assert [stage.max_steps for stage in recipe.stages.values()] == [2, 9, 2]
+    assert recipe.changed({"glancing.epochs": 0}).changed({"epochs": 1}).active_stages == [
+        "pointing",
+        "grounding",
+    ]
+
+
+def test_only_our_own_recipe_warms_up():
+    assert [name for name in bundled_names() if "pointing" in read_recipe(name).stages] == ["evident-small"]
+
+
 def test_a_file_extends_a_recipe_and_set_changes_both(tmp_path):
     (tmp_path / "base.toml").write_text('extends = "demr-charades"\n[model.fusion]\nblocks = 2')
     (tmp_path / "mine.toml").write_text('extends = "base.toml"\r\nseed = 4\r\n', encoding="utf-8-sig")

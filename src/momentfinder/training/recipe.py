@@ -13,6 +13,7 @@ from momentfinder.grounders.kinds import TRAINABLE, trainable_kind
 from momentfinder.settings import Overrides, Settings
 
 BUNDLED = Path(__file__).with_name("recipes")
+SUPERSEDED = {"evident-small": "evident-small-1"}  # where a bundled recipe's first release is kept
 
 Config = TypeVar("Config", bound=Settings)
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -23,6 +24,7 @@ class Stage(Settings):
 
     epochs: NonNegativeInt
     learning_rate: PositiveFloat
+    samples_a_step: PositiveInt | None = None  # in place of training.batch_size
     schedule: Literal["constant", "step", "cosine"] = "constant"
     schedule_epochs: PositiveInt | None = None  # what the schedule spans, if more than is run
     warmup: float = Field(default=0.0, ge=0, le=1)  # of the schedule
@@ -68,6 +70,12 @@ class Recipe(Settings, Generic[Config]):
             raise ValueError("no stage has any epochs, so there is nothing to train")
         return self
 
+    def changed(self, overrides: Overrides) -> Self:
+        """A stage's setting without a stage's name is for every stage that runs."""
+        bare = {key: value for key, value in overrides.items() if key in Stage.model_fields}
+        spread = {f"stages.{name}.{key}": bare[key] for name in self.active_stages for key in bare}
+        return super().changed(spread | {key: value for key, value in overrides.items() if key not in bare})
+
     @property
     def active_stages(self) -> list[str]:
         return [name for name, stage in self.stages.items() if stage.epochs]
@@ -77,8 +85,11 @@ def bundled_names() -> list[str]:
     return sorted(path.stem for path in BUNDLED.glob("*.toml"))
 
 
-def read_recipe(name: str | Path, overrides: Overrides | None = None) -> Recipe[Any]:
-    values = _values(str(name), Path(), ())
+def read_recipe(
+    name: str | Path, overrides: Overrides | None = None, superseded: bool = False
+) -> Recipe[Any]:
+    """`superseded` takes bundled recipes as they were first released."""
+    values = _values(str(name), Path(), (), SUPERSEDED if superseded else {})
     if values.get("grounder") not in TRAINABLE:
         raise MomentFinderError(
             f"{name}: set `grounder` to {' or '.join(TRAINABLE)}, or `extends` to a recipe."
@@ -90,9 +101,9 @@ def read_recipe(name: str | Path, overrides: Overrides | None = None) -> Recipe[
     return typed.checked({"model": {}, **values}, str(name)).changed(overrides or {})
 
 
-def _values(name: str, beside: Path, children: tuple[Path, ...]) -> dict[str, Any]:
+def _values(name: str, beside: Path, children: tuple[Path, ...], renamed: dict[str, str]) -> dict[str, Any]:
     """A recipe's tables, laid over those of the recipe that it extends."""
-    path = BUNDLED / f"{name}.toml" if name in bundled_names() else beside / name
+    path = BUNDLED / f"{renamed.get(name, name)}.toml" if name in bundled_names() else beside / name
     if not path.is_file():
         raise MomentFinderError(
             f"Unknown recipe {name}. Name a TOML file or one of: {', '.join(bundled_names())}."
@@ -105,7 +116,7 @@ def _values(name: str, beside: Path, children: tuple[Path, ...]) -> dict[str, An
         raise MomentFinderError(f"{path} is not valid TOML: {error}.") from error
     if (parent := values.pop("extends", None)) is None:
         return values
-    return dict(_merged(_values(str(parent), path.parent, (*children, path.resolve())), values))
+    return dict(_merged(_values(str(parent), path.parent, (*children, path.resolve()), renamed), values))
 
 
 def _merged(below: Any, above: Any) -> Any:

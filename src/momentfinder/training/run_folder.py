@@ -18,10 +18,11 @@ from momentfinder.grounders.base import StoredFeatures
 from momentfinder.grounders.folder import read_versioned_json
 from momentfinder.grounders.trainable import Sample
 from momentfinder.progress import note
-from momentfinder.settings import flattened
-from momentfinder.training.recipe import Recipe
+from momentfinder.settings import Overrides, flattened
+from momentfinder.training.recipe import Recipe, read_recipe
 
 FORMAT_VERSION = 1
+RUN_FILE = "run.json"
 PACKAGES = ("momentfinder", "torch", "accelerate", "transformers", "peft", "numpy", "spacy")
 # These suit a run to its machine or only report on it, so they may change when it resumes.
 ADJUSTABLE = {f"training.{key}" for key in ("micro_batch_size", "workers", "checkpoint_seconds", "baseline")}
@@ -36,7 +37,7 @@ class RunFolder:
         self.path, self.recipe = path, recipe
         self.checkpoint = path / "checkpoint.safetensors"
         self.log = path / "log.jsonl"
-        self._file, self._lock = path / "run.json", path / ".lock"
+        self._file, self._lock = path / RUN_FILE, path / ".lock"
         identity = {"recipe": recipe.model_dump(mode="json"), "train": _digest(train), "val": _digest(val)}
         self.record: dict[str, Any] = {"format_version": FORMAT_VERSION, "finished": False, **identity}
         if self._file.exists():
@@ -108,6 +109,15 @@ class RunFolder:
         if later and not self.finished:
             note(f"This run began before {', '.join(later)} could be set, and goes on without.")
         self.recipe = self.recipe.changed(later)
+
+
+def recipe_for(path: Path, name: str, overrides: Overrides | None) -> Recipe[Any]:
+    """The named recipe or, for a run that began before that had its stages, the one that it replaced."""
+    if (path / RUN_FILE).is_file():
+        begun = read_versioned_json(path / RUN_FILE, FORMAT_VERSION).get("recipe", {}).get("stages", {})
+        if read_recipe(name, superseded=True).stages.keys() == begun.keys():
+            return read_recipe(name, overrides, superseded=True)
+    return read_recipe(name, overrides)
 
 
 def _digest(samples: Sequence[Sample]) -> dict[str, Any]:

@@ -111,7 +111,8 @@ class Trainer:
         self.saved.weights, self.saved.optimiser = {}, {}
         seed = (self.recipe.seed, self.grounder.stages.index(name))
         sharing = (settings.micro_batch_size, accelerator.process_index, accelerator.num_processes)
-        return StepDataset(self.grounder, self.train, seed, settings.batch_size, *sharing)
+        batch_size = self.recipe.stages[name].samples_a_step or settings.batch_size
+        return StepDataset(self.grounder, self.train, seed, batch_size, *sharing)
 
     def _step(self, micro_batches: list[MicroBatch], rate: float, began: float) -> None:
         accelerator, state = self.accelerator, self.state

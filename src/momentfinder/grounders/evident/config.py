@@ -61,6 +61,14 @@ class LoraConfig(Settings):
     rank: NonNegativeInt = 16  # 0 turns it off
     alpha: float = Field(default=64, gt=0)
     dropout: float = Field(default=0.05, ge=0, lt=1)
+    projections: Literal["all", "attention"] = "all"
+
+
+class WarmUpConfig(Settings):
+    """The warm-up stages, which are ours."""
+
+    queries: PositiveInt = 10  # asked of each made-up video
+    answer_weight: float = Field(default=0.5, gt=0)  # of the answer's summed loss, beside the attention's
 
 
 class HeadConfig(Settings):
@@ -85,10 +93,13 @@ class ShortlistConfig(Settings):
 class EvidentConfig(Settings):
     backbone: str = PAPER_BACKBONE
     start_from: str | None = None  # an EVIDENT model to go on training
+    lora_from: str | None = None  # a warmed-up model, of which only the LoRA weights are taken
     frames: int = Field(default=20, ge=2, le=1024)
     frame_size: PositiveInt | None = Field(default=None, le=2048)  # pixels a side, or the backbone's own
     first_seconds: float | None = Field(default=None, gt=0)  # see only a video's beginning, as DiDeMo does
     timestamps: TimeFormat = "relative"
+    prompt: Literal["paper", "brief"] = "paper"  # brief has no duration and no instruction
+    answers: Literal["times", "frames"] = "times"  # frames: the timestamps of a moment's first and last frame
     pad_duration: bool = False  # "150.00 seconds", as in the authors' QVHighlights files, or "150.0"
     max_answer_tokens: PositiveInt = 128
     repetition_penalty: PositiveFloat | Literal["backbone"] = 1.0  # "backbone": its generation config's
@@ -102,6 +113,7 @@ class EvidentConfig(Settings):
     gate: GateConfig = GateConfig()
     distillation: DistillationConfig = DistillationConfig()
     lora: LoraConfig = LoraConfig()
+    warm_up: WarmUpConfig = WarmUpConfig()
     head: HeadConfig = HeadConfig()
     concepts: ConceptSettings = ConceptSettings()
     shortlist: ShortlistConfig = ShortlistConfig()
@@ -111,6 +123,12 @@ class EvidentConfig(Settings):
         for name, layers in (("gate", self.gate.layers), ("distillation", self.distillation.layers)):
             if layers and self.adapter_layers and not set(layers) <= set(self.adapter_layers):
                 raise ValueError(f"{name}.layers must be among adapter.layers")
+        return self
+
+    @model_validator(mode="after")
+    def _has_one_start(self) -> Self:
+        if self.start_from and self.lora_from:
+            raise ValueError("choose start_from or lora_from")
         return self
 
     @property

@@ -68,7 +68,7 @@ class EvidentGrounder(nn.Module):
     ) -> Iterator[tuple[Grounding, HeadInput]]:
         """The language model's own answers, on the window's clock, each with the states that a head reads."""
         vision, _ = self.processor.complete(visual)
-        timestamps, size = Timestamps(self.config.timestamps, visual.duration), self.config.answer_batch
+        timestamps, size = Timestamps.of(self.config, visual.times, visual.duration), self.config.answer_batch
         for first in range(0, len(queries), size):
             batch = self._ask(visual, queries[first : first + size])
             repeated = vision.expand(len(batch.ids), *vision.shape)

@@ -1,6 +1,6 @@
 """Putting adapters beside a decoder's early layers, and LoRA inside the rest."""
 
-from typing import Any
+from typing import Any, cast
 
 import peft
 from torch import Tensor, nn
@@ -34,6 +34,8 @@ class AdaptedLayer(nn.Module):
         self.layer, self.eb_adapter = layer, adapter
 
     def forward(self, hidden: Tensor, *args: Any, prefill: Prefill | None = None, **kwargs: Any) -> Tensor:
+        if "packing" in kwargs:  # the gate would tie the shared frames to one query
+            return cast(Tensor, self.layer(hidden, *args, **kwargs))
         layout = prefill.layout if prefill else None
         if self.recompute and self.training:
             added, trace = checkpoint(self.eb_adapter, hidden, layout, use_reentrant=False)
@@ -62,7 +64,8 @@ def _add_lora(decoder: Any, layers: list[int], config: LoraConfig) -> None:
     if not config.rank or not layers:
         return
     targets = [f"layers.{number}.self_attn.{name}" for number in layers for name in ATTENTION_PROJECTIONS]
-    targets += [f"layers.{number}.mlp.{name}" for number in layers for name in MLP_PROJECTIONS]
+    if config.projections == "all":
+        targets += [f"layers.{number}.mlp.{name}" for number in layers for name in MLP_PROJECTIONS]
     options = {"r": config.rank, "lora_alpha": config.alpha, "lora_dropout": config.dropout}
     peft.inject_adapter_in_model(peft.LoraConfig(target_modules=targets, **options), decoder)  # type: ignore[arg-type]
     for name, parameter in decoder.named_parameters():

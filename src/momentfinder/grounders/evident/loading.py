@@ -17,13 +17,13 @@ from momentfinder.grounders.evident.grounder import EvidentGrounder
 from momentfinder.grounders.evident.reranker import WindowReranker
 from momentfinder.grounders.evident.training_module import TrainingModule
 from momentfinder.grounders.folder import CARD_FILE, model_folder, read_card, read_config
-from momentfinder.grounders.trainable import WEIGHTS_FILE, Sample, read_tensors
+from momentfinder.grounders.trainable import WEIGHTS_FILE, Sample, load_weights, read_tensors
 from momentfinder.hub import fetch_folder
 from momentfinder.settings import RunOptions
 
 # What a model that goes on training keeps from its checkpoint. The rest is the recipe's.
-PROMPT_SETTINGS = {"frame_size", "timestamps", "pad_duration", "concepts", "repetition_penalty"}
-INHERITED = {"backbone", "adapter", "gate", "lora", "shortlist", *PROMPT_SETTINGS}
+PROMPT_SETTINGS = {"frame_size", "timestamps", "prompt", "answers", "pad_duration", "concepts"}
+INHERITED = {"backbone", "adapter", "gate", "lora", "shortlist", "repetition_penalty", *PROMPT_SETTINGS}
 UNTUNED = {"adapter.design": "off", "lora.rank": 0, "timestamps": "absolute", "max_answer_tokens": 48}
 
 
@@ -57,7 +57,7 @@ def build(config: EvidentConfig, train: Sequence[Sample], device: torch.device) 
             raise MomentFinderError(
                 "A frozen head needs a trained model under it. Pass --set start_from=MODEL."
             )
-        return TrainingModule(config, device)
+        return _with_lora(TrainingModule(config, device), config.lora_from)
     name = config.start_from
     config = _inherit(config, model_folder(name))
     check_backbone(config, device)
@@ -65,6 +65,15 @@ def build(config: EvidentConfig, train: Sequence[Sample], device: torch.device) 
     weights = _read_weights(folder)
     module = TrainingModule(config, device, origin=pretrained.fingerprint(str(folder)))
     module.load_weights(weights, folder, part="model.")
+    return module
+
+
+def _with_lora(module: TrainingModule, name: str | None) -> TrainingModule:
+    """Layers that have LoRA only here start as the backbone's, so that variants can share one warm-up."""
+    if name is not None:
+        folder = fetch_folder(name)
+        lora = {key: tensor for key, tensor in _read_weights(folder).items() if ".lora_" in key}
+        load_weights(module, lora, set(), folder)
     return module
 
 

@@ -12,6 +12,7 @@ from momentfinder.grounders.evident.backbones import Backbone
 from momentfinder.grounders.evident.batch import PromptBatch
 from momentfinder.grounders.evident.config import EvidentConfig
 from momentfinder.grounders.evident.injection import AdaptedLayer, Prefill, inject
+from momentfinder.grounders.evident.packing import Packing
 
 BEFORE_DECODER = -1  # the layer number of the slots placed after the vision encoder
 
@@ -54,6 +55,13 @@ class Evident(nn.Module):
             extras = self.backbone.decoder_inputs(batch.ids, vision)
             hidden = self._decode(embedded, batch.real, batch.positions, cache, prefill=prefill, **extras)
         return DecoderOutput(hidden, prefill.traces)
+
+    def read_packed(self, batch: PromptBatch, vision: Tensor, packing: Packing) -> Tensor:
+        """The hidden states of queries that share their frames. Only LoRA takes part."""
+        with self.mixed_precision():
+            embedded = batch.layout.with_frames(self.decoder.embed_tokens(batch.ids), vision[:, :, 0])
+            extras = self.backbone.decoder_inputs(batch.ids, vision)
+            return self._decode(embedded, packing.mask, batch.positions, None, packing=packing, **extras)
 
     def step(self, ids: Tensor, real: Tensor, positions: Tensor, cache: Any) -> Tensor:
         """The hidden states of new tokens after those in `cache`. `real` covers both."""

@@ -48,7 +48,7 @@ class PromptWriter:
         windows: Sequence[Span] = (),
     ) -> Prompt:
         """Tokenised in three parts that meet at special tokens, which gives the ids of the one string."""
-        timestamps = Timestamps(self.config.timestamps, duration)
+        timestamps = Timestamps.of(self.config, times, duration)
         image = self.chat.before_image + self.placeholder * self.tokens_per_frame + self.chat.after_image
         lines = (f"timestamp: {timestamps.label(time)}; feature: {image}" for time in times)
         video = self._ids(self.chat.opening + "\n".join(lines))
@@ -72,10 +72,11 @@ class PromptWriter:
     ) -> tuple[str, dict[str, tuple[int, int]]]:
         """The text after the last image, and where each named part lies in it."""
         seconds = f"{duration:.2f}" if self.config.pad_duration else str(round(float(duration), 2))
+        brief = self.config.prompt == "brief"
         lines = [
             ("subject", "Subject:", concepts[0]),
             ("object", "Object:", concepts[1]),
-            ("query", f"The video lasts {seconds} seconds.\nQuery:", query),
+            ("query", "Query:" if brief else f"The video lasts {seconds} seconds.\nQuery:", query),
         ]
         text, spans = "\n\n", {}
         for name, lead, words in lines:
@@ -83,7 +84,7 @@ class PromptWriter:
                 start = len(text) + len(lead)
                 text += f"{lead} {words}\n"
                 spans[name] = (start, len(text) - 1)
-        return text + INSTRUCTION, spans
+        return text[:-1] if brief else text + INSTRUCTION, spans
 
     def _one_line(self, words: str) -> str:
         encodable = words.encode(errors="replace").decode()

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
 
-from momentfinder.grounders.evident.config import TimeFormat
+from momentfinder.grounders.evident.config import EvidentConfig, TimeFormat
 from momentfinder.moments import Span
 
 _NUMBER = r"(\d{1,9}(?:\.\d+)?)"
@@ -18,6 +20,11 @@ class Timestamps:
 
     format: TimeFormat
     duration: float
+    frames: Sequence[float] = ()  # their times, if an answer names a moment's first and last frame
+
+    @classmethod
+    def of(cls, config: EvidentConfig, times: Sequence[float], duration: float) -> Self:
+        return cls(config.timestamps, duration, sorted(set(times)) if config.answers == "frames" else ())
 
     def tick(self, seconds: float) -> int:
         return round(100 * seconds / self.duration if self.format == "relative" else seconds)
@@ -30,6 +37,8 @@ class Timestamps:
 
     def write(self, windows: Sequence[Span]) -> str:
         """The answer to learn: `[[56, 76], [96, 150]]`. No window is rounded away to nothing."""
+        if self.frames:
+            return str([[self.tick(time) for time in self._outer_frames(window)] for window in windows])
         ticks = [(self.tick(start), self.tick(end)) for start, end in windows]
         return str([[a, b] if a < b else [max(a - 1, 0), max(a, 1)] for a, b in ticks])
 
@@ -38,6 +47,23 @@ class Timestamps:
         windows: dict[Span, int] = {}
         for pair in list(_BRACKETED.finditer(answer)) or _IN_WORDS.finditer(answer):
             start, end = self.seconds(float(pair[1])), self.seconds(float(pair[2]))
+            if self.frames and start <= end:
+                start, end = self._stretch_of(start)[0], self._stretch_of(end)[1]
             if start < end:
                 windows.setdefault((start, end), pair.end())
         return windows
+
+    def _outer_frames(self, window: Span) -> Span:
+        """A window that lies between two frames gets the nearer."""
+        inside = [time for time in self.frames if window[0] <= time < window[1]]
+        inside = inside or [self.frames[self._nearest(sum(window) / 2)]]
+        return inside[0], inside[-1]
+
+    def _stretch_of(self, seconds: float) -> Span:
+        """The nearest frame stands for the time halfway to its neighbours."""
+        edges = [0.0, *((a + b) / 2 for a, b in pairwise(self.frames)), self.duration]
+        frame = self._nearest(seconds)
+        return edges[frame], edges[frame + 1]
+
+    def _nearest(self, seconds: float) -> int:
+        return min(range(len(self.frames)), key=lambda frame: abs(self.frames[frame] - seconds))

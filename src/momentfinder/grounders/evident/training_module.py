@@ -25,6 +25,7 @@ from momentfinder.grounders.evident.training_batch import (
     visible_labels,
     window_of,
 )
+from momentfinder.grounders.evident.warm_up import WARM_UP_STAGES, WarmUp
 from momentfinder.grounders.trainable import Losses, Sample, Trainable
 
 CONCEPTS_FILE = "concepts.json"
@@ -32,6 +33,8 @@ INSPECTED_SAMPLES = 8
 
 
 class TrainingModule(EvidentGrounder, Trainable):
+    stages = (*WARM_UP_STAGES, "grounding")
+
     def __init__(self, config: EvidentConfig, device: torch.device, origin: str = "") -> None:
         """`origin` identifies the checkpoint that training starts from."""
         super().__init__(config, device)
@@ -40,6 +43,9 @@ class TrainingModule(EvidentGrounder, Trainable):
         if self.frozen:
             self.model.requires_grad_(False)
         self.store = config.cache != "off"
+        self.trainable = {name for name, parameter in self.named_parameters() if parameter.requires_grad}
+        self.samples: Sequence[Sample] = ()
+        self.warm_up: WarmUp | None = None
         self.sharded_layers = sorted({type(layer).__name__ for layer in self.model.decoder.layers})
 
     def learnable(self, train: Sequence[Sample]) -> list[Sample]:
@@ -47,6 +53,7 @@ class TrainingModule(EvidentGrounder, Trainable):
 
     def prepare(self, train: Sequence[Sample], val: Sequence[Sample]) -> None:
         """The frames are left to the first epoch, in which every process and worker takes its share."""
+        self.samples = train
         windows = {window_of(sample, self) for sample in train}
         if self.store:
             self.processor.check_disk_space(windows)
@@ -59,15 +66,24 @@ class TrainingModule(EvidentGrounder, Trainable):
     def learnt(self) -> set[str]:
         return self.added
 
+    def begin(self, stage: str) -> None:
+        self.warm_up = WarmUp(self, self.samples, stage) if stage in WARM_UP_STAGES else None
+        for name, parameter in self.named_parameters():
+            parameter.requires_grad_(name in self.trainable and (not self.warm_up or ".lora_" in name))
+
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
         self.model.train(mode and not self.frozen)
         return self
 
-    def collate(self, samples: Sequence[Sample], draws: Sequence[np.random.Generator]) -> TrainingBatch:
+    def collate(self, samples: Sequence[Sample], draws: Sequence[np.random.Generator]) -> Any:
+        if self.warm_up:  # each sample stands for one made-up video
+            return [self.warm_up.draw(chance) for chance in draws]
         return training_batch(samples, self)
 
-    def forward(self, batch: TrainingBatch) -> Losses:
+    def forward(self, batch: Any) -> Losses:
+        if self.warm_up:
+            return self.warm_up.losses(batch)
         if self.frozen:
             terms = self._head_losses(batch, self._frozen_states(batch))
             return Losses(torch.stack(list(terms.values())).sum(), terms)

@@ -70,10 +70,12 @@ class VisualProcessor:
         self.teacher = Teacher.load(name, self.backbone, slots)
         self._makers[CLUSTERS] = key_of(pretrained.fingerprint(name), slots, self.backbone.grid)
 
-    def read(self, path: Path, window: Span | None = None, clusters: bool = False) -> VisualInput:
+    def read(
+        self, path: Path, window: Span | None = None, clusters: bool = False, frames: int | None = None
+    ) -> VisualInput:
         """`clusters` asks for the teacher's clusters too."""
         window, use_cache = window or self.whole, self.config.cache != "off"
-        key = self._key(path, window) if use_cache else ""
+        key = self._key(path, window, frames) if use_cache else ""
         tokens = load_entry(self._entry(TOKENS, key)) if use_cache else None
         clustered = load_entry(self._entry(CLUSTERS, key)) if use_cache and clusters else None
         if tokens and (clustered or not clusters):
@@ -81,8 +83,8 @@ class VisualProcessor:
             warnings = Video(path).warnings(window[0] + duration) if tokens["ends_early"] else []
             visual = VisualInput(window[0], duration, tokens["times"].tolist(), warnings)
         else:
-            visual = sample_frames(path, window, self.config.frames, self.backbone.frame_size)
-            if use_cache and key != self._key(path, window):
+            visual = sample_frames(path, window, frames or self.config.frames, self.backbone.frame_size)
+            if use_cache and key != self._key(path, window, frames):
                 raise changed_while_read(path)
         vision = torch.from_numpy(tokens["bytes"]).view(self.backbone.dtype) if tokens else None
         labels = torch.from_numpy(clustered["labels"]) if clustered else None
@@ -129,8 +131,8 @@ class VisualProcessor:
         if missing:
             note(f"{size}. --set cache=off computes them at every step instead.")
 
-    def _key(self, path: Path, window: Span) -> str:
-        return key_of(content_key(path), window, self.config.frames, self.backbone.frame_size)
+    def _key(self, path: Path, window: Span, frames: int | None = None) -> str:
+        return key_of(content_key(path), window, frames or self.config.frames, self.backbone.frame_size)
 
     def _entry(self, kind: str, key: str) -> Path:
         return entry_path(kind, key_of(key, self._makers[kind], str(self.backbone.dtype)))
