@@ -1,7 +1,5 @@
 """The labelled sets that the benchmarks share, and the simplest way to answer them."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from momentfinder.datasets import read_annotations
@@ -43,22 +41,6 @@ def join_videos(target, paths, size, fps):
 
     write_video(target, pictures(), fps)
     return starts
-
-
-def moved_into(examples, vid, starts, duration):
-    """The examples as they lie in a joined video. `starts` maps their own videos to times in it."""
-    return [
-        replace(
-            example,
-            qid=number,
-            vid=vid,
-            duration=duration,
-            windows=tuple(
-                (start + starts[example.vid], end + starts[example.vid]) for start, end in example.windows
-            ),
-        )
-        for number, example in enumerate(examples)
-    ]
 
 
 def simple_method(similarity):

@@ -25,6 +25,7 @@ def test_an_answer_becomes_a_submission_row():
         "pred_saliency_scores": [0.1, 0.3, 0.5],
         "found": True,
         "presence": 0.97,
+        "count": 0,
         "pred_ranges": [[0.5, 1.5, 3.0, 5.0]],
         "level": 0.9,
     }

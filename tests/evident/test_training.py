@@ -152,7 +152,9 @@ def test_two_processes_train_what_one_does(cli, command, tmp_path):
         "momentfinder",
     ]
     finished = subprocess.run(
-        [*launcher, *command(tmp_path / "two", plan, "evident-small"), "--device", "cpu"], capture_output=True, text=True
+        [*launcher, *command(tmp_path / "two", plan, "evident-small"), "--device", "cpu"],
+        capture_output=True,
+        text=True,
     )
     assert finished.returncode == 0, finished.stderr
     one, two = (load_file(tmp_path / name / "weights.safetensors") for name in ("one", "two"))
