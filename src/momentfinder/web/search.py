@@ -54,8 +54,17 @@ def search_routes(library: Library, refiner: Model | None) -> APIRouter:
         careful: Careful = False,
     ) -> SearchAnswer:
         """The best moments of all videos."""
-        asked = scope_of(library, within, since, until) | {"every": every, "careful": careful}
-        results = library.search(q, top=top, model=refiner, like=frames(like), untaught=untaught, **asked)
+        scope = scope_of(library, within, since, until)
+        results = library.search(
+            q,
+            top=top,
+            model=refiner,
+            like=frames(like),
+            untaught=untaught,
+            every=every,
+            careful=careful,
+            **scope,
+        )
         return SearchAnswer(
             query=valid(q),
             found=results.found,

@@ -71,8 +71,9 @@ def _attend(
     if (packing := kwargs.pop("packing", None)) is None:
         return AttentionInterface()["sdpa"](module, query, key, value, *args, **kwargs)  # type: ignore[no-any-return]
     shared, scale = packing.shared, kwargs["scaling"]
+    frame_query, frame_key, frame_value = (part[:, :, :shared] for part in (query, key, value))
     frames = scaled_dot_product_attention(
-        *(part[:, :, :shared] for part in (query, key, value)), is_causal=True, scale=scale, enable_gqa=True
+        frame_query, frame_key, frame_value, is_causal=True, scale=scale, enable_gqa=True
     )
     asking = query[:, :, shared:] * scale
     grouped = asking.reshape(*key.shape[:2], -1, key.shape[-1])  # heads that share a key go together
