@@ -1,7 +1,7 @@
 """One annotated query, whatever file it came from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from momentfinder.errors import MomentFinderError
 from momentfinder.moments import MAX_VIDEO_SECONDS, Query, Span
@@ -21,7 +21,7 @@ class Example:
     concepts: tuple[str | None, str | None] | None = None  # subject and object
     chunks: tuple[tuple[int, int], ...] | None = None  # each DiDeMo annotator's first and last chunk
     opening: bool = False  # the labels cover only the first `duration` seconds of a longer file
-    has_id: bool = True  # false where `qid` only numbers the rows of one file
+    has_id: bool = field(default=True, compare=False)  # false where `qid` only numbers the rows of one file
 
     def __post_init__(self) -> None:
         self.as_query()  # refuses an empty or overlong query
