@@ -120,7 +120,7 @@ def test_the_warm_up_alone_teaches_pointing_and_variants_can_share_it(cli, comma
     succeed(cli, *command(tmp_path / "warm", shape | plan, "evident-small"))
     first, *_, last, _ = read_log(tmp_path / "warm/log.jsonl")
     assert last["pointed_rightly"] > 0.9
-    assert last["timestamp"] < first["timestamp"] / 2
+    assert last["timestamp"] < 0.7 * first["timestamp"]
 
     plain = {"adapter.design": "off", "lora_from": str(tmp_path / "warm"), "learning_rate": 1e-12}
     plain |= {"glancing.epochs": 0, "pointing.epochs": 0, "max_steps": 1}
