@@ -33,6 +33,7 @@ from momentfinder.search.confidence import spread_signs, weighed
 from momentfinder.search.indexed import IndexedVideo
 from momentfinder.search.settings import ConfidenceSettings, SignWeights, StillSettings
 
+ENCODER = EncoderSettings(stride=3)
 LEVEL, MISS_RATE = 0.9, 0.1
 RANKS, LATER_WEIGHT = 4, 0.3  # proposals tried for each query, and how much those after the first count
 STILL_SETS = ("scenes", "falls", "charades_sample")
@@ -52,7 +53,7 @@ class Case:
 
 @cache
 def encoder():
-    return Encoder(EncoderSettings())
+    return Encoder(ENCODER)
 
 
 @cache
@@ -104,7 +105,8 @@ def fit(cases):
         kind: _fit_weights([case for case in present if case.video.is_still == is_still], still)
         for kind, is_still in kinds.items()
     }
-    raw = Model("fitted", Remembering(Config(still=still, confidence=ConfidenceSettings(**weights))))
+    config = Config(encoder=ENCODER, still=still, confidence=ConfidenceSettings(**weights))
+    raw = Model("fitted", Remembering(config))
     return Model(raw.name, raw.grounder, _fit_calibration(raw, cases))
 
 

@@ -287,7 +287,7 @@ def examples(bench, _):
         like = tuple(source.features.vectors[cells_in(source, (middle, middle))[0]].tolist())
         row = []
         for query in (Query("", like=like), Query(given.query, like=like), Query(given.query)):
-            moments = bench.untaught(query, bench.videos[goal.vid], 5, False).moments
+            moments = bench.untaught(query, bench.videos[goal.vid], 5).moments
             fresh = unmarked(moments, [bench.mark(given)] if given is goal else [])
             row.append(100 * iou(fresh[0].span, windows).max() if fresh else 0)
         rows[name].append((goal.vid, *row))

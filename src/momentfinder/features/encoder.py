@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Protocol
 
 import numpy as np
+from pydantic import PositiveInt
 
 from momentfinder.cache import Arrays, content_key, entry_path, key_of, load_entry, save_entry
 from momentfinder.errors import MomentFinderError
@@ -15,6 +16,7 @@ from momentfinder.features.encoder_files import EncoderFiles
 from momentfinder.features.extraction import cached_features
 from momentfinder.features.features import Features, unit
 from momentfinder.features.sampling import SampledFrame
+from momentfinder.features.striding import is_one_view, strided
 from momentfinder.features.thinning import thin
 from momentfinder.features.tokens import TokenIds, Tokenizer, tidy
 from momentfinder.moments import Floats
@@ -29,6 +31,8 @@ SENTENCE_BATCH = 16
 class EncoderSettings(Settings):
     name: str = DEFAULT_ENCODER  # a CLIP- or SigLIP-family hub id or folder
     runtime: Annotated[RuntimeName, KEEPS_CALIBRATION] = "auto"
+    # On the fast path, the most seconds of a moving shot that one encoded frame stands for.
+    stride: Annotated[PositiveInt, KEEPS_CALIBRATION] = 1
 
 
 class Runtime(Protocol):
@@ -44,7 +48,7 @@ class Encoder:
         on_cpu = fast.runs_on_cpu(device)
         if runtime == "auto":
             runtime = "fast" if on_cpu and fast.is_installed() else "exact"
-        self.settings = EncoderSettings(name=name, runtime=runtime)
+        self.settings = settings.model_copy(update={"name": name, "runtime": runtime})
         self._device = device
 
     @cached_property
@@ -58,11 +62,11 @@ class Encoder:
 
     def features(self, path: Path) -> Features:
         video = Video(path)
-        entry = entry_path("features", key_of(content_key(path), self.fingerprint))
-        side = self.files.side
-        return cached_features(
-            video, entry, (side, side), self.settings.runtime == "fast", self._encode_frames
-        )
+        side, is_fast = self.files.side, self.settings.runtime == "fast"
+        key = key_of(content_key(path), self.fingerprint)
+        if is_fast and self.settings.stride > 1:
+            key = key_of(key, self.settings.stride)
+        return cached_features(video, entry_path("features", key), (side, side), is_fast, self._encode_frames)
 
     def pictures(self, pictures: Pixels) -> Floats:
         return self._checked(self._runtime.images(self.files.pixel_values(pictures)))
@@ -99,6 +103,8 @@ class Encoder:
         pictures = np.stack([sample.picture for sample in samples])
         if self.settings.runtime == "exact":
             return self.pictures(pictures)
+        if self.settings.stride > 1 and not is_one_view(samples):
+            return unit(strided(samples, self.settings.stride, lambda some: self.pictures(pictures[some])))
         kept, weights = thin(samples)
         return unit(weights @ self.pictures(pictures[kept]))
 

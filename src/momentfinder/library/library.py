@@ -338,7 +338,7 @@ class Library:
     @cached_property
     def _default(self) -> Model:
         facts = self._store.facts()
-        usual = EncoderSettings().model_dump()
+        usual = EncoderSettings().model_dump(include={"name", "runtime"})
         stored = {key: facts[key] for key in usual if facts.get(key, usual[key]) != usual[key]}
         model = load(DEFAULT, self._device, stored | self._settings)
         self._require_same_encoder(_searcher(model).matcher)
@@ -351,7 +351,7 @@ class Library:
     @cached_property
     def _recorded_matcher(self) -> Matcher:
         matcher = self._matcher
-        self._store.settle_facts(matcher.encoder.settings.model_dump() | _identity(matcher))
+        self._store.settle_facts({"name": matcher.encoder.settings.name} | _identity(matcher))
         self._require_same_encoder(matcher)  # another process may have been first
         return matcher
 
