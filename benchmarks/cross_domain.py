@@ -15,8 +15,7 @@ import numpy as np
 from typer import Argument, Option
 
 from benchmarks.demr_sweep import print_table, run
-from benchmarks.evident_slots import subset
-from benchmarks.footage import labelled_set
+from benchmarks.footage import labelled_set, subset
 from momentfinder.cli import options
 from momentfinder.datasets import Prediction
 from momentfinder.errors import MomentFinderError
@@ -35,7 +34,7 @@ VARIANTS = {
     "No gate": {"gate.enabled": False},
 }
 MODELS = (*VARIANTS, "Warm start", "Reranker", "Untuned", "Default", "DEMR")
-UNASSESSED = {"val_queries": 1, "baseline": None}
+UNASSESSED = {"val_queries": 8, "baseline": None}
 ALONE = {"shortlist.use": "never"}  # or the default grounder would answer in part for the language models
 SHARED_WITH_UNTUNED = {"frames", "frame_size", "dtype", "cache", "answer_batch", "max_answer_tokens"}
 BLIND = "Blind"

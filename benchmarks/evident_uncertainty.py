@@ -2,7 +2,7 @@
 
     python -m benchmarks.evident_uncertainty DATA MODEL OUT
 
-MODEL is a trained `evident-small`, such as the `with-distillation` of benchmarks.evident_slots.
+MODEL is a trained `evident-small`, such as the `evident` folder of benchmarks.cross_domain.
 """
 
 import argparse
@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import spearmanr
 
-from benchmarks.evident_slots import subset
+from benchmarks.footage import subset
 from momentfinder.datasets import read_annotations
 from momentfinder.grounders.folder import read_card
 from momentfinder.metrics import accuracy, blind_ious, estimates, top_ious

@@ -1,8 +1,11 @@
 """The labelled sets that the benchmarks share, and the simplest way to answer them."""
 
+import json
+
 import numpy as np
 
 from momentfinder.datasets import read_annotations
+from momentfinder.files import write_text
 from momentfinder.pipeline.calibrate import paired_with_other_videos
 from momentfinder.pipeline.source_folders import SourceFolders
 from momentfinder.video.reader import Video
@@ -25,6 +28,14 @@ def absent_set(data, name):
     """A set that lists none has each of its queries asked of another of its videos."""
     path = data / f"{REAL_SETS.get(name, f'spliced/{name}')}_absent.jsonl"
     return read_annotations(path) if path.exists() else paired_with_other_videos(labelled_set(data, name)[0])
+
+
+def subset(source, target, videos=None, every=1):
+    """Write every so many of the queries of the first videos."""
+    rows = [json.loads(line) for line in source.read_text().splitlines()]
+    kept = list(dict.fromkeys(row["vid"] for row in rows))[:videos]
+    write_text(target, "".join(json.dumps(row) + "\n" for row in rows[::every] if row["vid"] in kept))
+    return target
 
 
 def join_videos(target, paths, size, fps):
