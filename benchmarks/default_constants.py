@@ -42,6 +42,9 @@ PLACINGS = [
     for least_drop, margin, unusual in product((0.3, 0.5, 0.7), (0.3, 0.6), (0, 1.5, 3, 4.5))
 ]
 RISES = (0, 0.2, 0.4)
+# The videos differ too much in length to have a usual one. With this one, the best chance match in ten
+# minutes to three hours of them is as strong as the rule expects.
+USUAL_EDITED_SECONDS = 35.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,6 +194,7 @@ def _fit_calibration(raw, cases):
     }
     for key, still in (("presence", False), ("still_presence", True)):
         rule = calibration.presence_rule(still)
+        rule = rule if still else rule.changed({"usual_seconds": USUAL_EDITED_SECONDS})
         present = (
             trials.select((sets == name) & (trials.still == still) & (trials.occurs > 0))
             for name in set(sets)

@@ -66,7 +66,6 @@ def with_lancedb(kind):
 
 INDEXES = {
     "faiss, a scan of 4 bits": with_faiss("SQ4fs"),
-    "faiss, a scan of 1 bit": with_faiss("RaBitQfs"),
     "faiss, clusters of 4 bits": with_faiss("IVF128,SQ4"),
     "usearch, a graph of 16 bits": with_usearch,
     "LanceDB, clusters of 8 bits": with_lancedb("IVF_SQ"),

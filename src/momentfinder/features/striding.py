@@ -7,16 +7,16 @@ from itertools import pairwise
 import numpy as np
 
 from momentfinder.features.sampling import WEAKEST_CUT, SampledFrame
-from momentfinder.features.thinning import STILL
+from momentfinder.features.thinning import CALM
 from momentfinder.moments import Floats
 
 ALIKE = 0.85  # the cosine of two frames of a shot, under which the one halfway is encoded too
 
 
 def is_one_view(samples: Sequence[SampledFrame]) -> bool:
-    """Whether most of the picture stays as it is. Events in such footage are small and brief."""
+    """Whether most of the picture changes little. Events in such footage are small and brief."""
     sketches = np.stack([sample.sketch for sample in samples])
-    return bool(np.median(np.abs(sketches - np.median(sketches, axis=0)).max(axis=-1)) < STILL)
+    return bool(np.median(np.abs(sketches - np.median(sketches, axis=0)).max(axis=-1)) < CALM)
 
 
 def strided(samples: Sequence[SampledFrame], stride: int, encode: Callable[[list[int]], Floats]) -> Floats:
