@@ -20,6 +20,7 @@ from momentfinder.cli import options
 from momentfinder.datasets import Prediction
 from momentfinder.errors import MomentFinderError
 from momentfinder.files import write_text
+from momentfinder.grounders.evident.warm_up import WARM_UP_STAGES
 from momentfinder.metrics import blind_ious, estimate, paired_difference, top_ious
 from momentfinder.pipeline.predict import predict_file
 from momentfinder.pipeline.source_folders import SourceFolders
@@ -85,7 +86,7 @@ class Study:
         warm = self.trained("warm", self.recipe.changed({"grounding.epochs": 0}))
         if label == "Warm start":
             return warm, ALONE
-        start = {"glancing.epochs": 0, "pointing.epochs": 0, "lora_from": warm}
+        start = {f"{stage}.epochs": 0 for stage in WARM_UP_STAGES} | {"lora_from": warm}
         return self.trained(slug(label), self.recipe.changed(start | VARIANTS[label])), ALONE
 
     def demr_budget(self):

@@ -116,14 +116,15 @@ def test_a_tiny_model_learns_to_ground_drawn_scenes_and_a_frozen_head_then_adds_
 def test_the_warm_up_alone_teaches_pointing_and_variants_can_share_it(cli, command, scenes, tmp_path):
     backbone = save_backbone(tmp_path / "backbone", tiny_config("smolvlm", width=64, layers=3))
     shape = {"backbone": str(backbone), "adapter.layers": 0, "lora.rank": 16, "timestamps": "absolute"}
-    plan = {"max_steps": 40, "learning_rate": 3e-3, "grounding.epochs": 0, "val_queries": 1}
+    plan = {"max_steps": 40, "learning_rate": 3e-3, "val_queries": 1}
+    plan |= {"practising.epochs": 0, "grounding.epochs": 0}
     succeed(cli, *command(tmp_path / "warm", shape | plan, "evident-small"))
     first, *_, last, _ = read_log(tmp_path / "warm/log.jsonl")
     assert last["pointed_rightly"] > 0.9
     assert last["timestamp"] < 0.7 * first["timestamp"]
 
     plain = {"adapter.design": "off", "lora_from": str(tmp_path / "warm"), "learning_rate": 1e-12}
-    plain |= {"glancing.epochs": 0, "pointing.epochs": 0, "max_steps": 1}
+    plain |= {"glancing.epochs": 0, "pointing.epochs": 0, "practising.epochs": 0, "max_steps": 1}
     succeed(cli, *command(tmp_path / "lora", shape | plain, "evident-small"))
     warm, lora = (load_file(tmp_path / name / "weights.safetensors") for name in ("warm", "lora"))
     shared = [name for name in warm if ".lora_" in name]

@@ -31,9 +31,10 @@ def test_the_variants_of_a_table_or_figure_are_settings(group):
 
 def test_a_stages_setting_without_its_name_is_for_every_stage_that_runs():
     recipe = read_recipe("evident-small", {"pointing.max_steps": 9, "max_steps": 2})
-    assert [stage.max_steps for stage in recipe.stages.values()] == [2, 9, 2]
+    assert [stage.max_steps for stage in recipe.stages.values()] == [2, 9, 2, 2]
     assert recipe.changed({"glancing.epochs": 0}).changed({"epochs": 1}).active_stages == [
         "pointing",
+        "practising",
         "grounding",
     ]
 

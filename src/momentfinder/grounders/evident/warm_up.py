@@ -22,7 +22,7 @@ from momentfinder.grounders.evident.prompt import Prompt
 from momentfinder.grounders.evident.timestamps import Timestamps
 from momentfinder.grounders.trainable import Losses, Sample
 
-WARM_UP_STAGES = ("glancing", "pointing")  # on made-up videos of a few frames, then of all of them
+WARM_UP_STAGES = ("glancing", "pointing", "practising")  # on videos of a few frames, then twice of all
 GLANCE_FRAMES = (2, 3, 4)
 TAUGHT_DEPTH = (0.4, 0.93)  # the layers whose attention is taught: 12 to 27 of 30
 KEPT_TOKENS = (1 / 3, 1 / 2, 1 / 2, 1)  # shares of a frame: cheaper, and harder to learn by heart
