@@ -79,8 +79,8 @@ def shard_files(suffix=".faiss"):
 
 @pytest.fixture
 def reads(monkeypatch):
-    ids, arrays = [], Store.arrays
-    monkeypatch.setattr(Store, "arrays", lambda store, each: ids.append(each) or arrays(store, each))
+    ids, entries = [], Store.entries
+    monkeypatch.setattr(Store, "entries", lambda store, some: ids.extend(some) or entries(store, some))
     return ids
 
 

@@ -19,7 +19,7 @@ from momentfinder.search.likeness import SPREAD
 from momentfinder.search.relevance import Matcher
 from momentfinder.search.retrieval import FEWEST_SOUGHT
 
-SPARE_VIDEOS = 40  # for the index's errors, beyond two for each moment that is wanted
+SPARE_VIDEOS = 46  # for the index's errors, beyond two for each moment that is wanted
 USUAL_SECONDS = 1200  # longer videos are taken in smaller numbers
 
 
@@ -79,13 +79,10 @@ class Selector:
 
     def read(self, ids: Collection[str]) -> dict[str, IndexedVideo]:
         """Those that are there and whole."""
-        videos, latest = {}, self._latest
-        with progress("Opening the library", len(ids)) as advance:
-            for each in ids:
-                if each in latest:
-                    videos[each] = latest[each]
-                elif arrays := self._store.arrays(each):
-                    videos[each] = unpacked(each, arrays, self._matcher())
+        videos = {each: video for each, video in self._latest.items() if each in ids}
+        with progress("Opening the library", len(ids) - len(videos)) as advance:
+            for each, arrays in self._store.entries([each for each in ids if each not in videos]):
+                videos[each] = unpacked(each, arrays, self._matcher())
                 advance(1)
         return videos
 

@@ -3,7 +3,7 @@
 import io
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,20 +71,23 @@ class Store:
         return self.arrays(content) is not None
 
     def arrays(self, content: str) -> Arrays | None:
-        """None if they are missing or damaged: the zip format's checksums tell."""
+        return dict(self.entries([content])).get(content)
+
+    def entries(self, contents: Iterable[str]) -> Iterator[tuple[str, Arrays]]:
+        """Those that are there and whole, as the zip format's checksums tell."""
         if not self.path.exists():
-            return None
+            return
         with self.connected() as database:
-            try:
-                [blob] = database.execute(
-                    "SELECT arrays FROM footage WHERE content = ?", [content]
-                ).fetchone()
-                arrays = dict(np.load(io.BytesIO(blob)))
-            except (sqlite3.OperationalError, MemoryError):
-                raise
-            except Exception:  # damage surfaces as almost any exception
-                return None
-        return None if holds_nan(arrays) else arrays
+            for content in contents:
+                try:
+                    [[blob]] = database.execute("SELECT arrays FROM footage WHERE content = ?", [content])
+                    arrays = dict(np.load(io.BytesIO(blob)))
+                except (sqlite3.OperationalError, MemoryError):
+                    raise
+                except Exception:  # damage surfaces as almost any exception
+                    continue
+                if not holds_nan(arrays):
+                    yield content, arrays
 
     def add(self, file: FileRecord, arrays: Arrays | None = None) -> None:
         """Record a file, and its footage if that is given."""
