@@ -1,6 +1,6 @@
 """`find` on a CPU against a plain transformers script: whole processes in turn, as ratios.
 
-    python -m benchmarks.cpu_speed DATA WORK [--cases changing repeat still 1080p levers]
+    python -m benchmarks.cpu_speed DATA WORK [--cases changing index repeat still 1080p levers]
 
 WORK keeps the footage and the converted encoder between runs; the one-off conversion is not timed.
 """
@@ -13,15 +13,16 @@ import time
 from functools import partial
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks.footage import join_videos
 from benchmarks.processes import timed
+from momentfinder import load
 from momentfinder.features import Encoder, EncoderSettings
 from momentfinder.features.fast import thread_count
 from momentfinder.features.sampling import sample_pieces
-from momentfinder.features.thinning import thin
 from momentfinder.video import drawn
 from momentfinder.video.reader import Video
 from momentfinder.video.writer import write_video
@@ -78,6 +79,14 @@ def changing(work):
     compare(case, plain.seconds, ours.seconds, plain, ours)
 
 
+def index(work):
+    for name in ("changing.mp4", "still.mp4"):
+        for folder in ("cache/features", "library"):
+            shutil.rmtree(work / folder, ignore_errors=True)
+        run = timed("momentfinder", "index", work / name, MOMENTFINDER_LIBRARY=work / "library")
+        print(f"index {name}: {60 * run.cpu_seconds / Video(work / name).duration:.1f} CPU-minutes an hour")
+
+
 def repeat(work):
     find(work, "changing.mp4", fresh=False)
     runs = [
@@ -102,7 +111,7 @@ def clocked(work):
 
 
 def full_hd(work):
-    encoder, video = Encoder(EncoderSettings(runtime="fast"), "cpu"), Video(work / "1080p.mp4")
+    encoder, video = load(device="cpu").grounder.encoder, Video(work / "1080p.mp4")
     encoder.pictures(video.pictures_at([0], (224, 224)))
     pieces, decoding = clocked(lambda: list(sample_pieces(video, (224, 224), 0, 32, thinned=True)))
     _, encoding = clocked(lambda: [encoder._encode_frames(piece.samples) for piece in pieces])
@@ -115,14 +124,22 @@ def full_hd(work):
     )
 
 
+def share_encoded(pieces, stride):
+    encoder = Encoder(EncoderSettings(runtime="fast", stride=stride), "cpu")
+    with patch.object(encoder, "pictures", wraps=encoder.pictures) as pictures:
+        seconds = sum(len(encoder._encode_frames(piece.samples)) for piece in pieces)
+    return sum(len(call.args[0]) for call in pictures.call_args_list) / seconds
+
+
 def levers(work):
     import torch
 
     video = Video(work / "changing.mp4")
     _, every_frame = clocked(lambda: list(sample_pieces(video, (224, 224), 0, 32, thinned=False)))
     pieces, fewer = clocked(lambda: list(sample_pieces(video, (224, 224), 0, 32, thinned=True)))
-    kept = sum(len(thin(piece.samples)[0]) for piece in pieces) / sum(len(piece.samples) for piece in pieces)
-    print(f"Decoding: {fewer:.1f} s against {every_frame:.1f} s. Share of seconds encoded: {kept:.2f}")
+    print(f"Decoding: {fewer:.1f} s against {every_frame:.1f} s")
+    for stride in (1, 3):
+        print(f"Share of seconds encoded at a stride of {stride}: {share_encoded(pieces, stride):.2f}")
     pictures, vectors = np.stack([sample.picture for sample in pieces[0].samples[:24]]), []
     matrix = torch.randn(2048, 2048)
     rate = 2 * 2048**3 / 1e9 / min(clocked(lambda: matrix @ matrix)[1] for _ in range(5))
@@ -136,7 +153,7 @@ def levers(work):
     print(f"Mean cosine between their vectors: {np.multiply(*vectors).sum(axis=1).mean():.3f}")
 
 
-CASES = {"changing": changing, "repeat": repeat, "still": still, "1080p": full_hd, "levers": levers}
+CASES = {case.__name__: case for case in (changing, index, repeat, still, levers)} | {"1080p": full_hd}
 
 
 def main():
