@@ -84,7 +84,8 @@ def index(work):
         for folder in ("cache/features", "library"):
             shutil.rmtree(work / folder, ignore_errors=True)
         run = timed("momentfinder", "index", work / name, MOMENTFINDER_LIBRARY=work / "library")
-        print(f"index {name}: {60 * run.cpu_seconds / Video(work / name).duration:.1f} CPU-minutes an hour")
+        hours = Video(work / name).stated_duration / 3600
+        print(f"index {name}: {run.cpu_seconds / 60 / hours:.1f} CPU-minutes an hour")
 
 
 def repeat(work):
