@@ -12,7 +12,6 @@ import subprocess
 import sys
 import time
 import uuid
-from concurrent.futures import ProcessPoolExecutor
 from itertools import islice
 from pathlib import Path
 from statistics import median
@@ -147,8 +146,7 @@ def main():
     places = {arguments.work.absolute() / f"{count} files": count for count in (6, arguments.files)}
     for place, count in places.items():
         if not place.exists():
-            with ProcessPoolExecutor(1) as apart:  # or the timed processes would inherit its peak memory
-                apart.submit(make, arguments.data, place, count).result()
+            make(arguments.data, place, count)
     for part in arguments.parts:
         PARTS[part](arguments.data, *places)
 
