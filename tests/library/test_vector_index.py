@@ -8,6 +8,7 @@ from contextlib import closing
 from functools import cache
 from pathlib import Path
 
+import faiss
 import numpy as np
 import pytest
 
@@ -196,3 +197,15 @@ def test_searches_share_one_build_and_write_nothing_to_the_library(archive):
         assert len({results.hits for results in pool.map(library.search, ["red"] * 4)}) == 1
     assert len(shard_files()) == 3
     assert [file.read_bytes() for file in library_folder().iterdir()] == [before]
+
+
+def test_a_search_leaves_the_program_its_threads(archive):
+    """Where torch was imported first, faiss's setting is torch's too."""
+
+    def threads_after_a_search():
+        faiss.omp_set_num_threads(3)
+        Library().search("red")
+        return faiss.omp_get_max_threads()
+
+    with ThreadPoolExecutor(1) as pool:  # the setting is each thread's own
+        assert pool.submit(threads_after_a_search).result() == 3

@@ -4,7 +4,8 @@ It is scanned whole, by faiss. A sentence lies far from all frames, so graphs an
 likeness of frames to each other, lead it astray.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -46,11 +47,11 @@ class Shard:
         if not (entries := [(v.id, v.scenes.changing_seconds, *_rows(v)) for v in videos]):
             return
         ids, changing, rows, gains = zip(*entries, strict=True)
-        faiss, vectors = _faiss(), np.concatenate(rows, dtype=np.float32)
-        index = faiss.index_factory(vectors.shape[1], "SQ4fs", faiss.METRIC_INNER_PRODUCT)
-        index.train(vectors)  # only each dimension's range
-        index.add(vectors)
-        with atomic(path.with_suffix(".faiss")) as draft:
+        vectors = np.concatenate(rows, dtype=np.float32)
+        with _faiss() as faiss, atomic(path.with_suffix(".faiss")) as draft:
+            index = faiss.index_factory(vectors.shape[1], "SQ4fs", faiss.METRIC_INNER_PRODUCT)
+            index.train(vectors)  # only each dimension's range
+            index.add(vectors)
             draft.write_bytes(faiss.serialize_index(index).data)
         table = {
             "ids": np.array(ids),
@@ -80,7 +81,8 @@ class Shard:
         vector = np.array([part for part in parts if part is not None], np.float32).sum(axis=0, keepdims=True)
         count = ROWS_PER_VIDEO * depth
         while True:
-            [products], [rows] = index.search(vector, min(count, index.ntotal))
+            with _faiss():
+                [products], [rows] = index.search(vector, min(count, index.ntotal))
             if probe.picture is None:
                 products *= self.gains[rows] / usual_gain
             peaks = np.full(len(self.ids), -np.inf, np.float32)
@@ -92,9 +94,8 @@ class Shard:
 
     def _open(self) -> Any:
         """For each query anew, so that memory does not grow with the library."""
-        faiss = _faiss()
         try:
-            with self.path.with_suffix(".faiss").open("rb") as file:
+            with _faiss() as faiss, self.path.with_suffix(".faiss").open("rb") as file:
                 return faiss.read_index(faiss.PyCallbackIOReader(file.read))
         except (OSError, RuntimeError) as error:
             raise ShardError from error
@@ -109,8 +110,14 @@ def _rows(video: IndexedVideo) -> tuple[Floats, Floats]:
     return ((weights / gains[:, None])[:, None] @ video.features.vectors[cells])[:, 0], gains
 
 
-def _faiss() -> ModuleType:
+@contextmanager
+def _faiss() -> Iterator[ModuleType]:
+    """On one thread, since a shard is too small to share out. Torch may share that setting."""
     import faiss
 
-    faiss.omp_set_num_threads(1)  # a shard is too small to share out
-    return faiss
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield faiss
+    finally:
+        faiss.omp_set_num_threads(threads)
