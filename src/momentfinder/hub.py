@@ -72,20 +72,34 @@ def fetch_folder(name: str, patterns: Sequence[str] = MODEL_FILES, needs: Needs 
 
 
 def _download(name: str, patterns: list[str], needs: list[str]) -> Path:
-    from huggingface_hub import repo_info, snapshot_download
+    from huggingface_hub import snapshot_download
 
     with suppress(OSError, ValueError):
         folder = Path(snapshot_download(name, allow_patterns=patterns, local_files_only=True))
         if all(_holds(folder, pattern) for pattern in [*needs, *_shards(folder)]):
             return folder
     try:
-        repo_info(name)  # where the hub fails, `snapshot_download` would hand back that partial copy
-        folder = Path(snapshot_download(name, allow_patterns=patterns))
-        if WEIGHTS in needs and not _holds(folder, WEIGHTS) and (revision := _conversion_of(name)):
-            return Path(snapshot_download(name, allow_patterns=patterns, revision=revision))
-        return folder
+        found = _download_branch(name, patterns)
+        if WEIGHTS in needs and found and not _holds(found, WEIGHTS) and (revision := _conversion_of(name)):
+            found = _download_branch(name, patterns, revision)
     except Exception as error:  # the client's own, its HTTP library's, and the disk's
         raise MomentFinderError(download_failure(name, error)) from error
+    if not found:
+        raise MomentFinderError(f"Unknown model {name}: it has no file that matches {patterns[0]}.")
+    return found
+
+
+def _download_branch(name: str, patterns: list[str], revision: str | None = None) -> Path | None:
+    """File by file: `snapshot_download` asks for the newest commit, which a mirror may name but not hold."""
+    from huggingface_hub import hf_hub_download, list_repo_files
+
+    folder = None
+    # Weights last, so that a copy that was cut short is not taken for whole.
+    for file in sorted(list_repo_files(name, revision=revision), key=lambda file: fnmatch(file, WEIGHTS)):
+        if any(fnmatch(file, pattern) for pattern in patterns):
+            folder = Path(hf_hub_download(name, file, revision=revision)).parents[file.count("/")]
+            revision = folder.name  # the rest come from the same commit
+    return folder
 
 
 def _download_again(name: str, folder: Path, files: list[str]) -> None:

@@ -1,6 +1,7 @@
 """The real client against a stand-in for the hub, which needs no socket."""
 
 import hashlib
+import re
 import ssl
 from pathlib import Path
 
@@ -20,7 +21,7 @@ INDEX = b'{"weight_map": {"a": "two.safetensors"}}'
 class Hub:
     def __init__(self):
         self.commits = {MAIN: {"config.json": b"{}", "model.safetensors": b"weights"}}
-        self.fault, self.fails_at = None, ""
+        self.newest, self.fault, self.fails_at = MAIN, None, ""
 
     def __call__(self, request):
         path = request.url.path
@@ -28,7 +29,7 @@ class Hub:
             return self.fault()
         commit = CONVERTED if "refs/pr/7" in path or CONVERTED in path else MAIN
         if "/resolve/" in path:
-            content = self.commits[commit][path.partition(f"{commit}/")[2]]
+            content = self.commits[commit][re.split(f"/resolve/(?:main|refs/pr/7|{commit})/", path)[1]]
             return httpx2.Response(
                 200, content=content, headers={"X-Repo-Commit": commit, "ETag": tag(content)}
             )
@@ -41,7 +42,7 @@ class Hub:
             offer = {"num": 7, "title": "", "status": "open", "isPullRequest": True}
             offer |= {"createdAt": "2024-01-01T00:00:00.000Z", "repo": {"name": NAME, "type": "model"}}
             return answer(200, json={"count": 1, "start": 0, "discussions": [offer]})
-        return answer(200, json={"id": NAME, "sha": commit})
+        return answer(200, json={"id": NAME, "sha": self.newest})
 
 
 def tag(content):
@@ -126,6 +127,26 @@ def test_the_hub_is_asked_again_only_if_files_vanish(hub):
     assert fetch_folder(f"{NAME}:part") == folder
     (folder / "model.safetensors").unlink()
     with pytest.raises(MomentFinderError, match="cannot be reached"):
+        fetch_folder(f"{NAME}:part")
+
+
+def test_a_mirror_that_names_a_newer_commit_than_it_holds_gives_its_own(hub):
+    hub.newest = "c" * 40
+    hub.fault, hub.fails_at = lambda: answer(404), hub.newest
+    assert (fetch(NAME) / "model.safetensors").read_bytes() == b"weights"
+
+
+def test_a_download_that_was_cut_short_is_finished(hub):
+    hub.commits[MAIN]["vocab.json"] = b"[]"
+    hub.fault, hub.fails_at = lambda: answer(503), "vocab.json"
+    with pytest.raises(MomentFinderError, match="outage"):
+        fetch(NAME)
+    hub.fault = None
+    assert (fetch(NAME) / "vocab.json").exists()
+
+
+def test_a_subfolder_that_is_not_there_is_named(hub):
+    with pytest.raises(MomentFinderError, match=f"Unknown model {NAME}: .* matches part/"):
         fetch_folder(f"{NAME}:part")
 
 
