@@ -90,16 +90,16 @@ def _download(name: str, patterns: list[str], needs: list[str]) -> Path:
 
 
 def _download_branch(name: str, patterns: list[str], revision: str | None = None) -> Path | None:
-    """File by file: `snapshot_download` asks for the newest commit, which a mirror may name but not hold."""
-    from huggingface_hub import hf_hub_download, list_repo_files
+    """At the commit that a file comes from: a mirror may name a newer one, which it does not hold."""
+    import huggingface_hub as hub
 
-    folder = None
-    # Weights last, so that a copy that was cut short is not taken for whole.
-    for file in sorted(list_repo_files(name, revision=revision), key=lambda file: fnmatch(file, WEIGHTS)):
-        if any(fnmatch(file, pattern) for pattern in patterns):
-            folder = Path(hf_hub_download(name, file, revision=revision)).parents[file.count("/")]
-            revision = folder.name  # the rest come from the same commit
-    return folder
+    files = hub.list_repo_files(name, revision=revision)
+    if not (file := next((f for f in files if any(fnmatch(f, each) for each in patterns)), None)):
+        return None
+    commit = hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=revision)).commit_hash
+    folder = hub.snapshot_download(name, allow_patterns=patterns, revision=commit)
+    hub.hf_hub_download(name, file, revision=revision)  # records the branch's commit, for use offline
+    return Path(folder)
 
 
 def _download_again(name: str, folder: Path, files: list[str]) -> None:

@@ -145,6 +145,13 @@ def test_a_download_that_was_cut_short_is_finished(hub):
     assert (fetch(NAME) / "vocab.json").exists()
 
 
+def test_a_model_is_found_offline_when_our_own_cache_is_gone(hub, monkeypatch):
+    folder = fetch(NAME)
+    monkeypatch.setenv("MOMENTFINDER_CACHE", "another cache")
+    hub.fault = lambda: broken(ConnectionError())
+    assert fetch(NAME) == folder
+
+
 def test_a_subfolder_that_is_not_there_is_named(hub):
     with pytest.raises(MomentFinderError, match=f"Unknown model {NAME}: .* matches part/"):
         fetch_folder(f"{NAME}:part")
