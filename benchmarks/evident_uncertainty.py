@@ -87,14 +87,14 @@ def main():
     parser.add_argument("model", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--split", default="web_val", help="to report on")
-    parser.add_argument("--videos", type=int, default=36, help="to train on")
+    parser.add_argument("--videos", type=int, help="to train on, by default all")
     parser.add_argument("--every", type=int, default=5, help="train on one query in so many")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     options = parser.parse_args()
     spliced, out = options.data / "spliced", options.out
     folders = SourceFolders(spliced / "videos")
     labels = subset(spliced / "web_train.jsonl", out / "train.jsonl", options.videos, options.every)
-    queries = subset(spliced / f"{options.split}.jsonl", out / "queries.jsonl", every=2)
+    examples = read_annotations(spliced / f"{options.split}.jsonl")
     start = {
         "start_from": str(options.model),
         "frames": read_card(options.model).config["frames"],
@@ -103,7 +103,7 @@ def main():
     recipe = read_recipe("evident-head-frozen", start | SMALL_HEAD | parse_overrides(options.set))
     train(recipe, labels, spliced / "web_val.jsonl", folders, out / "model")
     grounder = load(str(out / "model"), overrides={"shortlist.use": "never"}).grounder
-    report(grounder, list(answers(grounder, read_annotations(queries), folders)))
+    report(grounder, list(answers(grounder, examples, folders)))
 
 
 if __name__ == "__main__":
