@@ -94,11 +94,12 @@ def test_didemo_shows_a_model_only_the_labelled_half_minute(cli, colours, tmp_pa
     assert (windows[0][:2], max(window[1] for window in windows)) == ([10, 15], 30)
 
 
-def test_two_processes_write_what_one_does(cli, labelled, tmp_path):
-    cli("predict", *labelled, "--out", tmp_path / "one.jsonl")
+def test_two_processes_write_what_one_does(labelled, tmp_path, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # on both sides, as sums round by their number of threads
+    program = ["-m", "tests.stand_in", "predict", *labelled, "--out"]
+    subprocess.run([sys.executable, *program, tmp_path / "one.jsonl"], check=True)
     launch = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
-    program = ["--nproc-per-node", "2", "-m", "tests.stand_in", "predict", *labelled]
-    subprocess.run([*launch, *program, "--out", tmp_path / "two.jsonl"], check=True)
+    subprocess.run([*launch, "--nproc-per-node", "2", *program, tmp_path / "two.jsonl"], check=True)
     assert rows_of(tmp_path / "two.jsonl") == rows_of(tmp_path / "one.jsonl")
 
 
