@@ -12,7 +12,7 @@ from torch.testing import assert_close
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.evident.training_batch import window_of
 from momentfinder.grounders.evident.visual import CLUSTERS, TOKENS, sample_frames
-from tests.stand_in import colour_video
+from tests.stand_in import colour_of, colour_video
 
 
 @pytest.fixture(autouse=True)
@@ -32,6 +32,13 @@ def test_frames_lie_at_rounded_linspace(samples, count, frames):
     assert visual.pictures.shape == (count, 16, 16, 3)
 
 
+def test_centred_frames_show_the_middles_of_equal_stretches_of_the_window(tmp_path):
+    video = colour_video(tmp_path / "a.mp4", ("red", 2), ("blue", 2), ("green", 3), fps=1)
+    visual = sample_frames(video, (1, 100), 4, 16, "centres")
+    assert (visual.times, visual.duration) == ([0.75, 2.25, 3.75, 5.25], 6)
+    assert [colour_of(picture) for picture in visual.pictures.numpy()] == ["red", "blue", "green", "green"]
+
+
 @pytest.mark.parametrize("dtype", ["fp32", "bf16"])
 def test_the_loss_is_the_same_uncached_cached_and_after_damage(tiny_evident, samples, cache, dtype):
     uncached = losses(tiny_evident(overrides={"dtype": dtype, "cache": "off"}), samples)
@@ -46,7 +53,15 @@ def test_the_loss_is_the_same_uncached_cached_and_after_damage(tiny_evident, sam
 
 
 @pytest.mark.parametrize(
-    "change", [{"frames": 6}, {"frame_size": 16}, {"slots": 3}, {"first_seconds": 2}, {"dtype": "bf16"}]
+    "change",
+    [
+        {"frames": 6},
+        {"frame_size": 16},
+        {"slots": 3},
+        {"first_seconds": 2},
+        {"dtype": "bf16"},
+        {"sampling": "centres"},
+    ],
 )
 def test_other_settings_do_not_read_the_entry(tiny_evident, samples, change):
     losses(tiny_evident(), samples[:1])

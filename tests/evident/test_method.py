@@ -50,6 +50,17 @@ def test_every_ablation_is_a_model_of_its_own_in_which_every_weight_learns(tiny_
     assert len(set(losses.values())) == len(losses)
 
 
+def test_the_scale_shrinks_what_the_adapter_adds_to_prompt_and_answer():
+    def added(scale, layout):
+        torch.manual_seed(0)
+        adapter = EntityBottleneck(12, AdapterConfig(bottleneck_dim=8, scale=scale), None)
+        torch.nn.init.normal_(adapter.up_proj.weight)
+        return adapter(torch.randn(1, 7, 12), layout)[0]
+
+    for layout in (Layout(torch.arange(1, 6).view(1, 1, 5), torch.zeros(1, 2, 7, dtype=torch.bool)), None):
+        assert_close(10 * added(0.1, layout), added(1, layout))
+
+
 def test_the_adapter_as_printed_is_equations_2_to_4():
     torch.manual_seed(0)
     adapter = EntityBottleneck(12, AdapterConfig(design="printed", bottleneck_dim=8, slots=3), None)

@@ -1,10 +1,12 @@
 import math
+from typing import get_args
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from momentfinder.grounders.evident.answers import read_answer
+from momentfinder.grounders.evident.config import TimeFormat
 from momentfinder.grounders.evident.decoding import Generated
 from momentfinder.grounders.evident.timestamps import Timestamps
 from momentfinder.grounders.evident.visual import VisualInput
@@ -65,7 +67,10 @@ def test_a_query_stays_text(tiny_evident, text):
     ]
 
 
-@given(st.sampled_from(["relative", "absolute"]), st.floats(2, 5000), st.floats(0, 0.98), st.floats(0.001, 1))
+FORMATS = st.sampled_from(get_args(TimeFormat))
+
+
+@given(FORMATS, st.floats(2, 5000), st.floats(0, 0.98), st.floats(0.001, 1))
 def test_a_written_window_is_read_back_to_within_a_tick(format, duration, start, length):
     timestamps = Timestamps(format, duration)
     window = start * duration, min(start + length, 1) * duration
@@ -73,7 +78,7 @@ def test_a_written_window_is_read_back_to_within_a_tick(format, duration, start,
     assert read == pytest.approx(window, abs=1.5 * timestamps.seconds(1) + 1e-9)
 
 
-@given(st.text("[],. -to0123456789e"), st.sampled_from(["relative", "absolute"]))
+@given(st.text("[],. -to0123456789e"), FORMATS)
 def test_whatever_is_read_lies_inside_the_video(answer, format):
     assert all(0 <= start < end <= 40 for start, end in Timestamps(format, 40).read(answer))
 

@@ -12,10 +12,12 @@ from torch.testing import assert_close
 from momentfinder.errors import MomentFinderError
 from momentfinder.grounders.evident.backbones import FAMILIES
 from momentfinder.grounders.evident.batch import collate
-from momentfinder.grounders.evident.montage import Clip, Frame, draw_montage
+from momentfinder.grounders.evident.montage import Clip, Frame, draw_montage, labelled_clips
 from momentfinder.grounders.evident.packing import SHARED, Packing, allow_packing, pack
 from momentfinder.grounders.evident.timestamps import Timestamps
 from momentfinder.moments import Query
+from momentfinder.training.recipe import read_recipe
+from tests.stand_in import colour_video
 
 BRIEF = {"prompt": "brief", "answers": "frames"}
 
@@ -104,6 +106,24 @@ def test_an_answer_in_frames_is_read_as_the_time_that_they_stand_for(window, wri
     assert timestamps.write([window]) == written
     assert list(timestamps.read(written)) == [read]
     assert not timestamps.read("[[75, 25]]")
+
+
+def test_the_first_digit_names_a_frame_of_evident_small():
+    config = read_recipe("evident-small").model
+    times = (np.arange(config.frames) + 0.5) * 43 / config.frames
+    timestamps = Timestamps.of(config, times, 43)
+    assert [timestamps.label(time)[0] for time in times] == list("0123456789")
+    assert timestamps.write([(0, 8)]) == "[[05, 15]]"
+    assert list(timestamps.read("[[05, 15]]")) == [pytest.approx((0, 8.6))]
+
+
+@pytest.mark.parametrize(("sampling", "first", "last"), [("ends", 0, 4), ("centres", 0.5, 3.5)])
+def test_a_clip_holds_the_frames_between_too(tiny_evident, samples, tmp_path, sampling, first, last):
+    whole = replace(
+        samples[0], source=colour_video(tmp_path / "a.mp4", ("red", 4), fps=30), windows=((0, 5),)
+    )
+    (clip,) = labelled_clips([whole], tiny_evident(overrides={"sampling": sampling}))
+    assert [frame.time for frame in clip.frames] == pytest.approx(np.linspace(first, last, 7), abs=0.1)
 
 
 def test_a_warm_up_with_nothing_to_train_or_to_train_on_says_how_to_skip_it(tiny_evident, samples):

@@ -46,8 +46,10 @@ class EvidentProbe(Probe):
 
     def pictures(self, video: VideoSource) -> Pixels:
         """The frames that the model sees, small enough to draw."""
-        whole, count = self.grounder.processor.whole, self.grounder.config.frames
-        pictures = sample_frames(video_file(video), whole, count, PICTURE_SIDE).pictures
+        whole, config = self.grounder.processor.whole, self.grounder.config
+        pictures = sample_frames(
+            video_file(video), whole, config.frames, PICTURE_SIDE, config.sampling
+        ).pictures
         assert pictures is not None
         return pictures.numpy()
 

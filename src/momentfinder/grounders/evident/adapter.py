@@ -42,6 +42,7 @@ class EntityBottleneck(nn.Module):
         super().__init__()
         narrow, as_printed = config.bottleneck_dim, config.design == "printed"
         self.gate_features = gate.features if gate else None
+        self.scale = config.scale
         self.down_proj = nn.Linear(width, narrow)
         self.norm = nn.Identity() if as_printed else nn.LayerNorm(narrow)
         self.slot_attn: SlotAttention | None = None
@@ -61,13 +62,13 @@ class EntityBottleneck(nn.Module):
         """Eq. 4's added term for [B, L, D]. Generated tokens have no layout and take the text path."""
         tokens = self.norm(self.down_proj(hidden).float())
         if layout is None:
-            return self.up_proj(tokens), Trace()
+            return self.scale * self.up_proj(tokens), Trace()
         frames = layout.frames_of(tokens)
         rebuilt, attention = self.reconstruct(frames)
         trace = Trace(attention, self._entity_scores(hidden, tokens, frames, rebuilt, layout))
         if (gate := trace.gate) is not None:
             rebuilt = rebuilt * gate[..., None, None]
-        return self.up_proj(layout.with_frames(tokens, rebuilt)), trace
+        return self.scale * self.up_proj(layout.with_frames(tokens, rebuilt)), trace
 
     def reconstruct(self, frames: Tensor) -> tuple[Tensor, Tensor | None]:
         """Every token of [B, T, N, d] as a mix of its frame's slots, and Â. Frames fold into the batch."""

@@ -12,7 +12,8 @@ from momentfinder.settings import KEEPS_CALIBRATION, Settings
 
 PAPER_BACKBONE = "Qwen/Qwen2.5-VL-7B-Instruct"
 
-TimeFormat = Literal["relative", "absolute"]
+TimeFormat = Literal["relative", "padded", "absolute"]
+Sampling = Literal["ends", "centres"]
 
 
 def _layer_numbers(value: Any) -> Any:
@@ -32,6 +33,7 @@ class AdapterConfig(Settings):
     design: Literal["released", "printed", "self_attention", "after_vision", "off"] = "released"
     layers: Layers = tuple(range(11))
     bottleneck_dim: PositiveInt = 896
+    scale: PositiveFloat = 1.0  # of its output; a small one lets the slots learn faster than they disturb
     slots: int = Field(default=4, ge=2, le=64)
     iterations: PositiveInt = 3
     heads: PositiveInt = 1
@@ -95,6 +97,7 @@ class EvidentConfig(Settings):
     start_from: str | None = None  # an EVIDENT model to go on training
     lora_from: str | None = None  # a warmed-up model, of which only the LoRA weights are taken
     frames: int = Field(default=20, ge=2, le=1024)
+    sampling: Sampling = "ends"  # from the first frame to the last, or in the middle of equal stretches
     frame_size: PositiveInt | None = Field(default=None, le=2048)  # pixels a side, or the backbone's own
     first_seconds: float | None = Field(default=None, gt=0)  # see only a video's beginning, as DiDeMo does
     timestamps: TimeFormat = "relative"

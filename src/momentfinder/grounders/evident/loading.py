@@ -22,7 +22,7 @@ from momentfinder.hub import fetch_folder
 from momentfinder.settings import RunOptions
 
 # What a model that goes on training keeps from its checkpoint. The rest is the recipe's.
-PROMPT_SETTINGS = {"frame_size", "timestamps", "prompt", "answers", "pad_duration", "concepts"}
+PROMPT_SETTINGS = {"sampling", "frame_size", "timestamps", "prompt", "answers", "pad_duration", "concepts"}
 INHERITED = {"backbone", "adapter", "gate", "lora", "shortlist", "repetition_penalty", *PROMPT_SETTINGS}
 UNTUNED = {"adapter.design": "off", "lora.rank": 0, "timestamps": "absolute", "max_answer_tokens": 48}
 

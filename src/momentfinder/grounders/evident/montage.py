@@ -16,7 +16,7 @@ from momentfinder.grounders.trainable import Sample
 from momentfinder.moments import Query, Span
 from momentfinder.progress import progress
 
-LENGTH_ODDS = (0.45, 0.45, 0.1)  # of a clip's getting one, two or three frames
+LENGTH_ODDS = (0.25, 0.5, 0.25)  # of a clip's getting one, two or three frames
 SAME_VIDEO_ODDS = 0.5  # of clips' coming from the first one's video, which makes them hard to tell apart
 CANDIDATES = 64
 
@@ -90,7 +90,8 @@ def draw_montage(clips: Sequence[Clip], length: int, chance: np.random.Generator
 def _encoded_frames(video: Path, window: Span, processor: VisualProcessor) -> tuple[VisualInput, list[Frame]]:
     seen = processor.read(video, window)
     times = [seen.start + time for time in seen.times]
-    between = ((times[0] + times[1]) / 2, (times[-2] + times[-1]) / 2)
+    halfway = ((times[0] + times[1]) / 2, (times[-2] + times[-1]) / 2)
+    between = (times[0], times[-1]) if processor.config.sampling == "centres" else halfway
     reads = {window: seen}
     if between[0] < between[1]:
         reads[between] = processor.read(video, between, frames=len(times) - 1)

@@ -16,7 +16,7 @@ _IN_WORDS = re.compile(rf"{_NUMBER}\s*(?:s|seconds)?\s*(?:-|to)\s*{_NUMBER}")  #
 
 @dataclass(frozen=True)
 class Timestamps:
-    """Whole seconds (`absolute`), or hundredths of the duration (`relative`)."""
+    """Whole seconds (`absolute`), or hundredths of the duration: `relative` as 5, `padded` as 05."""
 
     format: TimeFormat
     duration: float
@@ -27,20 +27,18 @@ class Timestamps:
         return cls(config.timestamps, duration, sorted(set(times)) if config.answers == "frames" else ())
 
     def tick(self, seconds: float) -> int:
-        return round(100 * seconds / self.duration if self.format == "relative" else seconds)
+        return round(seconds if self.format == "absolute" else 100 * seconds / self.duration)
 
     def seconds(self, tick: float) -> float:
-        return min(tick * self.duration / 100 if self.format == "relative" else tick, self.duration)
+        return min(tick if self.format == "absolute" else tick * self.duration / 100, self.duration)
 
     def label(self, seconds: float) -> str:
-        return f"{self.tick(seconds)}" + ("" if self.format == "relative" else " seconds")
+        return self._digits(self.tick(seconds)) + (" seconds" if self.format == "absolute" else "")
 
     def write(self, windows: Sequence[Span]) -> str:
         """The answer to learn: `[[56, 76], [96, 150]]`. No window is rounded away to nothing."""
-        if self.frames:
-            return str([[self.tick(time) for time in self._outer_frames(window)] for window in windows])
-        ticks = [(self.tick(start), self.tick(end)) for start, end in windows]
-        return str([[a, b] if a < b else [max(a - 1, 0), max(a, 1)] for a, b in ticks])
+        pairs = (f"[{self._digits(start)}, {self._digits(end)}]" for start, end in map(self._ticks, windows))
+        return f"[{', '.join(pairs)}]"
 
     def read(self, answer: str) -> dict[Span, int]:
         """The answer's windows in order, each with where its text ends. Empty if it is unreadable."""
@@ -52,6 +50,13 @@ class Timestamps:
             if start < end:
                 windows.setdefault((start, end), pair.end())
         return windows
+
+    def _digits(self, tick: int) -> str:
+        return f"{tick:02}" if self.format == "padded" else str(tick)
+
+    def _ticks(self, window: Span) -> tuple[int, int]:
+        start, end = map(self.tick, self._outer_frames(window) if self.frames else window)
+        return (start, end) if self.frames or start < end else (max(start - 1, 0), max(start, 1))
 
     def _outer_frames(self, window: Span) -> Span:
         """A window that lies between two frames gets the nearer."""

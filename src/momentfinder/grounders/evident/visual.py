@@ -16,7 +16,7 @@ from momentfinder.cache import content_key, entry_path, key_of, load_entry, requ
 from momentfinder.errors import MomentFinderError, VideoError
 from momentfinder.files import cache_folder
 from momentfinder.grounders.evident.backbones import Backbone
-from momentfinder.grounders.evident.config import EvidentConfig
+from momentfinder.grounders.evident.config import EvidentConfig, Sampling
 from momentfinder.grounders.evident.teacher import Teacher
 from momentfinder.moments import Span, clock
 from momentfinder.progress import note
@@ -38,18 +38,24 @@ class VisualInput(NamedTuple):
     labels: Tensor | None = None  # [T, N], the teacher's clusters
 
 
-def sample_frames(path: Path, window: Span, count: int, side: int) -> VisualInput:
-    """`count` frames evenly from the window's first to its last, squashed to a square."""
+def sample_frames(
+    path: Path, window: Span, count: int, side: int, sampling: Sampling = "ends"
+) -> VisualInput:
+    """`count` frames spread evenly over the window, squashed to a square."""
     video, (start, end) = Video(path), window
     frames = takewhile(lambda frame: frame.time < end, video.frames(start))
     shown = [(frame.time, frame.end) for frame in frames]
     if not shown or shown[-1][1] <= start:
         raise VideoError(f"{path} has no frame from {clock(start)} on.")
     last = shown[-1][1]
-    times = [shown[index][0] for index in np.linspace(0, len(shown) - 1, count).round().astype(int)]
+    duration = min(last, end) - start
+    if sampling == "centres":
+        times = [start + (place + 0.5) * duration / count for place in range(count)]
+    else:
+        times = [shown[index][0] for index in np.linspace(0, len(shown) - 1, count).round().astype(int)]
     return VisualInput(
         start=start,
-        duration=min(last, end) - start,
+        duration=duration,
         times=[max(time - start, 0.0) for time in times],
         warnings=video.warnings(last) if last < end else [],
         pictures=torch.from_numpy(video.pictures_at(times, (side, side))),
@@ -83,7 +89,7 @@ class VisualProcessor:
             warnings = Video(path).warnings(window[0] + duration) if tokens["ends_early"] else []
             visual = VisualInput(window[0], duration, tokens["times"].tolist(), warnings)
         else:
-            visual = sample_frames(path, window, frames or self.config.frames, self.backbone.frame_size)
+            visual = sample_frames(path, window, *self._framing(frames))
             if use_cache and key != self._key(path, window, frames):
                 raise changed_while_read(path)
         vision = torch.from_numpy(tokens["bytes"]).view(self.backbone.dtype) if tokens else None
@@ -131,8 +137,11 @@ class VisualProcessor:
         if missing:
             note(f"{size}. --set cache=off computes them at every step instead.")
 
+    def _framing(self, frames: int | None) -> tuple[int, int, Sampling]:
+        return frames or self.config.frames, self.backbone.frame_size, self.config.sampling
+
     def _key(self, path: Path, window: Span, frames: int | None = None) -> str:
-        return key_of(content_key(path), window, frames or self.config.frames, self.backbone.frame_size)
+        return key_of(content_key(path), window, *self._framing(frames))
 
     def _entry(self, kind: str, key: str) -> Path:
         return entry_path(kind, key_of(key, self._makers[kind], str(self.backbone.dtype)))

@@ -26,7 +26,7 @@ WARM_UP_STAGES = ("glancing", "pointing", "practising")  # on videos of a few fr
 GLANCE_FRAMES = (2, 3, 4)
 TAUGHT_DEPTH = (0.4, 0.93)  # the layers whose attention is taught: 12 to 27 of 30
 KEPT_TOKENS = (1 / 3, 1 / 2, 1 / 2, 1)  # shares of a frame: cheaper, and harder to learn by heart
-CONCEPT_ODDS = 0.3  # of a prompt's having the gate's lines, so that the model can go on with or without
+CONCEPT_ODDS = 0.5  # of a prompt's having the gate's lines, so that the model can go on with or without
 READER_WEIGHTS = (1.0, 0.5, 0.5)  # the query's tokens, and those that write the start and the end
 
 
