@@ -136,15 +136,16 @@ def main(
     data: Annotated[Path, Argument(help="The folder that holds spliced/ and the samples.")],
     out: Annotated[Path, Option()],
     models: Annotated[list[str], Option("--model", help="Repeat it to choose several.")] = MODELS,
-    sets: Annotated[list[str], Option("--on", help="Likewise.")] = SETS,
+    sets: Annotated[list[str], Option("--on", help="Likewise. Tune on web_val.")] = SETS,
     steps: Annotated[int | None, Option(help="After the warm-up. By default evident-small's.")] = None,
     queries: Annotated[int, Option(min=1, help="Scored on each set. A later run may raise it.")] = 50,
     train_videos: Annotated[int | None, Option(min=1, help="Train on only the first so many.")] = None,
     device: options.Device = "auto",
     assignments: options.Assignments = None,
 ):
-    if unknown := {*models, *sets} - {*MODELS, *SETS}:
-        raise MomentFinderError(f"{min(unknown)} is none of: {', '.join([*MODELS, *SETS])}.")
+    known = [*MODELS, *SETS, "web_val"]
+    if unknown := {*models, *sets} - {*known}:
+        raise MomentFinderError(f"{min(unknown)} is none of: {', '.join(known)}.")
     changes = options.overrides(assignments)
     recipe = read_recipe("evident-small", changes)  # a mistyped setting must not claim the folder
     steps = steps or recipe.stages["grounding"].max_steps
