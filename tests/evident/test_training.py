@@ -20,11 +20,13 @@ from benchmarks.evident_tables import flags
 from benchmarks.random_backbones import save_backbone, tiny_config
 from momentfinder.datasets import read_annotations
 from momentfinder.grounders.evident.prompt import INSTRUCTION
+from momentfinder.grounders.evident.warm_up import WARM_UP_STAGES
 from momentfinder.metrics import blind_ious
 from momentfinder.training.log import read_log
 from momentfinder.training.processes import Root, evaluating
 from momentfinder.video.writer import write_video
 from tests.evident.conftest import gradients
+from tests.launching import TWO_PROCESSES
 
 COLOURS = {"red": (220, 40, 40), "green": (40, 200, 60), "blue": (50, 80, 230)}
 
@@ -131,6 +133,18 @@ def test_the_warm_up_alone_teaches_pointing_and_variants_can_share_it(cli, comma
     assert_close([lora[name] for name in shared], [warm[name] for name in shared])
 
 
+@pytest.mark.parametrize(("stage", "lora", "adapters"), [("glancing", 1e-2, 0), ("grounding", 1e-3, 1e-2)])
+def test_lora_slows_to_its_pace_after_the_warm_up(cli, command, tmp_path, stage, lora, adapters):
+    # These weights start at zero, and Adam's first step is as long as the rate.
+    plan = {f"{name}.epochs": int(name == stage) for name in (*WARM_UP_STAGES, "grounding")}
+    plan |= {"max_steps": 1, "schedule": "constant", "warmup": 0, "learning_rate": 1e-2, "val_queries": 1}
+    succeed(cli, *command(tmp_path / "model", plan | {"lora.pace": 0.1}, "evident-small"))
+    weights = load_file(tmp_path / "model/weights.safetensors")
+    for part, rate in {".lora_B": lora, "eb_adapter.up_proj": adapters}.items():
+        moved = max(weights[name].abs().max().item() for name in weights if part in name)
+        assert moved == pytest.approx(rate, rel=0.01)
+
+
 def test_a_run_begun_before_the_warm_up_existed_keeps_its_recipe(cli, command, tmp_path):
     succeed(cli, *command(tmp_path / "model", {"max_steps": 1}))
     again = succeed(cli, *command(tmp_path / "model", {"max_steps": 1}, "evident-small"))
@@ -142,18 +156,15 @@ def test_two_processes_train_what_one_does(cli, command, tmp_path):
     plan = {"max_steps": 3, "batch_size": 4, "head.mode": "joint", "objective": "nll", "checkpointing": True}
     plan |= {"val_queries": 3, "log_every": 1, "workers": 1, "samples_a_step": 4}
     succeed(cli, *command(tmp_path / "one", plan | {"cache": "off"}, "evident-small"))
-    launcher = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--standalone",
-        "--local-addr=127.0.0.1",
-        "--nproc-per-node=2",
-        "-m",
-        "momentfinder",
-    ]
     finished = subprocess.run(
-        [*launcher, *command(tmp_path / "two", plan, "evident-small"), "--device", "cpu"],
+        [
+            *TWO_PROCESSES,
+            "-m",
+            "momentfinder",
+            *command(tmp_path / "two", plan, "evident-small"),
+            "--device",
+            "cpu",
+        ],
         capture_output=True,
         text=True,
     )

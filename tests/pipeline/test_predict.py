@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from momentfinder.pipeline.model import Model
+from tests.launching import TWO_PROCESSES
 from tests.stand_in import colour_video
 
 
@@ -98,8 +99,7 @@ def test_two_processes_write_what_one_does(labelled, tmp_path, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")  # on both sides, as sums round by their number of threads
     program = ["-m", "tests.stand_in", "predict", *labelled, "--out"]
     subprocess.run([sys.executable, *program, tmp_path / "one.jsonl"], check=True)
-    launch = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
-    subprocess.run([*launch, "--nproc-per-node", "2", *program, tmp_path / "two.jsonl"], check=True)
+    subprocess.run([*TWO_PROCESSES, *program, tmp_path / "two.jsonl"], check=True)
     assert rows_of(tmp_path / "two.jsonl") == rows_of(tmp_path / "one.jsonl")
 
 

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 
 import pytest
 import torch
@@ -11,6 +10,7 @@ from safetensors.torch import load_file
 from momentfinder.errors import MomentFinderError
 from momentfinder.training import trainer
 from momentfinder.training.log import read_log
+from tests.launching import TWO_PROCESSES
 
 # No chance, and no loss that couples samples. Batches of 17 and 1 leave a process with nothing to do.
 UNCOUPLED = {
@@ -23,9 +23,8 @@ UNCOUPLED = {
 
 def launch(toy, folder, changes, **environment):
     command = toy.command(folder / "run", *(f"{key}={value}" for key, value in changes.items()))
-    torchrun = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--standalone", "--local-addr=127.0.0.1"]
     done = subprocess.run(
-        [sys.executable, *torchrun, "-m", "tests.training.worker", *map(str, command)],
+        [*TWO_PROCESSES, "-m", "tests.training.worker", *map(str, command)],
         env=os.environ | {"ENDINGS": str(folder), "OMP_NUM_THREADS": "1", **environment},
         capture_output=True,
         text=True,

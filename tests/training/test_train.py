@@ -192,6 +192,7 @@ def test_every_missing_video_is_named(toy, tmp_path, cli):
 
 def test_norms_and_biases_can_be_spared_weight_decay():
     model = torch.nn.Sequential(torch.nn.Linear(2, 2), torch.nn.LayerNorm(2))
+    model.pace = lambda name: 1
     for decays in (True, False):
         before = [parameter.detach().clone() for parameter in model.parameters()]
         for parameter in model.parameters():

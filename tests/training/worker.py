@@ -18,7 +18,7 @@ def sharded(machine, grounder, settings):
     mesh, root = init_device_mesh("cpu", (machine.accelerator.num_processes,)), Root(grounder)
     for unit in (grounder.network.moments, root):
         fully_shard(unit, mesh=mesh)
-    return root, adamw(root, settings, fused=False)
+    return root, adamw(grounder, settings, fused=False)
 
 
 def run_and_save(self, run=trainer.Trainer.run):

@@ -72,6 +72,10 @@ class Trainable(nn.Module, ABC):
     def begin(self, stage: str) -> None:
         """Choose this stage's losses, and freeze every parameter that they do not reach."""
 
+    def pace(self, parameter: str) -> float:
+        """The share of this stage's learning rate that a parameter gets."""
+        return 1.0
+
     @abstractmethod
     def collate(self, samples: Sequence[Sample], draws: Sequence[np.random.Generator]) -> Any:
         """A batch on the CPU, perhaps in a worker process. Each sample has its own source of chance.

@@ -76,13 +76,13 @@ class Root(nn.Module):
         return losses
 
 
-def adamw(module: nn.Module, settings: TrainingSettings, fused: bool) -> torch.optim.AdamW:
-    groups: dict[float, list[nn.Parameter]] = {}
-    for parameter in module.parameters():
+def adamw(grounder: Trainable, settings: TrainingSettings, fused: bool) -> torch.optim.AdamW:
+    groups: dict[tuple[float, float], list[nn.Parameter]] = {}
+    for name, parameter in grounder.named_parameters():
         if parameter.requires_grad:
             decays = settings.decay_norms_and_biases or parameter.ndim > 1
-            groups.setdefault(settings.weight_decay * decays, []).append(parameter)
-    listed = [{"params": parameters, "weight_decay": decay} for decay, parameters in groups.items()]
+            groups.setdefault((settings.weight_decay * decays, grounder.pace(name)), []).append(parameter)
+    listed = [{"params": own, "weight_decay": decay, "pace": pace} for (decay, pace), own in groups.items()]
     return torch.optim.AdamW(listed, betas=settings.betas, fused=fused)
 
 

@@ -126,7 +126,7 @@ class Trainer:
         if not math.isfinite(values["loss"]) or not (self.scaler.is_enabled() or math.isfinite(norm)):
             raise self._diverged()
         for group in self.optimiser.param_groups:
-            group["lr"] = rate
+            group["lr"] = rate * group["pace"]
         self.scaler.step(self.optimiser)
         self.scaler.update()
         self.optimiser.zero_grad()

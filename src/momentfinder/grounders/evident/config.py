@@ -64,6 +64,7 @@ class LoraConfig(Settings):
     alpha: float = Field(default=64, gt=0)
     dropout: float = Field(default=0.05, ge=0, lt=1)
     projections: Literal["all", "attention"] = "all"
+    pace: PositiveFloat = 1.0  # its share of the learning rate after the warm-up
 
 
 class WarmUpConfig(Settings):

@@ -71,6 +71,9 @@ class TrainingModule(EvidentGrounder, Trainable):
         for name, parameter in self.named_parameters():
             parameter.requires_grad_(name in self.trainable and (not self.warm_up or ".lora_" in name))
 
+    def pace(self, parameter: str) -> float:
+        return self.config.lora.pace if ".lora_" in parameter and not self.warm_up else 1.0
+
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
         self.model.train(mode and not self.frozen)
