@@ -60,6 +60,10 @@ def inject(decoder: Any, config: EvidentConfig) -> None:
         decoder.layers[number] = AdaptedLayer(number, decoder.layers[number], adapter, config.checkpointing)
 
 
+def is_lora(parameter: str) -> bool:
+    return ".lora_" in parameter
+
+
 def _add_lora(decoder: Any, layers: list[int], config: LoraConfig) -> None:
     if not config.rank or not layers:
         return
@@ -69,5 +73,5 @@ def _add_lora(decoder: Any, layers: list[int], config: LoraConfig) -> None:
     options = {"r": config.rank, "lora_alpha": config.alpha, "lora_dropout": config.dropout}
     peft.inject_adapter_in_model(peft.LoraConfig(target_modules=targets, **options), decoder)  # type: ignore[arg-type]
     for name, parameter in decoder.named_parameters():
-        if ".lora_" in name:
+        if is_lora(name):
             parameter.data = parameter.data.float()

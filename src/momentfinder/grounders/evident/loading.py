@@ -14,6 +14,7 @@ from momentfinder.grounders.evident import convert
 from momentfinder.grounders.evident.backbones import check_backbone
 from momentfinder.grounders.evident.config import EvidentConfig
 from momentfinder.grounders.evident.grounder import EvidentGrounder
+from momentfinder.grounders.evident.injection import is_lora
 from momentfinder.grounders.evident.reranker import WindowReranker
 from momentfinder.grounders.evident.training_module import TrainingModule
 from momentfinder.grounders.folder import CARD_FILE, model_folder, read_card, read_config
@@ -72,7 +73,7 @@ def _with_lora(module: TrainingModule, name: str | None) -> TrainingModule:
     """Layers that have LoRA only here start as the backbone's, so that variants can share one warm-up."""
     if name is not None:
         folder = fetch_folder(name)
-        lora = {key: tensor for key, tensor in _read_weights(folder).items() if ".lora_" in key}
+        lora = {key: tensor for key, tensor in _read_weights(folder).items() if is_lora(key)}
         load_weights(module, lora, set(), folder)
     return module
 

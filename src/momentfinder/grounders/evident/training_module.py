@@ -19,6 +19,7 @@ from momentfinder.grounders.evident.adapter import Trace
 from momentfinder.grounders.evident.config import EvidentConfig
 from momentfinder.grounders.evident.grounder import EvidentGrounder
 from momentfinder.grounders.evident.head import HeadInput, head_inputs
+from momentfinder.grounders.evident.injection import is_lora
 from momentfinder.grounders.evident.training_batch import (
     TrainingBatch,
     training_batch,
@@ -69,10 +70,10 @@ class TrainingModule(EvidentGrounder, Trainable):
     def begin(self, stage: str) -> None:
         self.warm_up = WarmUp(self, self.samples, stage) if stage in WARM_UP_STAGES else None
         for name, parameter in self.named_parameters():
-            parameter.requires_grad_(name in self.trainable and (not self.warm_up or ".lora_" in name))
+            parameter.requires_grad_(name in self.trainable and (not self.warm_up or is_lora(name)))
 
     def pace(self, parameter: str) -> float:
-        return self.config.lora.pace if ".lora_" in parameter and not self.warm_up else 1.0
+        return self.config.lora.pace if is_lora(parameter) and not self.warm_up else 1.0
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
