@@ -1,5 +1,6 @@
 """`momentfinder` as one of several processes, each of which saves the weights that it ends with."""
 
+import faulthandler
 import os
 import sys
 from pathlib import Path
@@ -29,6 +30,7 @@ def run_and_save(self, run=trainer.Trainer.run):
 
 
 if __name__ == "__main__":
+    faulthandler.enable()  # of a crash, torchrun reports only the signal
     trainer.Trainer.run = run_and_save
     if os.environ.get("SHARD"):
         trainer.distribute = sharded
