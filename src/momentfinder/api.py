@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Unpack, overload
 
+from momentfinder.base.conditions import ConditionKeywords, Conditions
 from momentfinder.base.moments import SURE_PRESENCE, Answer, Query, Sentences, sentences_in
 from momentfinder.library.library import Library
 from momentfinder.models import loading
@@ -57,12 +58,13 @@ def find(
     handles: float = 0.0,
     device: str = "auto",
     settings: Mapping[str, Any] | None = None,
+    **conditions: Unpack[ConditionKeywords],
 ) -> Answer | list[Answer]:
     """When `query` happens in `video`. A list of queries gets a list of answers.
 
     For many videos, `load` a model once and call its `find`.
     """
-    path, sentences = Path(video).expanduser(), sentences_in(query)
+    path, sentences, stated = Path(video).expanduser(), sentences_in(query), Conditions.of(**conditions)
     like or [Query(each, at_least=at_least) for each in sentences], Video(path)  # refuses early
     if export:
         from momentfinder.export.formats import check_export
@@ -70,7 +72,7 @@ def find(
         check_export(Path(export).expanduser(), Library().inputs(path, like), handles)
     whisper = Whisper.asked(speech)
     loaded = load(model, device=device, settings=settings)
-    asked = loaded.queries(sentences, like, every, careful, at_least)
+    asked = loaded.queries(sentences, like, every, careful, at_least, stated)
     answers = Library(device=device).answers(loaded, path, asked, top, untaught, whisper)
     if export:
         from momentfinder.export.formats import export_answers

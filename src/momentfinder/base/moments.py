@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from momentfinder.base.conditions import NO_CONDITIONS, Conditions
 from momentfinder.base.errors import MomentFinderError
 
 Span = tuple[float, float]
@@ -35,6 +36,7 @@ class Query:
     every: bool = False  # all occurrences are wanted, in time order, and no guesses
     careful: bool = False  # a multimodal LLM looks again at the best moments
     at_least: float = SURE_PRESENCE  # the presence that the verdict "found" needs
+    conditions: Conditions = NO_CONDITIONS
 
     def __post_init__(self) -> None:
         if not self.text.strip() and not self.like:

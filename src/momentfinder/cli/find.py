@@ -6,10 +6,13 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from momentfinder.base.conditions import ConditionKeywords, Conditions
 from momentfinder.base.progress import note, warn
 from momentfinder.cli import options
+from momentfinder.cli.conditions import takes_conditions
 
 
+@takes_conditions
 def find(
     video: Annotated[Path, Argument(help="A local video file.", readable=False)],
     queries: Annotated[
@@ -20,6 +23,8 @@ def find(
     every: options.Every = False,
     careful: options.Careful = False,
     at_least: options.AtLeast = 0.7,
+    *,
+    conditions: ConditionKeywords,
     like: options.Like = None,
     untaught: options.Untaught = False,
     speech: options.Speech = False,
@@ -43,6 +48,7 @@ def find(
     from momentfinder.speech.whisper import Whisper
     from momentfinder.video.reader import Video
 
+    stated = Conditions.of(**conditions)
     if not like:
         [Query(each, at_least=at_least) for each in queries or [""]]
     Video(video)  # refuses a bad file before a model loads
@@ -58,7 +64,7 @@ def find(
     listener = Whisper.asked(whisper or speech)
 
     loaded = load(model, device, options.overrides(assignments, exact))
-    asked = loaded.queries(queries or [""], like or None, every, careful, at_least)
+    asked = loaded.queries(queries or [""], like or None, every, careful, at_least, stated)
     answers = Library(device=device).answers(loaded, video, asked, top, untaught, listener)
     for warning in dict.fromkeys(warning for answer in answers for warning in answer.warnings):
         warn(warning)

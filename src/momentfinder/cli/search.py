@@ -5,17 +5,22 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from momentfinder.base.conditions import ConditionKeywords
 from momentfinder.base.errors import VideoError
 from momentfinder.base.progress import note, warn
 from momentfinder.cli import options
+from momentfinder.cli.conditions import takes_conditions
 
 
+@takes_conditions
 def search(
     query: Annotated[str, Argument(help="A sentence, in quotes.")] = "",
     top: Annotated[int, Option(min=1, help="The most moments to list.")] = 10,
     every: options.Every = False,
     careful: options.Careful = False,
     at_least: options.AtLeast = 0.7,
+    *,
+    conditions: ConditionKeywords,
     like: options.Like = None,
     untaught: options.Untaught = False,
     within: options.Within = None,
@@ -53,6 +58,7 @@ def search(
         every=every,
         careful=careful,
         at_least=at_least,
+        **conditions,
     )
     for warning in results.warnings:
         warn(warning)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack, overload
 
+from momentfinder.base.conditions import ConditionKeywords, Conditions
 from momentfinder.base.files import absolute
 from momentfinder.base.moments import SURE_PRESENCE, Answer, Floats, Query, Relevance, Sentences, Span
 from momentfinder.library.backup import back_up
@@ -100,14 +101,15 @@ class Library:
         every: bool = False,
         careful: bool = False,
         at_least: float = SURE_PRESENCE,
+        **conditions: Unpack[ConditionKeywords],
     ) -> Results | list[Results]:
         """The best moments of all videos, corrected by the query's marks unless `untaught`.
 
         A list of queries gets a list of results. A trained `model` places the moments' boundaries again.
         """
-        scope = Scope(within, since, until)
+        scope, stated = Scope(within, since, until), Conditions.of(**conditions)
         return self._searcher.search(
-            query, scope, top, model, like, untaught, every, careful, at_least, export, handles
+            query, scope, top, model, like, untaught, every, careful, at_least, export, handles, stated
         )
 
     def teach(
@@ -164,9 +166,15 @@ class Library:
         return self._store.locate(video_id)
 
     def relevance(
-        self, video_id: str, query: str, *, like: Like | None = None, untaught: bool = False
+        self,
+        video_id: str,
+        query: str,
+        *,
+        like: Like | None = None,
+        untaught: bool = False,
+        **conditions: Unpack[ConditionKeywords],
     ) -> Relevance | None:
-        return self._searcher.relevance(video_id, query, like, untaught)
+        return self._searcher.relevance(video_id, query, like, untaught, Conditions.of(**conditions))
 
     def frames(self, video_id: str, span: Span) -> Floats | None:
         """The vectors of a stretch of an indexed video, which `like` takes."""

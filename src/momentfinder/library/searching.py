@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypedDict
 
 import numpy as np
 
 from momentfinder.base.cache import content_key
+from momentfinder.base.conditions import NO_CONDITIONS, ConditionKeywords, Conditions
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.moments import (
     SURE_PRESENCE,
@@ -49,7 +49,7 @@ QUESTION_POOL = 30
 MOST_INSTRUCTIVE = 0.3  # the chance of being right at which a moment's mark teaches most
 
 
-class SearchOptions(TypedDict, total=False):
+class SearchOptions(ConditionKeywords, total=False):
     top: int
     model: Model | None
     like: Like | None
@@ -82,6 +82,7 @@ class Searcher:
         at_least: float = SURE_PRESENCE,
         export: str | os.PathLike[str] | None = None,
         handles: float = 0.0,
+        conditions: Conditions = NO_CONDITIONS,
     ) -> Results | list[Results]:
         sentences, inputs = sentences_in(query), Inputs(self._store.path.parent, like=like)
         require_top(top)
@@ -93,8 +94,11 @@ class Searcher:
         if not (held := self._store.durations()):
             raise MomentFinderError("The library is empty. Add videos with: momentfinder index FOLDER")
         durations = {each: seconds for each, seconds in held.items() if not chosen or each in chosen}
+        queries = (model or self._encoding.model).queries(
+            sentences, like, every, careful, at_least, conditions
+        )
         found = []
-        for asked in (model or self._encoding.model).queries(sentences, like, every, careful, at_least):
+        for asked in queries:
             with self._store.kept_open():
                 corpus = self._corpus(durations, () if untaught else self._marks.of(asked.text))
                 [outcome] = self._pipeline(model, careful).search(corpus, [asked], top)
@@ -131,10 +135,12 @@ class Searcher:
             video, queries, top, subtitles=subtitles, whisper=whisper, marks=marks, default=default
         )
 
-    def relevance(self, video_id: str, text: str, like: Like | None, untaught: bool) -> Relevance | None:
+    def relevance(
+        self, video_id: str, text: str, like: Like | None, untaught: bool, conditions: Conditions
+    ) -> Relevance | None:
         if (duration := self._store.durations().get(video_id)) is None:
             return None
-        [query] = (model := self._encoding.model).queries([text], like)
+        [query] = (model := self._encoding.model).queries([text], like, conditions=conditions)
         corpus = self._corpus({video_id: duration}, () if untaught else self._marks.of(query.text))
         return model.pipeline().search(corpus, [query], 1)[0].relevance
 

@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypedDict, Unpack, overload
+from typing import Unpack, overload
 
+from momentfinder.base.conditions import NO_CONDITIONS, ConditionKeywords, Conditions
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.moments import SURE_PRESENCE, Answer, Query, Sentences, sentences_in
 from momentfinder.calibration.rules import Calibration
@@ -21,7 +22,7 @@ from momentfinder.speech.whisper import Whisper
 DEFAULT_TOP = 5
 
 
-class FindOptions(TypedDict, total=False):
+class FindOptions(ConditionKeywords, total=False):
     top: int
     like: str | os.PathLike[str] | None
     speech: bool | str
@@ -60,10 +61,11 @@ class Model:
         every: bool = False,
         careful: bool = False,
         at_least: float = SURE_PRESENCE,
+        **conditions: Unpack[ConditionKeywords],
     ) -> Answer | list[Answer]:
         """When `query` happens in `video`. A list of queries gets a list of answers. It uses no marks."""
         path, whisper = Path(video).expanduser(), Whisper.asked(speech)
-        asked = self.queries(sentences_in(query), like, every, careful, at_least)
+        asked = self.queries(sentences_in(query), like, every, careful, at_least, Conditions.of(**conditions))
         answers = self.answer(path, asked, top, subtitles=subtitles_of(path), whisper=whisper)
         return answers[0] if isinstance(query, str) else answers
 
@@ -74,6 +76,7 @@ class Model:
         every: bool = False,
         careful: bool = False,
         at_least: float = SURE_PRESENCE,
+        conditions: Conditions = NO_CONDITIONS,
     ) -> list[Query]:
         if careful and not (self.careful and self.calibration):
             raise MomentFinderError(f"--careful needs the default model, calibrated, and {self.name} is not.")
@@ -89,7 +92,9 @@ class Model:
                 )
             example = example_vector(like, self.grounder.encoder)
         return [
-            Query(sentence, like=example, every=every, careful=careful, at_least=at_least)
+            Query(
+                sentence, like=example, every=every, careful=careful, at_least=at_least, conditions=conditions
+            )
             for sentence in sentences
         ]
 

@@ -10,6 +10,7 @@ from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.moments import SURE_PRESENCE, Floats
 from momentfinder.library.library import Library
 from momentfinder.models.model import Model
+from momentfinder.web.conditions import GivenConditions
 from momentfinder.web.schemas import Curve, FoundMoment, Holdings, IndexedFile, SearchAnswer, Sentence, valid
 from momentfinder.web.scope import Day, Within, scope_of
 
@@ -44,6 +45,7 @@ def search_routes(library: Library, refiner: Model | None) -> APIRouter:
 
     @routes.get("/search")
     def search(
+        conditions: GivenConditions,
         q: Sentence = "",
         top: Annotated[int, Query(ge=1, le=100)] = 10,
         like: Example = None,
@@ -67,6 +69,7 @@ def search_routes(library: Library, refiner: Model | None) -> APIRouter:
             careful=careful,
             at_least=at_least,
             **scope,
+            **conditions,
         )
         return SearchAnswer(
             query=valid(q),
@@ -86,9 +89,17 @@ def search_routes(library: Library, refiner: Model | None) -> APIRouter:
         )
 
     @routes.get("/videos/{video_id}/relevance")
-    def relevance(video_id: str, q: Sentence = "", like: Example = None, untaught: Untaught = False) -> Curve:
+    def relevance(
+        video_id: str,
+        conditions: GivenConditions,
+        q: Sentence = "",
+        like: Example = None,
+        untaught: Untaught = False,
+    ) -> Curve:
         """Relevance over one video. A long one is thinned to its peaks."""
-        if (curve := library.relevance(video_id, q, like=frames(like), untaught=untaught)) is None:
+        if (
+            curve := library.relevance(video_id, q, like=frames(like), untaught=untaught, **conditions)
+        ) is None:
             raise HTTPException(404, NO_SUCH_VIDEO)
         stretches = np.array_split(np.arange(len(curve.values)), min(len(curve.values), CURVE_POINTS))
         peaks = [cells[curve.values[cells].argmax()] for cells in stretches]
