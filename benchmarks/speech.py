@@ -25,11 +25,11 @@ from momentfinder import Library
 from momentfinder.base.moments import iou
 from momentfinder.base.odds import fit_logistic
 from momentfinder.metrics import estimate, paired_difference
-from momentfinder.speech.matching import matches, wording
-from momentfinder.speech.meaning import with_meanings
-from momentfinder.speech.transcript import Transcript
 from momentfinder.speech.whisper import RATE, Whisper, pieces_of
-from momentfinder.speech.words import TABLE, add_texts, shortlist
+from momentfinder.text.matching import matches, wording
+from momentfinder.text.meaning import with_meanings
+from momentfinder.text.transcript import Transcript
+from momentfinder.text.words import TABLE, add_texts, shortlist
 from momentfinder.video.reader import Video
 from momentfinder.video.sound import decoded_sound
 

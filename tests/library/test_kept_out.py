@@ -20,7 +20,7 @@ SUBTITLES = "1\n00:00:00,500 --> 00:00:02,000\nThe combination is in the drawer\
 
 @pytest.fixture
 def films(colours, tmp_path, monkeypatch):
-    monkeypatch.setattr("momentfinder.speech.meaning.sentence_encoder", lambda: None)
+    monkeypatch.setattr("momentfinder.text.meaning.sentence_encoder", lambda: None)
     for seconds, name in enumerate(["a.mp4", "private/b.mp4", "sub/c.mp4", "sub/c_proxy.mp4"], 2):
         colour_video(tmp_path / "films" / name, ("red", seconds))
     return tmp_path / "films"

@@ -19,7 +19,7 @@ def root(tmp_path, monkeypatch, release_cache):
     monkeypatch.chdir(folder)
     monkeypatch.setenv("MOMENTFINDER_CACHE", str(release_cache))
     monkeypatch.setenv("MOMENTFINDER_LIBRARY", str(folder / "library"))
-    monkeypatch.setattr("momentfinder.speech.meaning.sentence_encoder", lambda: None)  # it is a download
+    monkeypatch.setattr("momentfinder.text.meaning.sentence_encoder", lambda: None)  # it is a download
     return folder
 
 

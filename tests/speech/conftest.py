@@ -6,7 +6,7 @@ import pysubs2
 import pytest
 
 from momentfinder.features.features import unit
-from momentfinder.speech import meaning
+from momentfinder.text import meaning
 
 SYNONYMS = {"automobile": "car", "expensive": "dear", "doctor": "vet"}
 

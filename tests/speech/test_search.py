@@ -7,7 +7,7 @@ import pytest
 
 from momentfinder import Library, find, load
 from momentfinder.library.store import Store, library_folder
-from momentfinder.speech import meaning
+from momentfinder.text import meaning
 from tests.speech.conftest import BagOfWords, subtitle
 from tests.stand_in import colour_video
 

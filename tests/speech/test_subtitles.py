@@ -1,12 +1,17 @@
 import av
 import pytest
 
-from momentfinder.speech.subtitles import subtitle_files, subtitle_passages
+from momentfinder.speech.subtitles import read_subtitles, subtitle_files
 from tests.speech.conftest import subtitle
 from tests.stand_in import colour_video
 
 CUES = [(1, 3.5, r"{\i1}Where{\i0} is the café,\Nmy friend?"), (10, 12, "猫が好き & 1 < 2")]
 LINES = [(1, 3.5, "Where is the café, my friend?"), (10, 12, "猫が好き & 1 < 2")]
+
+
+def subtitle_passages(video, files):
+    transcript, warnings = read_subtitles(video, files)
+    return transcript.passages, warnings
 
 
 @pytest.fixture(scope="module")

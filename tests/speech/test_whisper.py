@@ -12,8 +12,8 @@ from momentfinder import Library, find
 from momentfinder.base.files import read_json
 from momentfinder.base.hub import fetch
 from momentfinder.speech import whisper
-from momentfinder.speech.transcript import Line
 from momentfinder.speech.whisper import Whisper, pieces_of, sentences_of
+from momentfinder.text.transcript import Line
 from tests.stand_in import colour_video
 
 
@@ -99,7 +99,7 @@ def test_real_models_hear_a_sentence_and_nothing_in_music_or_silence(colours, tm
         voice = [part.to_ndarray()[0] for frame in file.decode(audio=0) for part in resampler.resample(frame)]
     tune = music(8, np.random.default_rng(0))
     film = dubbed(tmp_path / "talk.mp4", np.concatenate([tune, *voice, np.zeros(5 * RATE)]))
-    [line] = Whisper("openai/whisper-tiny").passages(film)
+    [line] = Whisper("openai/whisper-tiny").transcript(film).lines
     assert line.text.lower() == "ticket prices have doubled since the new stadium opened."
     assert (line.start, line.end) == pytest.approx((8, 11.2), abs=0.6)
     answer = find(film, "going to the match costs twice as much now", speech="openai/whisper-tiny")

@@ -16,8 +16,8 @@ from momentfinder.signals.corpus import Corpus, Probe, Selection, Value
 from momentfinder.signals.pictures import Frames
 from momentfinder.signals.regions import Crops
 from momentfinder.signals.tracks import Track
-from momentfinder.speech.words import shortlist
 from momentfinder.teaching.learning import Marked
+from momentfinder.text.words import shortlist
 
 # Tracks by their number and video. One library never uses a number twice, but a restored or new one does.
 Opened = dict[tuple[int, str], Any]

@@ -11,7 +11,7 @@ import numpy as np
 from momentfinder.base.cache import Arrays, holds_nan
 from momentfinder.library.database import Database
 from momentfinder.signals.tracks import has_content
-from momentfinder.speech.words import add_texts
+from momentfinder.text.words import add_texts
 
 
 class Stored(NamedTuple):

@@ -17,8 +17,8 @@ from momentfinder.signals.pictures import Frames
 from momentfinder.signals.regions import Crops
 from momentfinder.signals.tracks import Recording, Track, has_content, warnings_in
 from momentfinder.speech.whisper import Whisper
-from momentfinder.speech.words import TABLE, add_texts, shortlist
 from momentfinder.teaching.learning import Marked
+from momentfinder.text.words import TABLE, add_texts, shortlist
 
 MarksOf = Callable[[str, Callable[[], Matcher]], Sequence[Marked]]
 

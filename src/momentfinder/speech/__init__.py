@@ -1,1 +1,1 @@
-"""What is said in a video, from its subtitles or its sound, and where that matches a query."""
+"""What is said in a video, from its subtitles or its sound."""

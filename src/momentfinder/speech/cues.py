@@ -15,7 +15,7 @@ from av.subtitles.subtitle import AssSubtitle
 from momentfinder.base.errors import MomentFinderError, cause_of
 from momentfinder.base.progress import warn
 from momentfinder.datasets.text import read_text
-from momentfinder.speech.transcript import Line, passages_of
+from momentfinder.text.transcript import Line
 
 MOST_BYTES = 50 * 10**6
 TELEMETRY_DIGITS = 0.15  # drones and dash cameras log their readings as subtitles
@@ -30,7 +30,7 @@ def read_file(path: Path) -> list[Line]:
         raise MomentFinderError(f"Cannot read {path} as SRT, VTT or ASS: {cause_of(error)}.") from error
 
 
-def read_tracks(container: InputContainer, path: Path) -> list[Line]:
+def read_tracks(container: InputContainer, path: Path) -> list[list[Line]]:
     streams = [s for s in container.streams.subtitles if s.codec_context and s.codec_context.codec.text_sub]
     if not streams:
         warn(f"{path} has subtitles as pictures only, and those are not searched.")
@@ -47,9 +47,7 @@ def read_tracks(container: InputContainer, path: Path) -> list[Line]:
                     if isinstance(cue, AssSubtitle):  # FFmpeg turns every kind of text into this
                         text = cue.ass.decode(errors="replace").split(",", 8)[-1]
                         tracks[packet.stream_index].append(pysubs2.SSAEvent(start, end, text))
-    return [
-        line for index, events in tracks.items() for line in _passages(f"Track {index} of {path}", events)
-    ]
+    return [_passages(f"Track {index} of {path}", events) for index, events in tracks.items()]
 
 
 def _passages(name: str, events: Iterable[pysubs2.SSAEvent]) -> list[Line]:
@@ -58,7 +56,7 @@ def _passages(name: str, events: Iterable[pysubs2.SSAEvent]) -> list[Line]:
     if len(lines) >= 5 and sum(map(str.isdigit, text)) > TELEMETRY_DIGITS * len(text):
         warn(f"{name} looks like a camera's readings rather than speech, and is not searched.")
         return []
-    return list(passages_of(lines))
+    return lines
 
 
 def _tidied(events: Iterable[pysubs2.SSAEvent]) -> list[Line]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.files import file_of
 from momentfinder.datasets.videos import VIDEO_EXTENSIONS
-from momentfinder.speech.transcript import Line
+from momentfinder.text.transcript import Line, Transcript
 from momentfinder.video.container import open_container
 
 EXTENSIONS = (".srt", ".vtt", ".ass", ".ssa")
@@ -42,20 +42,20 @@ def subtitles_of(video: Path) -> list[Path]:
     return subtitle_files(video.parent).get(file_of(video).name, [])
 
 
-def subtitle_passages(video: Path, files: Iterable[Path]) -> tuple[list[Line], list[str]]:
+def read_subtitles(video: Path, files: Iterable[Path]) -> tuple[Transcript, list[str]]:
     """Of every stream and file, with a warning for each file that cannot be read."""
-    passages, warnings = list(_embedded(video)), []
+    sources, warnings = list(_embedded(video)), []
     for file in files:
         from momentfinder.speech.cues import read_file
 
         try:
-            passages += read_file(file)
+            sources.append(read_file(file))
         except MomentFinderError as error:
             warnings.append(f"{error} These subtitles are not searched.")
-    return list(dict.fromkeys(passages)), warnings
+    return Transcript.of(*sources), warnings
 
 
-def _embedded(video: Path) -> Sequence[Line]:
+def _embedded(video: Path) -> Sequence[list[Line]]:
     with open_container(video) as container:
         if not container.streams.subtitles:
             return []

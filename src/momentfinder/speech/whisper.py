@@ -17,7 +17,7 @@ from momentfinder.base.progress import progress
 from momentfinder.features.converted import converted
 from momentfinder.features.encoder_files import onnx_runtime
 from momentfinder.features.fast import thread_count
-from momentfinder.speech.transcript import Line, Transcript, passages_of
+from momentfinder.text.transcript import Line, Transcript
 from momentfinder.video.reader import Video
 from momentfinder.video.sound import decoded_sound
 
@@ -51,8 +51,8 @@ class Whisper:
             raise MomentFinderError(f"{self.name} has no safetensors weights. Pickled ones are never loaded.")
         return key_of([content_key(file) for file in weights])
 
-    def passages(self, video: Path) -> list[Line]:
-        return list(passages_of(self.lines(Video(video))))
+    def transcript(self, video: Path) -> Transcript:
+        return Transcript.of(self.lines(Video(video)))
 
     def lines(self, video: Video) -> list[Line]:
         """Each piece is cached as it is done, so a run that was stopped goes on from there."""
@@ -62,10 +62,10 @@ class Whisper:
             for start, sound in pieces_of(decoded_sound(video, rate=RATE, layout="mono")):
                 entry = entry_path("speech", key_of(key, start, len(sound)))
                 if not (piece := load_entry(entry)):
-                    piece = Transcript(list(sentences_of(self.words(sound, start)))).packed()
+                    piece = Transcript(list(sentences_of(self.words(sound, start))), []).packed()
                     video.require_unchanged()
                     save_entry(entry, piece)
-                lines += Transcript.unpacked(piece).passages
+                lines += Transcript.unpacked(piece).lines
                 advance(len(sound) / RATE)
         video.require_unchanged()
         return lines

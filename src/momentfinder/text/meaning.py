@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from momentfinder.base.progress import progress, warn
 from momentfinder.features.encoder_files import onnx_runtime
 from momentfinder.features.fast import thread_count
 from momentfinder.features.features import unit
-from momentfinder.speech.transcript import Transcript
+from momentfinder.text.transcript import Transcript
 
 MODEL = "Xenova/all-MiniLM-L6-v2"  # Sentence Transformers' model, as ONNX
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
@@ -77,8 +78,8 @@ def with_meanings(transcript: Transcript) -> Transcript:
     """By today's encoder, unless it cannot be had."""
     if not (encoder := sentence_encoder()) or transcript.encoder == encoder.fingerprint:
         return transcript
-    texts = [passage.text for passage in transcript.passages]
+    texts = [line.text for line in transcript.lines]
     vectors = remembered(
         "meanings", key_of(texts, encoder.fingerprint), lambda: encoder(texts).astype(np.float16)
     )
-    return Transcript(transcript.passages, vectors.astype(np.float32), encoder.fingerprint)
+    return replace(transcript, vectors=vectors.astype(np.float32), encoder=encoder.fingerprint)

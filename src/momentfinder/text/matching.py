@@ -1,6 +1,5 @@
-"""Where a query is said, by its words or by its meaning, and how likely each match is."""
+"""Where timed text matches a query, by its words or by its meaning, and how likely each match is."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,11 +8,12 @@ import numpy as np
 
 from momentfinder.base.moments import Floats
 from momentfinder.base.odds import sigmoid
-from momentfinder.speech import meaning
-from momentfinder.speech.transcript import Line, Transcript
-from momentfinder.speech.words import likeness, plain
+from momentfinder.text import meaning
+from momentfinder.text.sought import Sought
+from momentfinder.text.specifics import Specifics
+from momentfinder.text.transcript import Line, Transcript
+from momentfinder.text.words import likeness, plain
 
-QUOTATION = re.compile('["“„«「](.+?)["”“»」]')
 NEAREST = 100  # passages shortlisted by meaning
 RIVAL, USUAL_RIVAL = 10, 0.15  # the similarity of that passage stands for chance, and is at least this
 # Log-odds from a passage's similarity, its lead over chance, how unlike a caption the query is, and 1.
@@ -35,11 +35,21 @@ Place = tuple[Source, int]  # of a passage
 
 @dataclass(frozen=True)
 class Match:
-    transcript: Source
-    passage: Line
+    source: Source
+    transcript: Transcript
+    place: int  # of its passage
     by_words: float  # a probability
-    evidence: Floats | None  # what `MEANING_WEIGHTS` weigh
+    evidence: Floats | None = None  # what `MEANING_WEIGHTS` weigh
     behind: float = 0.0
+
+    @property
+    def passage(self) -> Line:
+        return self.transcript.passage(self.place)
+
+    @property
+    def lines(self) -> slice:
+        """The passage's, among the transcript's `lines` and `boxes`."""
+        return slice(*self.transcript.runs[self.place])
 
     @property
     def probability(self) -> float:
@@ -48,27 +58,25 @@ class Match:
         return max(self.by_words, float(sigmoid(self.evidence @ MEANING_WEIGHTS - BEHIND * self.behind)))
 
 
-def wording(query: str) -> str:
-    """The words to look for: those in quotation marks, or else all."""
-    quotation = QUOTATION.search(query)
-    return plain(quotation[1] if quotation else query)
-
-
-def matches(query: str, transcripts: Mapping[Source, Transcript], by_words: Iterable[Place]) -> list[Match]:
+def matches(
+    sought: Sought, transcripts: Mapping[Source, Transcript], by_words: Iterable[Place]
+) -> list[Match]:
     """The passages that share words with the query, and those nearest in meaning. They may overlap."""
-    words, quotation = wording(query), QUOTATION.search(query)
-    # A word or two may be said in passing, unless quotation marks ask for just that.
+    words, specifics = sought.words, Specifics.of(sought.text)
+    # A word or two may be said in passing, unless the query asks for just that.
     letters = len(words.replace(" ", "").encode())
-    meant = 1.0 if quotation else 1 - 0.5 ** (letters / CHANCE_LETTERS)
-    similarities, pictorial = ({}, 0.0) if quotation else _similarities(query, transcripts)
+    meant = 1.0 if sought.is_quoted or sought.is_framed else 1 - 0.5 ** (letters / CHANCE_LETTERS)
+    similarities, pictorial = ({}, 0.0) if sought.is_quoted else _similarities(sought.text, transcripts)
     nearest = _nearest(similarities)
     ranked = [float(similarities[source][place]) for source, place in nearest]
     chance = max([USUAL_RIVAL, *ranked[RIVAL:]])
     found = []
     for source, place in dict.fromkeys([*by_words, *nearest]):
-        passage = transcripts[source].passages[place]
-        quoted = sigmoid(LIKENESS_SLOPE * (likeness(words, plain(passage.text)) - QUOTED_LIKENESS))
-        match = Match(source, passage, meant * float(quoted), None)
+        text = transcripts[source].passage(place).text
+        if not specifics.are_in(text):
+            continue
+        quoted = sigmoid(LIKENESS_SLOPE * (likeness(words, plain(text)) - QUOTED_LIKENESS))
+        match = Match(source, transcripts[source], place, meant * float(quoted))
         if source in similarities:
             similarity = float(similarities[source][place])
             evidence = np.array([similarity, similarity - chance, -pictorial, 1])
@@ -81,15 +89,11 @@ def _similarities(
     sentence: str, transcripts: Mapping[Source, Transcript]
 ) -> tuple[dict[Source, Floats], float]:
     """To each passage, and to `CAPTIONS`."""
-    encoder = meaning.sentence_encoder()
-    if not encoder or not encoder.understands(sentence):
+    encoded = {source: each for source, each in transcripts.items() if each.vectors is not None}
+    if not encoded or not (encoder := meaning.sentence_encoder()) or not encoder.understands(sentence):
         return {}, 0.0
     [sought] = encoder([sentence])
-    similarities = {
-        source: each.vectors @ sought
-        for source, each in transcripts.items()
-        if each.vectors is not None and each.encoder == encoder.fingerprint
-    }
+    similarities = {source: each.similarities(sought) for source, each in encoded.items()}
     return similarities, float(_caption(encoder) @ sought)
 
 
