@@ -1,5 +1,6 @@
 import gc
 import os
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,6 +41,16 @@ def private_folders(tmp_path_factory):
         patch.setenv("MOMENTFINDER_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("MOMENTFINDER_LIBRARY", str(tmp_path_factory.mktemp("library")))
         yield
+
+
+@pytest.fixture
+def berlin():
+    """This machine's time zone is one with daylight saving."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
+        time.tzset()
+        yield
+    time.tzset()
 
 
 @dataclass

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
+import av
 import numpy as np
 
 from momentfinder.features import Encoder, EncoderSettings
@@ -30,6 +31,18 @@ def colour_video(path, *story, fps=4):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.unlink(missing_ok=True)  # a video in its place is replaced, not written through
     path.write_bytes(_encoded(tuple(map(tuple, story)), fps))
+    return path
+
+
+def tagged_video(path, *story, **tags):
+    plain = colour_video(path.with_name(".plain.mp4"), *story)
+    with av.open(plain) as source, av.open(path, "w", options={"movflags": "use_metadata_tags"}) as output:
+        output.metadata.update(tags)
+        stream = output.add_stream_from_template(source.streams[0])
+        for packet in filter(lambda packet: packet.size, source.demux()):
+            packet.stream = stream
+            output.mux(packet)
+    plain.unlink()
     return path
 
 

@@ -6,22 +6,15 @@ from contextlib import closing
 from datetime import date, datetime
 from importlib.metadata import version
 
-import av
 import pytest
 
 from momentfinder import Library, MomentFinderError
 from momentfinder.library.store import library_folder
-from tests.stand_in import colour_video
+from tests.stand_in import colour_video, tagged_video
 
 
 def dated(path, seconds, **tags):
-    plain = colour_video(path.with_name(".plain.mp4"), ("grey", seconds), ("red", 4), ("grey", 9))
-    with av.open(plain) as source, av.open(path, "w", options={"movflags": "use_metadata_tags"}) as output:
-        output.metadata.update(tags)
-        stream = output.add_stream_from_template(source.streams[0])
-        for packet in filter(lambda packet: packet.size, source.demux()):
-            packet.stream = stream
-            output.mux(packet)
+    tagged_video(path, ("grey", seconds), ("red", 4), ("grey", 9), **tags)
     changed = datetime(2020, 2, 29, 12).timestamp()
     os.utime(path, (changed, changed))
 

@@ -11,7 +11,7 @@ from typing import Any
 from momentfinder.base.errors import VideoError
 from momentfinder.library.rules import Rule, Rules
 from momentfinder.library.store import FileRecord, Store
-from momentfinder.video.dates import recorded_on
+from momentfinder.video.dates import read_tags
 
 
 class Catalog:
@@ -72,7 +72,7 @@ class Catalog:
         for file in files:
             if file.content not in read and file.is_unchanged():
                 with suppress(VideoError):
-                    day = recorded_on(file.path)
+                    day = read_tags(file.path).day
                     days[file.content] = day.isoformat() if day else None
         return days
 
