@@ -48,6 +48,17 @@ def test_index_and_search_from_the_terminal(cli, folder, tmp_path):
     assert "closest guesses" in absent.out
 
 
+def test_several_queries_are_answered_as_each_is_alone(cli, folder, tmp_path):
+    cli("index", folder)
+    queries, sheet = ("green", "red", "blue"), tmp_path / "all.csv"
+    together = cli("search", *queries, "--json", "--all", "--export", sheet)
+    assert together.code == 0
+    assert together.out == "".join(cli("search", each, "--json", "--all").out for each in queries)
+    assert [json.loads(line)["query"] for line in together.out.splitlines()] == ["red", "blue", "blue"]
+    assert len(sheet.read_text().splitlines()) == 4
+    assert cli("search", "green", "yellow").code == 1
+
+
 def test_nothing_to_index_or_search_is_an_error(cli, colours, tmp_path):
     assert "no such folder" in cli("index", tmp_path / "missing").err
     assert "no readable video" in cli("index", tmp_path).err

@@ -15,9 +15,7 @@ from momentfinder.cli.conditions import takes_conditions
 @takes_conditions
 def find(
     video: Annotated[Path, Argument(help="A local video file.", readable=False)],
-    queries: Annotated[
-        list[str] | None, Argument(help="One or more sentences, each in quotes.", metavar="QUERY...")
-    ] = None,
+    queries: options.Queries = None,
     model: options.ModelName = "default",
     top: Annotated[int, Option(min=1, help="The most moments to list for a query.")] = 5,
     every: options.Every = False,

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from momentfinder.models.model import Model
 
 Annotations = Annotated[Path, Argument(help="Queries: a benchmark's file, JSON lines, or your own sheet.")]
+Queries = Annotated[
+    list[str] | None, Argument(help="One or more sentences, each in quotes.", metavar="QUERY...")
+]
 ModelName = Annotated[str, Option("--model", help="'default', a model folder, or a hub id.")]
 Refiner = Annotated[
     str, Option("--model", help="A trained model, to place the boundaries of the best moments.")

@@ -1,9 +1,10 @@
 """`momentfinder search`."""
 
 import json
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 from momentfinder.base.conditions import ConditionKeywords
 from momentfinder.base.errors import VideoError
@@ -11,11 +12,14 @@ from momentfinder.base.progress import note, warn
 from momentfinder.cli import options
 from momentfinder.cli.conditions import takes_conditions
 
+if TYPE_CHECKING:
+    from momentfinder.library.results import Results
+
 
 @takes_conditions
 def search(
-    query: Annotated[str, Argument(help="A sentence, in quotes.")] = "",
-    top: Annotated[int, Option(min=1, help="The most moments to list.")] = 10,
+    queries: options.Queries = None,
+    top: Annotated[int, Option(min=1, help="The most moments to list for a query.")] = 10,
     every: options.Every = False,
     careful: options.Careful = False,
     at_least: options.AtLeast = 0.7,
@@ -35,19 +39,20 @@ def search(
     device: options.Device = "auto",
     assignments: options.Assignments = None,
 ) -> None:
-    """Find a moment in any indexed video. Exits 0 if it is found, 1 if not, 2 on an error."""
+    """Find moments in any indexed video. Exits 0 if any query is found, 1 if none is, 2 on an error."""
     from momentfinder.base.files import require_folder
     from momentfinder.base.moments import Query
-    from momentfinder.cli.tables import cut_note, results_text
+    from momentfinder.cli.tables import results_text
+    from momentfinder.library.results import export_results
 
     if not like:
-        Query(query, at_least=at_least)
+        [Query(each, at_least=at_least) for each in queries or [""]]
     if clips:
         require_folder(clips)
     library, refiner = options.library_and_refiner(model, device, assignments)
     options.check_export(export, library.inputs(like=like), handles, overwrite)
-    results = library.search(
-        query,
+    found = library.search(
+        queries or [""],
         top=top,
         model=refiner,
         like=like or None,
@@ -60,24 +65,33 @@ def search(
         at_least=at_least,
         **conditions,
     )
-    for warning in results.warnings:
+    for warning in dict.fromkeys(warning for results in found for warning in results.warnings):
         warn(warning)
     if as_json:
-        print("".join(f"{json.dumps(row)}\n" for row in results.to_dicts()), end="", flush=True)
+        rows = (row for results in found for row in results.to_dicts())
+        print("".join(f"{json.dumps(row)}\n" for row in rows), end="", flush=True)
     else:
-        print(results_text(results), flush=True)
+        print("\n\n".join(map(results_text, found)), flush=True)
     if export:
-        results.export(export, handles=handles, overwrite=overwrite)
+        export_results(found, export, handles, overwrite)
     if clips:
-        from momentfinder.video.clips import save_clip
-        from momentfinder.video.reader import Video
+        for results in found:
+            _cut_clips(results, clips, overwrite)
+    raise Exit(0 if any(results.found for results in found) else 1)
 
-        for rank, hit in enumerate(results.hits, 1):
-            try:
-                if hit.available:
-                    video = Video(hit.video, hit.duration)
-                    clip = save_clip(video, hit.moment.span, clips, query, rank, overwrite, results.inputs)
-                    note(cut_note(clip, hit.moment))
-            except VideoError as error:
-                warn(str(error))
-    raise Exit(0 if results.found else 1)
+
+def _cut_clips(results: "Results", folder: Path, overwrite: bool) -> None:
+    from momentfinder.cli.tables import cut_note
+    from momentfinder.video.clips import save_clip
+    from momentfinder.video.reader import Video
+
+    for rank, hit in enumerate(results.hits, 1):
+        try:
+            if hit.available:
+                video = Video(hit.video, hit.duration)
+                clip = save_clip(
+                    video, hit.moment.span, folder, results.query, rank, overwrite, results.inputs
+                )
+                note(cut_note(clip, hit.moment))
+        except VideoError as error:
+            warn(str(error))

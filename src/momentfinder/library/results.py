@@ -30,7 +30,10 @@ class Results(Judgement):
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """What `search --json` prints, one a line."""
-        return [{"video": str(hit.video), **hit.moment.to_dict(), **self.summary()} for hit in self.hits]
+        return [
+            {"video": str(hit.video), "query": self.query, **hit.moment.to_dict(), **self.summary()}
+            for hit in self.hits
+        ]
 
     def export(
         self, target: str | os.PathLike[str], *, handles: float = 0.0, overwrite: bool = False
