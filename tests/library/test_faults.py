@@ -94,7 +94,7 @@ def test_a_second_camera_is_a_video_of_its_own(cli, films, tmp_path):
 def test_a_file_that_changes_after_its_digest_is_not_indexed(films, colours, monkeypatch):
     frames_of = pictures.frames_of
 
-    def replaced_first(encoder, path):
+    def replaced_first(encoder, path, _):
         return frames_of(encoder, colour_video(path, ("yellow", 3)) if path.name == "one.mp4" else path)
 
     monkeypatch.setattr(pictures, "frames_of", replaced_first)

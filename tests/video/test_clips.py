@@ -50,7 +50,7 @@ def test_sound_stays_in_step(name, offset, tmp_path):
 @pytest.mark.parametrize("query", ["../../etc/x", "犬" * 500, "?*", "CON"])
 def test_clips_stay_in_their_folder_and_replace_nothing(query, tmp_path):
     video = Video(awkward.write(tmp_path / "a.mp4"))
-    saved = {save_clip(video, (2, 3), tmp_path / "clips", query, 1) for _ in range(2)}
+    saved = {save_clip([(video, (2, 3))], tmp_path / "clips", query, 1) for _ in range(2)}
     assert len(saved) == 2
     assert set((tmp_path / "clips").iterdir()) == saved
 
@@ -70,4 +70,4 @@ def test_an_interrupted_clip_leaves_nothing(tmp_path, monkeypatch):
 def test_a_name_keeps_its_words_whole_in_any_script(query, tmp_path):
     video = Video(colour_video(tmp_path / f"{'ที่' * 27}.mp4", ("red", 1)))
     words = unicodedata.normalize("NFC", query).replace(" ", "-")
-    assert save_clip(video, (0, 1), tmp_path, f"{query}!", 1).name == f"{words}_1_{'ที่' * 11}_0-00-00.mp4"
+    assert save_clip([(video, (0, 1))], tmp_path, f"{query}!", 1).name == f"{words}_1_{'ที่' * 11}_0-00-00.mp4"

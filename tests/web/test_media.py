@@ -27,15 +27,15 @@ def test_sound_that_a_browser_would_drop_is_sent_as_a_preview(codec, status, lib
 
 
 def test_cutting_is_bounded_and_stops_when_its_client_leaves(library, address, monkeypatch):
-    began, stopped, cut_clip = Semaphore(0), [], media.cut_clip
+    began, stopped, cut_parts = Semaphore(0), [], media.cut_parts
 
-    def endless(video, span, target, *preview):
+    def endless(parts, target, *preview):
         if not preview:
             began.release()
-            stopped.append(video.cancelled.wait(60))
-        cut_clip(video, span, target, *preview)
+            stopped.append(parts[0][0].cancelled.wait(60))
+        cut_parts(parts, target, *preview)
 
-    monkeypatch.setattr(media, "cut_clip", endless)
+    monkeypatch.setattr(media, "cut_parts", endless)
     clip = f"/api/videos/{max(library.durations(), key=library.durations().get)}/clip"
     clients = [socket.create_connection(("127.0.0.1", urlsplit(address).port)) for _ in range(45)]
     for number, client in enumerate(clients):
@@ -48,7 +48,7 @@ def test_cutting_is_bounded_and_stops_when_its_client_leaves(library, address, m
         assert not began.acquire(blocking=False)
         for client in reversed(clients):
             client.close()
-        monkeypatch.setattr(media, "cut_clip", cut_clip)
+        monkeypatch.setattr(media, "cut_parts", cut_parts)
         assert other.get(f"{clip}?start=0&end=1").status_code == 200
     assert stopped
     assert all(stopped)

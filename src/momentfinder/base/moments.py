@@ -1,8 +1,9 @@
 """Spans, moments and answers. Times are seconds on a player's clock; spans are half-open."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -80,10 +81,29 @@ class Moment:
     def span(self) -> Span:
         return self.start, self.end
 
+    def shifted(self, seconds: float) -> Self:
+        """On the clock of a video that starts so much earlier. No time falls below 0."""
+
+        def moved(span: Span) -> Span:
+            return max(span[0] + seconds, 0), max(span[1] + seconds, 0)
+
+        start, end = moved(self.span)
+        start_range, end_range = (each and moved(each) for each in (self.start_range, self.end_range))
+        return replace(self, start=start, end=end, start_range=start_range, end_range=end_range)
+
     def to_dict(self) -> dict[str, Any]:
         others = {"marked": self.marked, "occurrence": self.occurrence, "said": self.said}
         numbers = {key: value for key, value in asdict(self).items() if key not in others}
         return {key: _rounded(value, 4 if key == "score" else 3) for key, value in numbers.items()} | others
+
+
+class Part(NamedTuple):
+    """A stretch of one file."""
+
+    video: Path
+    video_id: str
+    duration: float  # of the whole file
+    span: Span
 
 
 @dataclass(frozen=True, eq=False)

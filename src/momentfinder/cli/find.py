@@ -86,6 +86,6 @@ def find(
 
         for answer in answers:
             for rank, moment in enumerate(answer.moments, 1):
-                clip = save_clip(opened, moment.span, clips, answer.query, rank, overwrite, inputs)
+                clip = save_clip([(opened, moment.span)], clips, answer.query, rank, overwrite, inputs)
                 note(cut_note(clip, moment))
     raise Exit(0 if any(answer.found for answer in answers) else 1)

@@ -88,10 +88,8 @@ def _cut_clips(results: "Results", folder: Path, overwrite: bool) -> None:
     for rank, hit in enumerate(results.hits, 1):
         try:
             if hit.available:
-                video = Video(hit.video, hit.duration)
-                clip = save_clip(
-                    video, hit.moment.span, folder, results.query, rank, overwrite, results.inputs
-                )
+                parts = [(Video(part.video, part.duration), part.span) for part in hit.stretches()]
+                clip = save_clip(parts, folder, results.query, rank, overwrite, results.inputs)
                 note(cut_note(clip, hit.moment))
         except VideoError as error:
             warn(str(error))

@@ -8,7 +8,7 @@ from momentfinder.base.moments import Answer, Judgement, Moment, Span, clock, mo
 from momentfinder.base.progress import printable
 
 if TYPE_CHECKING:
-    from momentfinder.library.results import Results
+    from momentfinder.library.results import Hit, Results
 
 
 def answer_text(answer: Answer) -> str:
@@ -16,9 +16,14 @@ def answer_text(answer: Answer) -> str:
 
 
 def results_text(results: "Results") -> str:
-    moments, names = [hit.moment for hit in results.hits], [str(hit.video) for hit in results.hits]
+    moments, names = [hit.moment for hit in results.hits], [_files(hit) for hit in results.hits]
     rows = zip(moment_rows(moments, results.level), ["video", *names], strict=True)
     return _text(results, moments, [[*row, name] for row, name in rows])
+
+
+def _files(hit: "Hit") -> str:
+    more = len(hit.parts[1:])
+    return f"{hit.video}" + f" and the next {f'{more} files' if more > 1 else 'file'}" * bool(more)
 
 
 def cut_note(clip: Path, moment: Moment) -> str:

@@ -9,7 +9,7 @@ from typing import Self
 
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.files import file_of, stream_number
-from momentfinder.base.moments import Moment, Span
+from momentfinder.base.moments import Moment, Part, Span
 from momentfinder.export.media import Media
 
 
@@ -23,14 +23,25 @@ class Select:
     query: str = ""
     said: str | None = None
     score: float | None = None
+    goes_on: bool = False  # in the next select, which is of the next file
 
     @classmethod
     def of(cls, video: Path, duration: float, moment: Moment, query: str) -> Self:
         return cls(video, duration, moment.span, query, moment.said, moment.score)
 
+    def across(self, parts: Sequence[Part]) -> list[Self]:
+        """One for each file that it crosses."""
+        return [
+            replace(
+                self, video=part.video, duration=part.duration, span=part.span, goes_on=number < len(parts)
+            )
+            for number, part in enumerate(parts, 1)
+        ]
+
     def with_handles(self, seconds: float) -> Self:
         start, end = self.span
-        return replace(self, span=(max(start - seconds, 0), min(end + seconds, self.duration)))
+        end = end if self.goes_on else min(end + seconds, self.duration)
+        return replace(self, span=(max(start - seconds, 0), end))
 
 
 @dataclass(frozen=True)

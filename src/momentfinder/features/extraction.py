@@ -90,6 +90,7 @@ def _build(video: Video, entry: Path, size: Size, thinned: bool, watcher: Watche
             pieces.append(_without_state(arrays))
             advance(min(len(timing["starts"]), PIECE_SECONDS))
     whole = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+    whole |= {name: array for name, array in arrays.items() if name.startswith("state.")}  # for a sequel
     whole["duration"], whole["has_unread_end"] = np.array(duration), np.array(video.has_unread_end)
     save_entry(entry, whole)
     for index in range(len(pieces)):

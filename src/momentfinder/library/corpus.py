@@ -63,7 +63,12 @@ class LibraryCorpus(Corpus):
             moments,
             marked,
             lambda ids: self.read(Frames, ids),
+            self.files_in,
         )
+
+    def files_in(self, video_id: str) -> Sequence[str]:
+        """The ids under which a video's tracks are stored."""
+        return [video_id]
 
     def durations(self) -> Durations:
         return self._durations

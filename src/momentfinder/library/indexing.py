@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from momentfinder.library.drives import Drives
 from momentfinder.library.intake import Entry, Intake
 from momentfinder.library.moves import carry_exclusions
 from momentfinder.library.rules import is_under
+from momentfinder.library.sequels import Sequels, in_order
 from momentfinder.library.store import FileRecord, Store
 from momentfinder.library.survey import Survey, survey
 from momentfinder.video.reader import Video
@@ -47,7 +48,9 @@ def index_paths(
         """Asked anew for each, since a folder may be forgotten while a long run goes on."""
         return not catalog.rules().excluding(path)
 
-    entries = intake.entries(filter(is_wanted, seconds), store, damaged)
+    sequels = Sequels(store)
+    intake = replace(intake, background_for=lambda path: sequels.background_for(path, seconds[path]))
+    entries = intake.entries(filter(is_wanted, in_order(seconds)), store, damaged)
     with progress("Indexing", sum(seconds.values())) as advance, closing(entries):
         for path, entry in entries:
             if isinstance(entry, VideoError):
@@ -55,6 +58,7 @@ def index_paths(
             elif is_wanted(path):
                 is_new = _add(store, entry._replace(file=drives.placed(entry.file)))
                 (report.added if is_new else report.recognised).append(path)
+                sequels.add(entry.file, entry.background)
             advance(seconds[path])
 
     # Last, so that the footage of a moved file is still there to be recognised.
@@ -67,6 +71,7 @@ def index_paths(
     report.offline = [file.path for file in offline if not rules.excluding(file.path)]
     if known or dropped:
         store.drop([*dropped, *spoilt])
+    sequels.catch_up(files)
     return report
 
 

@@ -7,7 +7,7 @@ from typing import Any, Unpack, overload
 
 from momentfinder.base.conditions import ConditionKeywords, Conditions
 from momentfinder.base.files import absolute
-from momentfinder.base.moments import SURE_PRESENCE, Answer, Floats, Query, Relevance, Sentences, Span
+from momentfinder.base.moments import SURE_PRESENCE, Answer, Floats, Part, Query, Relevance, Sentences, Span
 from momentfinder.library.backup import back_up
 from momentfinder.library.catalog import Catalog
 from momentfinder.library.encoding import Encoding
@@ -21,6 +21,7 @@ from momentfinder.library.rules import Exclusion
 from momentfinder.library.scope import Day, Places, Scope
 from momentfinder.library.searching import Searcher, SearchOptions
 from momentfinder.library.store import Store, library_folder
+from momentfinder.library.timelines import parts_at_hand
 from momentfinder.library.upkeep import Upkeep
 from momentfinder.library.vector_index import VectorIndex
 from momentfinder.models.examples import Like
@@ -164,6 +165,10 @@ class Library:
     def locate(self, video_id: str) -> tuple[Path, bool] | None:
         """The file with that id, and whether it is there now as it was indexed."""
         return self._store.locate(video_id)
+
+    def parts(self, video_id: str, span: Span) -> list[Part]:
+        """What to play for a span that starts in that video. It ends early where no file is at hand."""
+        return parts_at_hand(self._store, video_id, span)
 
     def relevance(
         self,

@@ -88,6 +88,15 @@ MIGRATIONS: dict[int, list[Step]] = {
             DELETE FROM tracks WHERE content = old.content;
             DELETE FROM recordings WHERE content = old.content; END""",
     ],
+    8: [
+        """CREATE TABLE sequels (number INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL,
+            content TEXT NOT NULL, duration REAL NOT NULL, camera BLOB NOT NULL, counter INTEGER,
+            start REAL, end REAL, previous INTEGER, shift REAL, background BLOB, UNIQUE (path, content))""",
+        "CREATE INDEX sequels_by_start ON sequels (camera, start)",
+        "CREATE INDEX sequels_by_end ON sequels (camera, end)",
+        "CREATE INDEX sequels_by_counter ON sequels (camera, counter)",
+        "CREATE INDEX backgrounds ON sequels (camera) WHERE background NOT NULL",
+    ],
 }
 
 

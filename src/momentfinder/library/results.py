@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from momentfinder.base.moments import Judgement, Moment, only_guesses
+from momentfinder.base.moments import Judgement, Moment, Part, only_guesses
 from momentfinder.base.progress import warn
 
 
@@ -19,6 +19,18 @@ class Hit:
     duration: float
     available: bool  # false while its drive is unplugged
     moment: Moment
+    parts: tuple[Part, ...] = ()  # if it goes on in other files: its stretch of each, this one's first
+
+    def stretches(self) -> tuple[Part, ...]:
+        """What to play for it."""
+        return self.parts or (Part(self.video, self.video_id, self.duration, self.moment.span),)
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = [
+            {"video": str(part.video), "start": round(part.span[0], 3), "end": round(part.span[1], 3)}
+            for part in self.parts
+        ]
+        return {"video": str(self.video), **self.moment.to_dict(), "parts": parts or None}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,10 +42,7 @@ class Results(Judgement):
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """What `search --json` prints, one a line."""
-        return [
-            {"video": str(hit.video), "query": self.query, **hit.moment.to_dict(), **self.summary()}
-            for hit in self.hits
-        ]
+        return [{**hit.to_dict(), "query": self.query, **self.summary()} for hit in self.hits]
 
     def export(
         self, target: str | os.PathLike[str], *, handles: float = 0.0, overwrite: bool = False
@@ -52,10 +61,11 @@ def export_results(
     if away := [hit.video for results in found for hit in results.hits if not hit.available]:
         warn(f"Hits in files that are not at hand, such as {away[0]}, are left out of {target}.")
     selects = [
-        Select.of(hit.video, hit.duration, hit.moment, results.query)
+        select
         for results in found
         for hit in results.hits
         if hit.available
+        for select in Select.of(hit.video, hit.duration, hit.moment, results.query).across(hit.stretches())
     ]
     guessed = [each.query for each in found if only_guesses([hit.moment for hit in each.hits])]
     export_found(selects, guessed, Path(target).expanduser(), handles, overwrite)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -26,11 +27,13 @@ from momentfinder.library.catalog import Catalog
 from momentfinder.library.corpus import LibraryCorpus, Opened
 from momentfinder.library.encoding import Encoding
 from momentfinder.library.inputs import Inputs
+from momentfinder.library.joined import JoinedCorpus
 from momentfinder.library.marks import Mark, Marks
 from momentfinder.library.results import Hit, Results, export_results
 from momentfinder.library.scope import Day, Places, Scope
 from momentfinder.library.selection import MOST_VIDEOS
 from momentfinder.library.store import FileRecord, Store
+from momentfinder.library.timelines import Timeline, timelines_of
 from momentfinder.library.vector_index import Durations, VectorIndex
 from momentfinder.models.examples import Like
 from momentfinder.models.model import Model
@@ -90,7 +93,8 @@ class Searcher:
             from momentfinder.export.formats import check_export
 
             check_export(Path(export).expanduser(), inputs, handles)
-        chosen = {file.content: file for file in scope.files(Catalog(self._store))} if scope else {}
+        files = scope.files(Catalog(self._store)) if scope else None
+        chosen, timelines = {file.content: file for file in files or ()}, timelines_of(self._store, files)
         if not (held := self._store.durations()):
             raise MomentFinderError("The library is empty. Add videos with: momentfinder index FOLDER")
         durations = {each: seconds for each, seconds in held.items() if not chosen or each in chosen}
@@ -100,7 +104,7 @@ class Searcher:
         found = []
         for asked in queries:
             with self._store.kept_open():
-                corpus = self._corpus(durations, () if untaught else self._marks.of(asked.text))
+                corpus = self._corpus(durations, () if untaught else self._marks.of(asked.text), timelines)
                 [outcome] = self._pipeline(model, careful).search(corpus, [asked], top)
                 found.append(replace(self._results(outcome, corpus, chosen), inputs=inputs))
             self._latest = corpus.opened
@@ -152,8 +156,11 @@ class Searcher:
         vectors = regions.looks(video.features, 1) if regions else video.features.vectors
         return vectors[cells_in(video, span)]
 
-    def _corpus(self, durations: Durations, marks: Sequence[Mark] = ()) -> LibraryCorpus:
-        return LibraryCorpus(self._store, self._index, self._encoding.matcher, durations, marks, self._latest)
+    def _corpus(
+        self, durations: Durations, marks: Sequence[Mark] = (), timelines: Sequence[Timeline] = ()
+    ) -> JoinedCorpus:
+        matcher = self._encoding.matcher
+        return JoinedCorpus(self._store, self._index, matcher, durations, timelines, marks, self._latest)
 
     def _pipeline(self, model: Model | None, careful: bool) -> Pipeline:
         """A model that cannot read the library's vectors places the boundaries of what the default finds."""
@@ -178,27 +185,24 @@ class Searcher:
         }
         return [replace(each, video=here.get(each.video, each.video)) for each in marked]
 
-    def _results(self, outcome: Outcome, corpus: LibraryCorpus, chosen: Mapping[str, FileRecord]) -> Results:
+    def _results(self, outcome: Outcome, corpus: JoinedCorpus, chosen: Mapping[str, FileRecord]) -> Results:
         """With warnings about their files. Of several copies, the `chosen` one is named."""
-        judgement, warnings, places = outcome.judgement, list(outcome.judgement.warnings), {}
+        judgement, warnings, hits = outcome.judgement, list(outcome.judgement.warnings), []
         ids = list(dict.fromkeys(each.video for each in outcome.candidates))
-        shown = corpus.read(Frames, ids)
-        for each in ids:
-            copy = chosen.get(each)
-            place = (copy.path, True) if copy and copy.is_unchanged() else self._store.locate(each)
-            places[each] = path, there = place or (Path(), False)
-            if not there:
-                warnings.append(f"{path} is unplugged, moved or changed.")
-            elif each in shown:
-                warnings += shown[each].features.warnings
-        durations = corpus.durations()
-        hits = [
-            Hit(path, each.video, durations[each.video], there, each.as_moment())
-            for each in outcome.candidates
-            for path, there in [places[each.video]]
-        ]
+        shown, locate = corpus.read(Frames, ids), cache(self._store.locate)
+        for each in outcome.candidates:
+            timeline, copy = corpus.timeline(each.video), chosen.get(each.video)
+            parts = timeline.parts(each.span)
+            places = [locate(p.video_id, copy.path if copy else p.video) or (p.video, False) for p in parts]
+            parts = [part._replace(video=path) for part, (path, _) in zip(parts, places, strict=True)]
+            if away := [f"{path} is unplugged, moved or changed." for path, there in places if not there]:
+                warnings += away
+            elif each.video in shown:
+                warnings += shown[each.video].features.warnings
+            moment = each.as_moment().shifted(-timeline.file_at(each.start).offset)
+            hits.append(Hit(*parts[0][:3], not away, moment, tuple(parts) if parts[1:] else ()))
         if judgement.count is not None:
-            hits.sort(key=lambda hit: hit.video)
+            hits.sort(key=lambda hit: (hit.video, hit.moment.start))
             warnings += [MORE_OCCURRENCES] * (len(ids) > MOST_VIDEOS)
         judgement = replace(judgement, warnings=tuple(dict.fromkeys(warnings)))
         return Results(**vars(judgement), hits=tuple(hits))

@@ -24,23 +24,27 @@ def select(
     moments: int,
     marked: Collection[str],
     read: Callable[[Collection[str]], Mapping[str, IndexedVideo]],
+    files_in: Callable[[str], Sequence[str]],
 ) -> Selection:
     """Of those in `durations`: the best for each probe, the marked, and any that the index lacks."""
     shards, changing = index.updated(store.durations()), dict[str, float]()
+    owners = {file: each for each in durations for file in files_in(each)}  # the index holds files
     depth = 2 * max(MOST_VIDEOS if moments >= MOST_OCCURRENCES else moments, FEWEST_SOUGHT) + SPARE_VIDEOS
     peaks: list[list[tuple[float, str]]] = [[] for _ in probes]
     for shard in shards:
         try:
             for ranking, probe in zip(peaks, probes, strict=True):
-                ranking += _best_of(shard, probe, durations, depth)
+                ranking += _best_of(shard, probe, owners, depth)
         except ShardError:
             index.discard(shard)  # this once, its videos are searched whole
             continue
         changing.update(zip(shard.ids, shard.changing_seconds.tolist(), strict=True))
 
-    wanted = (durations.keys() - changing).union(marked, *(_first(p, durations, depth) for p in peaks))
+    loose = {owners[file] for file in owners.keys() - changing}
+    wanted = loose.union(marked, *(_first(p, durations, depth) for p in peaks))
     videos = dict(sorted(read(wanted).items()))
-    damaged = wanted.difference(videos)
+    unread = wanted.difference(videos)
+    damaged = {file for each in unread for file in files_in(each) if not store.has(file)}
     for shard in shards:
         if damaged and not damaged.isdisjoint(shard.ids):
             index.discard(shard)  # `index` checks only the entries that no shard holds
@@ -51,22 +55,28 @@ def select(
     ]
     if not videos:
         raise MomentFinderError(warnings[0] if warnings else "The library is empty.")
-    changing |= {video.id: video.scenes.changing_seconds for video in videos.values()}
-    seconds = sum(changing[each] for each in durations if each not in damaged)
+    seconds = sum(video.scenes.changing_seconds for video in videos.values())
+    seconds += sum(changing[file] for file, owner in owners.items() if owner not in wanted)
     return Selection(list(videos.values()), seconds, warnings)
 
 
-def _best_of(shard: Shard, probe: Probe, durations: Durations, depth: int) -> list[tuple[float, str]]:
-    if durations.keys().isdisjoint(shard.ids):
+def _best_of(shard: Shard, probe: Probe, owners: Mapping[str, str], depth: int) -> list[tuple[float, str]]:
+    if owners.keys().isdisjoint(shard.ids):
         return []
     peaks = zip(shard.peaks(probe).tolist(), shard.ids, strict=True)
-    return sorted((peak for peak in peaks if peak[1] in durations), reverse=True)[:depth]
+    return _highest([(peak, owners[file]) for peak, file in peaks if file in owners], depth)
+
+
+def _highest(peaks: list[tuple[float, str]], depth: int) -> list[tuple[float, str]]:
+    """A timeline has one for each of its files."""
+    best = {video_id: peak for peak, video_id in sorted(peaks)}
+    return sorted(((peak, video_id) for video_id, peak in best.items()), reverse=True)[:depth]
 
 
 def _first(peaks: list[tuple[float, str]], durations: Durations, depth: int) -> Iterator[str]:
     """Memory and time go by the seconds that are read."""
     seconds = 0.0
-    for rank, (_, video_id) in enumerate(sorted(peaks, reverse=True)[:depth]):
+    for rank, (_, video_id) in enumerate(_highest(peaks, depth)):
         if rank >= depth / 6 and seconds >= depth * USUAL_SECONDS:
             return
         seconds += durations[video_id]

@@ -62,9 +62,9 @@ class Store(Database):
             for path, key, size, modified, mount, drive in rows
         ]
 
-    def locate(self, content: str) -> tuple[Path, bool] | None:
+    def locate(self, content: str, preferred: Path | None = None) -> tuple[Path, bool] | None:
         """A file that holds it, and whether that is there now as it was indexed."""
-        files = self.files(content)
+        files = sorted(self.files(content), key=lambda file: file.path != preferred)
         for file in files:
             if file.is_unchanged() or (
                 os.path.isfile(file_of(file.path)) and content_key(file.path) == content
@@ -103,5 +103,6 @@ class Store(Database):
         with self.writing() as database:
             rows = [(os.fsencode(file.path), file.content) for file in files]
             database.executemany("DELETE FROM files WHERE path = ? AND content = ?", rows)
+            database.executemany("DELETE FROM sequels WHERE path = ? AND content = ?", rows)
             needed = "SELECT content FROM files UNION SELECT content FROM marks"
             database.execute(f"DELETE FROM footage WHERE content NOT IN ({needed})")

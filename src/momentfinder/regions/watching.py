@@ -7,6 +7,7 @@ and what that saves is spent on crops.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 
@@ -39,14 +40,16 @@ class Sighting:
     has_moved: bool  # since the trajectory's last sighting in this piece
 
 
-def frames_of(encoder: Encoder, path: Path) -> Features:
+def frames_of(encoder: Encoder, path: Path, background: Arrays | None = None) -> Features:
+    """`background` is what `background_after` gave for the file that this one goes on from."""
     video = Video(path)
-    return features_in(_watched(encoder, video, with_frames=True), video)
+    return features_in(_watched(encoder, video, True, background), video)
 
 
-def regions_of(encoder: Encoder, path: Path) -> Arrays:
+def regions_of(encoder: Encoder, path: Path, background: Arrays | None = None) -> Arrays:
     """Whole frames are not encoded for them, since a library may hold those already."""
-    whole = load_entry(_entry(encoder, path, True)) or _watched(encoder, Video(path), with_frames=False)
+    whole = load_entry(_entry(encoder, path, True, background))
+    whole = whole or _watched(encoder, Video(path), False, background)
     if not len(whole["times"]):
         return {}
     before = np.repeat(np.cumsum(whole["crop_counts"]) - whole["crop_counts"], whole["row_counts"])
@@ -55,24 +58,42 @@ def regions_of(encoder: Encoder, path: Path) -> Arrays:
     return kept | {"places": whole["places"] + before, "crops": crops}
 
 
-def _watched(encoder: Encoder, video: Video, with_frames: bool) -> Arrays:
-    entry, size = _entry(encoder, video.path, with_frames), (encoder.files.side,) * 2
-    return watched(video, entry, size, encoder.is_fast, RegionWatcher(encoder, with_frames))
+def background_after(encoder: Encoder, path: Path, background: Arrays | None) -> Arrays:
+    """Call it last. What was made from another file's background is of no further use, and is removed."""
+    whole = load_entry(entry := _entry(encoder, path, True, background)) or {}
+    if background:
+        entry.unlink(missing_ok=True)
+    state = _state_in(whole)
+    return Background.restored(state).state() if state and len(state["backgrounds"]) else {}
 
 
-def _entry(encoder: Encoder, path: Path, with_frames: bool) -> Path:
-    return entry_path("tracks/frames" if with_frames else "tracks/regions", key_of(encoder.key(path), METHOD))
+def _watched(encoder: Encoder, video: Video, with_frames: bool, background: Arrays | None) -> Arrays:
+    entry, size = _entry(encoder, video.path, with_frames, background), (encoder.files.side,) * 2
+    return watched(video, entry, size, encoder.is_fast, RegionWatcher(encoder, with_frames, background))
+
+
+def _entry(encoder: Encoder, path: Path, with_frames: bool, background: Arrays | None) -> Path:
+    digests = [crc32(array.tobytes()) for array in (background or {}).values()]
+    kind = "tracks/frames" if with_frames else "tracks/regions"
+    return entry_path(kind, key_of(encoder.key(path), METHOD, *digests))
+
+
+def _state_in(arrays: Arrays) -> Arrays:
+    return {name.partition(".")[2]: array for name, array in arrays.items() if name.startswith("state.")}
 
 
 class RegionWatcher(Watcher):
     wants_full_size = True
 
-    def __init__(self, encoder: Encoder, with_frames: bool) -> None:
+    def __init__(self, encoder: Encoder, with_frames: bool, background: Arrays | None = None) -> None:
         self._encoder, self._with_frames = encoder, with_frames
-        self._background, self._linker = Background(), Linker()
+        self._background, self._linker = (
+            Background.restored(background) if background else Background(),
+            Linker(),
+        )
 
     def resume(self, state: Arrays) -> None:
-        own = {name.partition(".")[2]: array for name, array in state.items() if name.startswith("state.")}
+        own = _state_in(state)
         self._background, self._linker = Background.restored(own), Linker.restored(own)
 
     def look(self, samples: list[SampledFrame]) -> Callable[[], Arrays]:

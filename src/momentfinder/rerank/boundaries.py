@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from threading import Lock
 
 from momentfinder.base.candidate import Candidate
@@ -26,18 +27,22 @@ class Boundaries:
             return list(map(self._placed, inquiries, retrieved))
 
     def _placed(self, inquiry: Inquiry, grounding: Grounding) -> Grounding:
-        offers: dict[str, Sequence[Candidate]] = {}
+        """A moment that crosses files keeps its boundaries, since the model reads one file at a time."""
+        sources = [inquiry.corpus.source(each.video, each.span) for each in grounding.candidates]
+        offers: dict[tuple[Path, float] | None, Sequence[Candidate]] = {}
         warnings = list(grounding.warnings)
-        for video_id in dict.fromkeys(each.video for each in grounding.candidates):
-            if file := inquiry.corpus.file(video_id):
-                try:
-                    [offered] = self.model.ground(file, [Query(inquiry.query.text)], OFFERS)
-                except VideoError as error:
-                    warnings.append(str(error))
-                else:
-                    offers[video_id] = offered.candidates
-                    warnings += offered.warnings
-        placed = [_moved(each, offers.get(each.video, ())) for each in grounding.candidates]
+        for file, offset in dict.fromkeys(filter(None, sources)):
+            try:
+                [offered] = self.model.ground(file, [Query(inquiry.query.text)], OFFERS)
+            except VideoError as error:
+                warnings.append(str(error))
+            else:
+                offers[file, offset] = [each.shifted(offset) for each in offered.candidates]
+                warnings += offered.warnings
+        placed = [
+            _moved(each, offers.get(source, ()))
+            for each, source in zip(grounding.candidates, sources, strict=True)
+        ]
         return replace(grounding, candidates=placed, warnings=warnings)
 
 

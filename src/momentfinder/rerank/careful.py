@@ -49,21 +49,25 @@ class CarefulReranker:
         candidates, warnings = list(grounding.candidates), list(grounding.warnings)
         with progress("Looking again", len(candidates[: self.depth])) as advance:
             for rank, each in enumerate(candidates[: self.depth]):
-                if file := inquiry.corpus.file(each.video):
-                    candidates[rank] = each.with_evidence(agreement=self._agreement(inquiry, each, file))
+                if (agreement := self._agreement(inquiry, each)) is not None:
+                    candidates[rank] = each.with_evidence(agreement=agreement)
                 advance(1)
         if not any("agreement" in each.evidence for each in candidates):
             warnings.append("No video is at hand to look at again.")
         return replace(grounding, candidates=candidates, warnings=warnings)
 
-    def _agreement(self, inquiry: Inquiry, candidate: Candidate, file: Path) -> float:
+    def _agreement(self, inquiry: Inquiry, candidate: Candidate) -> float | None:
         """How far its best frames raise the log-odds of "yes"."""
         question = QUESTION.format(tidy(inquiry.query.text).rstrip("."))
         video = next(video for video in inquiry.videos if video.id == candidate.video)
         cells = cells_in(video, candidate.span)
         best = cells[np.argsort(-inquiry.curve(video)[cells], kind="stable")[:FRAMES_A_MOMENT]]
-        answers = [self._log_odds(question, (file, time)) for time in video.features.centres[best].tolist()]
-        return float(np.mean(answers)) - self._log_odds(question, None)
+        answers = [
+            self._log_odds(question, (source[0], time - source[1]))
+            for time in video.features.centres[best].tolist()
+            if (source := inquiry.corpus.source(video.id, (time, time)))
+        ]
+        return float(np.mean(answers)) - self._log_odds(question, None) if answers else None
 
     def _log_odds(self, question: str, frame: tuple[Path, float] | None) -> float:
         key = key_of(self._fingerprint, frame and (content_key(frame[0]), frame[1]))

@@ -73,7 +73,7 @@ def _with_signals(grounding: Grounding, inquiry: Inquiry) -> Grounding:
     for signal in inquiry.signals:
         candidates += [
             replace(each, signal=signal.name, end=min(each.end, grounding.duration_of(each)))
-            for each in signal.candidates()
+            for each in inquiry.corpus.placed(signal.candidates())
             if each.start < grounding.duration_of(each)
         ]
     for signal in inquiry.signals:

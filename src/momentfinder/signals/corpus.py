@@ -8,7 +8,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from momentfinder.base.moments import Floats
+from momentfinder.base.candidate import Candidate
+from momentfinder.base.moments import Floats, Span
 from momentfinder.features.indexed import IndexedVideo
 from momentfinder.features.matcher import Matcher
 from momentfinder.signals.tracks import Track
@@ -77,3 +78,11 @@ class Corpus(ABC):
     def file(self, video_id: str) -> Path | None:
         """None if it is not at hand."""
         return None
+
+    def source(self, video_id: str, span: Span) -> tuple[Path, float] | None:
+        """The file that holds all of that span, and where in the video it starts: a timeline has many."""
+        return (file, 0.0) if (file := self.file(video_id)) else None
+
+    def placed(self, candidates: Sequence[Candidate]) -> Sequence[Candidate]:
+        """Those that name one file of a timeline are moved onto that."""
+        return candidates

@@ -1,5 +1,6 @@
 """How well each second's picture matches the query's words."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +9,7 @@ from momentfinder.base.cache import Arrays
 from momentfinder.base.moments import Floats
 from momentfinder.features import Features
 from momentfinder.features.indexed import IndexedVideo
+from momentfinder.features.joining import Stretch, joined_frames
 from momentfinder.features.scene_changes import SceneChanges
 from momentfinder.regions.watching import frames_of
 from momentfinder.signals.base import Signal
@@ -18,13 +20,13 @@ from momentfinder.signals.tracks import Recording, Track
 class Frames(Track[IndexedVideo]):
     """A vector for each second. Its cells are those of every curve, so each video has this track."""
 
-    name, activity = "frames", "Indexing"
+    name, activity, joins = "frames", "Indexing", True
 
     def fingerprint(self, recording: Recording) -> str:
         return self.matcher().encoder.fingerprint
 
     def make(self, recording: Recording) -> Arrays:
-        return self.packed(frames_of(self.matcher().encoder, recording.path))
+        return self.packed(frames_of(self.matcher().encoder, recording.path, recording.background))
 
     def cached(self, recording: Recording) -> Arrays:
         """They are cached piece by piece as the video is watched."""
@@ -49,6 +51,9 @@ class Frames(Track[IndexedVideo]):
         if arrays["matcher"] != self.matcher().fingerprint:  # indexed with other constants
             gains = self.matcher().gains(vectors)
         return IndexedVideo(features, gains, SceneChanges(features.edges, *arrays["scenery"]), video_id)
+
+    def joined(self, video_id: str, stretches: Sequence[Stretch[IndexedVideo]]) -> IndexedVideo:
+        return joined_frames(video_id, stretches)
 
 
 class Pictures(Signal):

@@ -10,6 +10,8 @@ from momentfinder.base.cache import Arrays, key_of
 from momentfinder.base.candidate import Candidate
 from momentfinder.base.moments import Floats
 from momentfinder.features.indexed import IndexedVideo
+from momentfinder.features.joining import Stretch
+from momentfinder.regions.joining import joined_regions
 from momentfinder.regions.regions import Regions
 from momentfinder.regions.watching import METHOD, regions_of
 from momentfinder.signals.base import Signal
@@ -18,13 +20,13 @@ from momentfinder.teaching.learning import cells_in
 
 
 class Crops(Track[Regions]):
-    name, activity, comes_with_frames = "regions", "Finding what moves", True
+    name, activity, comes_with_frames, joins = "regions", "Finding what moves", True, True
 
     def fingerprint(self, recording: Recording) -> str:
         return key_of(self.matcher().encoder.fingerprint, METHOD)
 
     def make(self, recording: Recording) -> Arrays:
-        return regions_of(self.matcher().encoder, recording.path)
+        return regions_of(self.matcher().encoder, recording.path, recording.background)
 
     def cached(self, recording: Recording) -> Arrays:
         """They are cached piece by piece as the video is watched."""
@@ -34,6 +36,9 @@ class Crops(Track[Regions]):
         vectors = arrays["crops"].astype(np.float32)
         rows = {name: arrays[name] for name in ("times", "boxes", "trajectories", "places")}
         return Regions(**rows, vectors=vectors, gains=self.matcher().gains(vectors))
+
+    def joined(self, video_id: str, stretches: Sequence[Stretch[Regions]]) -> Regions | None:
+        return joined_regions(stretches)
 
 
 class Moving(Signal):

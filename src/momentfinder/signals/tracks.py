@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from momentfinder.base.cache import Arrays, content_key, entry_path, key_of, load_entry, save_entry
 from momentfinder.base.errors import MomentFinderError
+from momentfinder.features.joining import Stretch
 from momentfinder.features.matcher import Matcher
 from momentfinder.speech.whisper import Whisper
 
@@ -22,6 +23,7 @@ class Recording:
     path: Path
     subtitles: Sequence[Path] | None = None  # None if they are not to be read now
     whisper: Whisper | None = None
+    background: Arrays | None = None  # as the file that this one goes on from left it
 
 
 class Track(ABC, Generic[Value]):
@@ -29,6 +31,7 @@ class Track(ABC, Generic[Value]):
     activity: ClassVar[str]  # what the progress bar calls making it
     comes_with_frames: ClassVar[bool] = False  # one reading of a new video gives both, on a cluster too
     is_slow: ClassVar[bool] = False  # `index` reports making it even where a video holds nothing of the kind
+    joins: ClassVar[bool] = False  # it has `joined`. If not, a timeline's files are read one by one
 
     def __init__(self, matcher: Callable[[], Matcher]) -> None:
         self.matcher = matcher  # loads the encoder
@@ -43,6 +46,10 @@ class Track(ABC, Generic[Value]):
 
     @abstractmethod
     def read(self, video_id: str, arrays: Arrays) -> Value: ...
+
+    def joined(self, video_id: str, stretches: Sequence[Stretch[Any]]) -> Value | None:
+        """Of a camera's files, as of one video."""
+        raise NotImplementedError
 
     def texts(self, arrays: Arrays) -> Sequence[str]:
         """What is to be found by its words."""

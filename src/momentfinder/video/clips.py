@@ -33,8 +33,7 @@ Sound = tuple[av.AudioStream, Iterator[av.AudioFrame]]
 
 
 def save_clip(
-    video: Video,
-    span: Span,
+    parts: Sequence[tuple[Video, Span]],
     folder: Path,
     query: str,
     rank: int,
@@ -45,12 +44,21 @@ def save_clip(
 
     With `overwrite` it may take an existing file's name, but never that of an input.
     """
-    stem = f"{_slug(query)}_{rank}_{clip_label(video.path, span)}"
+    stem = f"{_slug(query)}_{rank}_{clip_label(parts[0][0].path, parts[0][1])}"
     names = (folder / (f"{stem}_{copy}.mp4" if copy > 1 else f"{stem}.mp4") for copy in count(1))
     free = (name for name in names if overwrite or not os.path.lexists(name))
-    target = next(name for name in free if not same_file(name, chain([video.path], inputs)))
-    cut_clip(video, span, target)
+    sources = [video.path for video, _ in parts]
+    target = next(name for name in free if not same_file(name, chain(sources, inputs)))
+    cut_parts(parts, target)
     return target
+
+
+def cut_parts(parts: Sequence[tuple[Video, Span]], target: Path, longest_side: int = LONGEST_SIDE) -> None:
+    """Of one moment, which may cross files."""
+    if parts[1:]:
+        join_clips(parts, target, longest_side)
+    else:
+        cut_clip(*parts[0], target, longest_side)
 
 
 def clip_label(path: Path, span: Span) -> str:
@@ -86,7 +94,7 @@ def cut_clip(video: Video, span: Span, target: Path, longest_side: int = LONGEST
         deque(merge(_mux_film(film, zip(repeat(video), chain([opening], frames)), size), *steps), maxlen=0)
 
 
-def join_clips(parts: Sequence[tuple[Video, Span]], target: Path) -> None:
+def join_clips(parts: Sequence[tuple[Video, Span]], target: Path, longest_side: int = LONGEST_SIDE) -> None:
     """One after another, in the first one's shape, with the usual sound track of each."""
     starts = accumulate((end - start for _, (start, end) in parts), initial=0.0)
     placed = list(zip(parts, starts, strict=False))
@@ -95,7 +103,7 @@ def join_clips(parts: Sequence[tuple[Video, Span]], target: Path) -> None:
         for (video, span), start in placed
         for frame in _deinterlaced(_shown(video, span))
     )
-    first, size = parts[0][0], parts[0][0].fitted(LONGEST_SIDE)
+    first, size = parts[0][0], parts[0][0].fitted(longest_side)
     with new_mp4(target) as output:
         steps = [_mux_film(Film(output, size, first.frame_rate or 25), frames, size)]
         if any(video.layout.sounds for video, _ in parts):

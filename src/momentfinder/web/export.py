@@ -42,15 +42,14 @@ def export_routes(library: Library, scratch: Path) -> APIRouter:
     routes, threads = APIRouter(), ThreadPoolExecutor(2)
 
     def selects_of(order: Order) -> list[Select]:
-        durations, selects = library.durations(), []
+        selects = []
         for number, chosen in enumerate(order.selects, 1):
             path, available = library.locate(chosen.video_id) or (None, False)
             if path is None or not available:
                 raise HTTPException(404, f"The video of select {number} is unplugged, changed or gone.")
-            duration = durations[chosen.video_id]
-            if chosen.start >= (end := min(chosen.end, duration)):
+            if not (parts := library.parts(chosen.video_id, (chosen.start, chosen.end))):
                 raise MomentFinderError(f"Select {number} must start before it ends, and inside its video.")
-            selects.append(Select(path, duration, (chosen.start, end), chosen.query, chosen.said))
+            selects += Select(path, 0, (0, 0), chosen.query, chosen.said).across(parts)
         return selects
 
     @routes.post("/export", response_class=FileResponse)

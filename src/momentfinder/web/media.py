@@ -12,14 +12,16 @@ from threading import Event
 from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, Response
 from PIL import Image
 
+from momentfinder.base.cache import key_of
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.files import file_of, stream_number
 from momentfinder.base.moments import MAX_VIDEO_SECONDS
 from momentfinder.library.library import Library
-from momentfinder.video.clips import clip_label, cut_clip
+from momentfinder.video.clips import clip_label, cut_parts
 from momentfinder.video.reader import Video
 from momentfinder.video.sound import sound_tracks
 from momentfinder.web.schemas import MediaKey
@@ -75,6 +77,8 @@ def media_routes(library: Library, clips: Path, media_key: str) -> APIRouter:
         request: Request, source: Annotated[Source, Depends(located)], time: Seconds = 0
     ) -> Response:
         """A JPEG of what is on show at that time."""
+        if time > source.duration and (parts := library.parts(source.id, (time, time + 1))):
+            source, time = Source(parts[0].video_id, parts[0].video, parts[0].duration), parts[0].span[0]
         jpeg = await while_wanted(request, thumbnails, source, lambda video: _jpeg(video, time))
         return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"})
 
@@ -86,20 +90,23 @@ def media_routes(library: Library, clips: Path, media_key: str) -> APIRouter:
         end: Seconds,
         preview: bool = False,
     ) -> FileResponse:
-        """That span as an MP4 to download or, smaller, to preview. Supports range requests."""
-        span = round(start, 3), round(min(end, source.duration), 3)
-        if span[0] >= span[1]:
+        """That span as an MP4 to download or, smaller, to preview. Supports range requests.
+
+        It may end after the video does, in the files of the same camera that go on from it.
+        """
+        if not (parts := await run_in_threadpool(library.parts, source.id, (round(start, 3), round(end, 3)))):
             raise MomentFinderError("A clip must start before it ends, and inside the video.")
-        target = clips / f"{source.id}_{span[0]}_{span[1]}_{preview}.mp4"
+        target = clips / f"{key_of([part[1:] for part in parts], preview)}.mp4"
 
         def cut(video: Video) -> None:
             if not target.exists():  # it may have been cut while this request waited
                 _make_room(clips)
-                cut_clip(video, span, target, *([PREVIEW_SIDE] if preview else []))
+                videos = [(Video(part.video, part.duration, video.cancelled), part.span) for part in parts]
+                cut_parts(videos, target, *([PREVIEW_SIDE] if preview else []))
 
         if not target.exists():
             await while_wanted(request, previews if preview else downloads, source, cut)
-        name = None if preview else f"{clip_label(source.path, span)}.mp4"
+        name = None if preview else f"{clip_label(parts[0].video, parts[0].span)}.mp4"
         return FileResponse(target, media_type="video/mp4", filename=name)
 
     return routes

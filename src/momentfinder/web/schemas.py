@@ -30,7 +30,7 @@ class IndexedFile(BaseModel):
 
 class FoundMoment(IndexedFile):
     start: float
-    end: float
+    end: float = Field(description="Past `duration` if it goes on in the camera's next files.")
     score: float = Field(description="If the event occurs, the probability that this moment is right.")
     start_range: Span | None
     end_range: Span | None

@@ -14,6 +14,7 @@ from momentfinder.library.marks.following import Following, is_footage
 from momentfinder.library.marks.history import History
 from momentfinder.library.marks.mark import Mark, Signatures, checked_spans, storable, subject
 from momentfinder.library.marks.sheet import Entry, read_sheet
+from momentfinder.library.sequels import is_in_series
 from momentfinder.library.store import FileRecord, Store
 from momentfinder.video.reader import Video
 
@@ -69,7 +70,8 @@ def _mark(entry: Entry, durations: dict[str, float]) -> Mark:
     assert entry.video_id
     duration = durations.get(entry.video_id) or (entry.identity.duration if entry.identity else None)
     span = entry.span or (0.0, duration or Video(entry.video).scan().duration)
-    [(span, _)] = checked_spans(entry.video, duration or math.inf, [span], [])
+    reach = math.inf if entry.identity and is_in_series(entry.video) else 0  # its sequels may not be here
+    [(span, _)] = checked_spans(entry.video, duration or math.inf, [span], [], reach=reach)
     return Mark(0, storable(entry.query), entry.video, entry.video_id, *span, entry.right)
 
 

@@ -64,9 +64,15 @@ def on_same_moment(one: Mark, other: Mark) -> bool:
 
 
 def checked_spans(
-    video: Path, duration: float, right: Iterable[Span], wrong: Iterable[Span], slack: float = ROUNDING
+    video: Path,
+    duration: float,
+    right: Iterable[Span],
+    wrong: Iterable[Span],
+    slack: float = ROUNDING,
+    reach: float = 0.0,
 ) -> list[tuple[Span, bool]]:
-    """Each span, and whether it is right."""
+    """Each span, and whether it is right. One may end as late as `reach`, in the files that follow."""
+    reach = max(reach, duration)
     spans = [(span, is_right) for is_right, given in ((True, right), (False, wrong)) for span in given]
     if not spans:
         raise MomentFinderError("There is nothing to mark. Give a span, as in --right 0:12-0:15.")
@@ -74,14 +80,14 @@ def checked_spans(
         name = f"{video.name}: the span {start:g}-{end:g}"
         if not start < end:
             raise MomentFinderError(f"{name} does not start before it ends. Give it as START-END.")
-        if start < 0 or start >= duration + slack - ROUNDING or end > duration + slack:
+        if start < 0 or start >= duration + slack - ROUNDING or end > reach + slack:
             raise MomentFinderError(f"{name} lies outside the video, which lasts {clock(duration)}.")
     for span, _ in (each for each in spans if each[1]):
         if any(iou(span, other) >= SAME_MOMENT_IOU for other, is_right in spans if not is_right):
             raise MomentFinderError(
                 f"{video.name}: {span[0]:g}-{span[1]:g} is both right and wrong. Keep one."
             )
-    return [((float(start), float(min(end, duration))), is_right) for (start, end), is_right in spans]
+    return [((float(start), float(min(end, reach))), is_right) for (start, end), is_right in spans]
 
 
 def query_key(query: str) -> str:

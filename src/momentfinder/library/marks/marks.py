@@ -17,6 +17,7 @@ from momentfinder.library.marks.history import History
 from momentfinder.library.marks.importing import import_marks
 from momentfinder.library.marks.mark import Mark, checked_spans, on_same_moment, storable, subject
 from momentfinder.library.store import Store
+from momentfinder.library.timelines import reach_of
 from momentfinder.video.reader import Video
 
 
@@ -51,7 +52,8 @@ class Marks:
         path = absolute(video)
         Query(query)
         # Refuse bad input before the video is encoded. A file's header may understate its length a little.
-        checked_spans(path, Video(path).rough_duration or math.inf, right, wrong, slack=5)
+        duration = Video(path).rough_duration or math.inf
+        checked_spans(path, duration, right, wrong, 5, reach_of(self._store, content_key(path), duration))
         if refusal := self._index(path).unreadable.get(path):
             raise VideoError(refusal)
         marks = self.add(query, content_key(path), right, wrong)
@@ -67,7 +69,9 @@ class Marks:
             if (duration := self._store.durations().get(video_id)) is None:
                 raise MomentFinderError(f"No video of the library has the id {video_id}.")
             path = self._store.files(video_id)[0].path
-            spans = checked_spans(path, duration, right, wrong)
+            spans = checked_spans(
+                path, duration, right, wrong, reach=reach_of(self._store, video_id, duration)
+            )
             added = self._history.add([Mark(0, text, path, video_id, *span, kind) for span, kind in spans])
             marks = [mark for mark in self.of(query) if mark.id in added and mark.video_id == video_id]
         self._following.sign_marked()  # it reads the whole file, so other writers must not wait for it

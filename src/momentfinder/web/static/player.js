@@ -45,7 +45,7 @@ function setPlaying(wanted) {
 
 function load() {
   const start = Math.max(Math.floor(time) - PREVIEW_LEAD, 0);
-  preview = unplayable.has(video.video_id) ? { start, end: Math.min(start + PREVIEW_SECONDS, video.duration) } : null;
+  preview = unplayable.has(video.video_id) || video.joined ? { start, end: Math.min(start + PREVIEW_SECONDS, video.duration) } : null;
   say(preview ? "Converting a preview for this browser…" : "");
   player.src = preview
     ? mediaUrl(video, "clip", { ...preview, preview: true })
@@ -84,7 +84,7 @@ export function seek(seconds, dragging = false) {
 
 /** Go to a moment's start. If it plays, it pauses at its end. */
 export function watch(moment, play) {
-  if (moment.video_id !== video?.video_id) stop();
+  if (moment.video_id !== video?.video_id || moment.joined !== video.joined) stop();
   video = moment;
   seek(moment.start);
   if (!moment.available) return say("This video is unplugged, moved or changed. Plug its drive in, or index it again.");

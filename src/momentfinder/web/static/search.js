@@ -51,7 +51,7 @@ async function restoreChoice(wanted, signal) {
   const { moments, question, marks } = state.answer;
   const known = wanted && nearest([...moments, ...(question ? [question] : [])], wanted);
   const video = wanted && (known ?? (await getJson(videoUrl(wanted, "about"), signal).catch(() => null)));
-  const moment = video && wanted.end <= video.duration + 0.001 ? { ...video, ...wanted } : null;
+  const moment = video && wanted.end <= Math.max(video.duration, video.end ?? 0) + 0.001 ? { ...video, ...wanted } : null;
   const shown = moment ?? moments[0] ?? question ?? marks.find((mark) => mark.duration);
   if (shown && !signal.aborted) choose(shown, false);
   byId("viewer").hidden = !shown;

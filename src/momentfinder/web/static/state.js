@@ -40,6 +40,8 @@ export function rememberChoice() {
 /** Put a moment in the viewer. It is copied, so that trimming leaves the hit as it was. */
 export function choose(moment, play) {
   state.chosen = { ...moment };
+  // It goes on in the camera's next files, which the server joins to this one.
+  if (moment.end > moment.duration + 0.01) Object.assign(state.chosen, { duration: moment.end, joined: true });
   rememberChoice();
   emit("chosen", { moment: state.chosen, play });
 }

@@ -35,10 +35,10 @@ function change(edit) {
 
 /** Keep a moment or, if it is kept already, let it go. */
 export function toggleSelect(moment) {
-  const { video_id, video, duration, start, end, said } = moment;
+  const { video_id, video, duration, joined, start, end, said } = moment;
   const place = placeOf(spell(moment));
   if (place >= 0) return change(() => selects.splice(place, 1));
-  change(() => selects.push({ video_id, video, duration, start, end, said, search: searchParameters() }));
+  change(() => selects.push({ video_id, video, duration, joined, start, end, said, search: searchParameters() }));
   list.lastElementChild.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 

@@ -1,0 +1,45 @@
+"""Whether one file's pictures go on where another's stop."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from momentfinder.base.moments import Floats
+from momentfinder.video.reader import Video
+
+SKETCH = 32, 32
+GLIMPSE = 0.4  # seconds over which the usual change is measured
+NOISE = 8  # of 255
+ALIKE = 0.8  # the correlation between two pictures of one view, whatever the light
+
+
+class Reel(NamedTuple):
+    video: Video
+    duration: float
+
+    def sketches(self, *times: float) -> Floats:
+        inside = np.clip(times, 0, max(self.duration - 1e-3, 0))
+        return self.video.pictures_at(inside, SKETCH).astype(np.float32)
+
+    def is_steady(self) -> bool:
+        return likeness(*self.sketches(0, self.duration)) >= ALIKE
+
+
+def likeness(one: Floats, other: Floats) -> float:
+    """Of their light and dark parts, so that a switch to night mode changes little."""
+    if np.abs(one - other).max() <= NOISE:
+        return 1.0
+    first, second = (picture.mean(axis=2).ravel() - picture.mean() for picture in (one, other))
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1))
+
+
+def is_seamless(earlier: Reel, later: Reel) -> bool:
+    """Nothing jumps between them, as it would between two takes. Blank pictures prove nothing."""
+    first, following = later.sketches(0, GLIMPSE)
+    if first.std(axis=(0, 1)).max() < NOISE:
+        return False
+    before, last = earlier.sketches(earlier.duration - GLIMPSE, earlier.duration)
+    jump, *steps = (np.abs(a - b).max(axis=2) for a, b in ((last, first), (before, last), (first, following)))
+    usual = np.maximum(*steps)
+    is_small = jump.max() <= 1.5 * usual.max() + NOISE and jump.mean() <= 1.5 * usual.mean() + NOISE / 4
+    return bool(is_small and likeness(last, first) >= ALIKE)
