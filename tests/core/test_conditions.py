@@ -11,7 +11,7 @@ from momentfinder.web.conditions import _parameters
 
 @pytest.mark.parametrize("declared", [_flags, _parameters])
 def test_every_keyword_is_a_flag_and_a_parameter(declared):
-    assert signature(declared).parameters.keys() == ConditionKeywords.__optional_keys__
+    assert signature(declared).parameters.keys() == ConditionKeywords.__optional_keys__ - {"count_by"}
 
 
 def test_a_misspelt_keyword_is_refused():

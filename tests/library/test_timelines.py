@@ -72,7 +72,7 @@ def test_two_cameras_in_one_folder_stay_apart(folder, names):
         record(folder, start, start + 15, [("red", 12, 18)], names[0])
         record(folder, start + 1, start + 16, [("red", 12, 18)], names[1], view=1)
     Library().index(folder)
-    assert (lengths(), found()) == ([3, 3], [(0, 12, 18), (3 if names[0][0] == "a" else 1, 11, 17)])
+    assert (lengths(), found()) == ([3, 3], [(3 if names[0][0] == "a" else 1, 11, 17), (0, 12, 18)])
 
 
 def test_numbered_takes_and_blank_ends_are_not_linked(folder):

@@ -221,7 +221,10 @@ def test_a_shard_multiplies_as_its_vectors_would(width, tmp_path):
     scenes = SimpleNamespace(changing_seconds=1)
     videos = [
         SimpleNamespace(
-            id=str(n), scenes=scenes, gains=gain[None], features=SimpleNamespace(vectors=row[None])
+            id=str(n),
+            scenes=scenes,
+            gains=gain[None],
+            features=SimpleNamespace(vectors=row[None], edges=np.arange(2)),
         )
         for n, (row, gain) in enumerate(zip(rows, gains, strict=True))
     ]

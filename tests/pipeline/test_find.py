@@ -24,11 +24,12 @@ def test_json_has_the_promised_shape(cli, video):
     assert outcome.code == 0
     assert (
         " ".join(red)
-        == "video query duration model found verdict count presence calibrated level taught warnings moments"
+        == "video query duration model found verdict count presence calibrated level taught warnings "
+        "counts moments"
     )
     assert (
         " ".join(red["moments"][0])
-        == "start end score start_range end_range aleatoric epistemic box marked occurrence said"
+        == "start end score start_range end_range aleatoric epistemic box marked occurrence said at"
     )
     assert sorted((m["start"], m["end"]) for m in red["moments"]) == [(62, 68.25), (88.25, 92.25)]
     assert (red["found"], red["level"], red["duration"], red["model"]) == (True, 0.9, 100.25, "default")

@@ -4,8 +4,13 @@ The command line (`cli/conditions.py`) and the server (`web/conditions.py`) coll
 are Python's own keywords. `Conditions.of` checks them, and the pipeline reads them as `Query.conditions`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, TypedDict, Unpack
+
+from momentfinder.base.counts import LENGTHS, Unit
+from momentfinder.base.errors import MomentFinderError
+from momentfinder.base.period import ALWAYS, Period, When
+from momentfinder.base.zones import Zone, Zones, zones_of
 
 
 class ConditionKeywords(TypedDict, total=False):
@@ -13,6 +18,11 @@ class ConditionKeywords(TypedDict, total=False):
     after: str | None
     before: str | None
     literal: bool
+    since: When | None
+    until: When | None
+    hours: str | None
+    zone: Zones | None
+    count_by: Unit | None  # a flag and a parameter only where a table can be shown
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,16 +31,25 @@ class Conditions:
     after: str = ""  # what must have happened earlier in the video
     before: str = ""  # what must happen later in it
     literal: bool = False  # the sentence is looked for as it stands
+    period: Period = ALWAYS
+    zones: tuple[Zone, ...] = ()  # it must happen in one of them
+    count_by: Unit | None = None
 
     @classmethod
     def of(cls, **given: Unpack[ConditionKeywords]) -> Self:
         if unknown := given.keys() - ConditionKeywords.__optional_keys__:
             raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
+        if (unit := given.get("count_by")) not in (None, *LENGTHS):
+            raise MomentFinderError(f"Cannot count by {unit!r:.40}. Count by hour or by day.")
+        period = Period.of(given.get("since"), given.get("until"), given.get("hours"))
         return cls(
             without=(given.get("without") or "").strip(),
             after=(given.get("after") or "").strip(),
             before=(given.get("before") or "").strip(),
             literal=given.get("literal", False),
+            period=replace(period, has_times=True) if unit == "hour" else period,
+            count_by=unit,
+            zones=zones_of(given.get("zone")),
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
@@ -9,7 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from momentfinder.base.conditions import NO_CONDITIONS, Conditions
+from momentfinder.base.counts import Count
 from momentfinder.base.errors import MomentFinderError
+from momentfinder.base.wall_clock import iso
 
 Span = tuple[float, float]
 Box = tuple[float, float, float, float]  # left, top, right and bottom, as fractions of the upright picture
@@ -76,6 +79,7 @@ class Moment:
     said: str | None = None  # the speech or subtitles that matched
     occurrence: bool = False  # it is judged to show the event, where the others are guesses
     box: Box | None = None  # where the evidence lies; None for the whole picture
+    at: datetime | None = None  # its start on the recording's own clock; None where the file does not say
 
     @property
     def span(self) -> Span:
@@ -92,7 +96,8 @@ class Moment:
         return replace(self, start=start, end=end, start_range=start_range, end_range=end_range)
 
     def to_dict(self) -> dict[str, Any]:
-        others = {"marked": self.marked, "occurrence": self.occurrence, "said": self.said}
+        others: dict[str, Any] = {"marked": self.marked, "occurrence": self.occurrence, "said": self.said}
+        others["at"] = self.at and iso(self.at)
         numbers = {key: value for key, value in asdict(self).items() if key not in others}
         return {key: _rounded(value, 4 if key == "score" else 3) for key, value in numbers.items()} | others
 
@@ -127,6 +132,7 @@ class Judgement:
     calibrated: bool = False  # `presence` is a probability, and does not only rank
     level: float | None = None  # how often the ranges hold
     count: int | None = None  # of the occurrences, where all were asked for
+    counts: tuple[Count, ...] | None = None  # of those, by the hour or the day
     taught: int = 0  # how many marks corrected it
     warnings: tuple[str, ...] = ()
 
@@ -139,14 +145,14 @@ class Judgement:
         names = ("found", "verdict", "count", "presence", "calibrated", "level", "taught")
         return {name: getattr(self, name) for name in names} | {"presence": round(self.presence, 4)}
 
-    def headline(self, moments: Sequence[Moment]) -> str:
+    def headline(self, moments: Sequence[Moment] = ()) -> str:
         """The verdict in words that claim no more than the numbers do."""
         presence = modest(self.presence)
         sureness = f"{presence:.0%} likely to occur" if self.calibrated else f"presence {presence:.2f}"
         words = f"{'not found' if self.verdict == 'absent' else self.verdict} ({sureness})"
         if self.count:
             words += ", once" if self.count == 1 else f", {self.count:,} times"
-        if self.level and self.found and all(moment.score < SURE_PLACE for moment in moments):
+        if self.level and self.found and moments and all(moment.score < SURE_PLACE for moment in moments):
             words += ", but its place is uncertain"
         return words
 
@@ -170,6 +176,7 @@ class Answer(Judgement):
             "model": self.model,
             **self.summary(),
             "warnings": list(self.warnings),
+            "counts": None if self.counts is None else [row.to_dict() for row in self.counts],
             "moments": [moment.to_dict() for moment in self.moments],
         }
 
@@ -193,6 +200,17 @@ def iou(first: ArrayLike, second: ArrayLike) -> Floats:
 def runs_in(inside: NDArray[np.bool_]) -> NDArray[np.intp]:
     """For each stretch of true cells: the first, and one past its last."""
     return np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)
+
+
+def covered(times: Floats, spans: Sequence[Span]) -> NDArray[np.bool_]:
+    """Whether each time lies in one of the spans, which are apart and in order."""
+    return np.asarray(np.searchsorted(np.ravel(spans), times, "right") % 2 == 1)
+
+
+def shared_spans(some: Sequence[Span], others: Sequence[Span]) -> list[Span]:
+    """What lies in both. Each is apart and in order, and so is the result."""
+    both = ((max(a, c), min(b, d)) for a, b in some for c, d in others)
+    return [(start, end) for start, end in both if start < end]
 
 
 def suppress_overlaps(spans: Floats, scores: Floats, max_iou: float, keep: int) -> list[int]:

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from momentfinder.cli import options
+
 
 def _flags(
     *,
@@ -22,6 +24,19 @@ def _flags(
     literal: Annotated[
         bool, Option("--literal", help="Take the sentence as it stands: read no order, absence or phase.")
     ] = False,
+    since: options.Since = None,
+    until: options.Until = None,
+    hours: Annotated[
+        str | None, Option("--hours", metavar="FROM-TO", help="Only at these times of day: 22:00-06:00.")
+    ] = None,
+    zone: Annotated[
+        list[str] | None,
+        Option(
+            "--zone",
+            metavar="X0,Y0,X1,Y1",
+            help="Only in this part of the picture, in fractions; repeatable.",
+        ),
+    ] = None,
 ) -> None:
     """One parameter for each of the `ConditionKeywords`."""
 

@@ -23,12 +23,13 @@ def find(
     at_least: options.AtLeast = 0.7,
     *,
     conditions: ConditionKeywords,
+    count_by: options.CountBy = None,
     like: options.Like = None,
     untaught: options.Untaught = False,
     speech: options.Speech = False,
     whisper: options.WhisperName = None,
     as_json: options.AsJson = False,
-    plot: Annotated[Path | None, Option(help="Draw relevance over time, as PNG, JPEG, SVG or PDF.")] = None,
+    plot: Annotated[Path | None, Option(help="Draw relevance, or the counts: PNG, JPEG, SVG, PDF.")] = None,
     clips: options.ClipFolder = None,
     export: options.Export = None,
     handles: options.Handles = 0.0,
@@ -38,7 +39,7 @@ def find(
     assignments: options.Assignments = None,
 ) -> None:
     """Say when each sentence happens in a video. Exits 0 if any is found, 1 if none is, 2 on an error."""
-    from momentfinder.base.files import check_output, require_folder
+    from momentfinder.base.files import require_folder
     from momentfinder.base.moments import Query
     from momentfinder.cli.tables import answer_text, cut_note
     from momentfinder.library.library import Library
@@ -46,16 +47,13 @@ def find(
     from momentfinder.speech.whisper import Whisper
     from momentfinder.video.reader import Video
 
+    conditions["count_by"] = count_by
     stated = Conditions.of(**conditions)
     if not like:
         [Query(each, at_least=at_least) for each in queries or [""]]
     Video(video)  # refuses a bad file before a model loads
     inputs = Library().inputs(video, like)
-    if plot:
-        from momentfinder.plots.figure import check_format
-
-        check_format(plot)
-        check_output(plot, inputs, overwrite)
+    options.check_plot(plot, inputs, overwrite)
     if clips:
         require_folder(clips)
     options.check_export(export, inputs, handles, overwrite)
@@ -73,9 +71,10 @@ def find(
 
     opened = Video(video, answers[0].duration)
     if plot:
+        from momentfinder.plots.counts import plot_counts
         from momentfinder.plots.timeline import plot_answers
 
-        plot_answers(opened, answers, plot)
+        plot_counts(answers, plot) if count_by else plot_answers(opened, answers, plot)
         note(f"Drew {plot}")
     if export:
         from momentfinder.export.formats import export_answers

@@ -20,11 +20,11 @@ def list(
 
     library = Library()
     videos = library.videos(within=within or (), since=since, until=until)
-    if not videos:
+    if not videos and not library.durations():
         note("The library is empty. Add videos with: momentfinder index FOLDER")
     elif as_json:
-        print("\n".join(json.dumps(video.to_dict()) for video in videos))
-    else:
+        print("".join(f"{json.dumps(video.to_dict())}\n" for video in videos), end="")
+    elif videos:
         rows = [
             [str(v.date), clock(v.duration, 0), ", ".join(v.words) or "-", v.state, str(v.video)]
             for v in videos

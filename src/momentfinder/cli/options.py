@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -56,9 +56,16 @@ Within = Annotated[
 ]
 Since = Annotated[
     str | None,
-    Option("--since", metavar="DATE", help="Only videos from then on: 2025-06-30, 2025-06 or 2025."),
+    Option(
+        "--since", metavar="WHEN", help="Only from then on: 2025, 2025-06, 2025-06-30 or 2025-06-30T22:00."
+    ),
 ]
-Until = Annotated[str | None, Option("--until", metavar="DATE", help="Only videos up to the end of then.")]
+Until = Annotated[
+    str | None, Option("--until", metavar="WHEN", help="Only up to that time, or to the end of that day.")
+]
+CountBy = Annotated[
+    Literal["hour", "day"] | None, Option("--count-by", help="Count the occurrences in each hour or day.")
+]
 NoClip = Annotated[bool, Option("--no-clip", help="Leave windows that end after their video as published.")]
 
 Videos = Annotated[Path | None, Option("--videos", help="Folder of videos, searched with its subfolders.")]
@@ -86,6 +93,15 @@ def library_and_refiner(
     if model == DEFAULT:
         return Library(device=device, settings=overrides(assignments)), None
     return Library(device=device), load(model, device, overrides(assignments))
+
+
+def check_plot(target: Path | None, inputs: Iterable[Path], overwrite: bool) -> None:
+    if target:
+        from momentfinder.base.files import check_output
+        from momentfinder.plots.figure import check_format
+
+        check_format(target)
+        check_output(target, inputs, overwrite)
 
 
 def check_export(target: Path | None, inputs: Iterable[Path], handles: float, overwrite: bool) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from momentfinder.base.conditions import ConditionKeywords
-from momentfinder.base.errors import VideoError
+from momentfinder.base.errors import MomentFinderError, VideoError
 from momentfinder.base.progress import note, warn
 from momentfinder.cli import options
 from momentfinder.cli.conditions import takes_conditions
@@ -25,12 +25,12 @@ def search(
     at_least: options.AtLeast = 0.7,
     *,
     conditions: ConditionKeywords,
+    count_by: options.CountBy = None,
     like: options.Like = None,
     untaught: options.Untaught = False,
     within: options.Within = None,
-    since: options.Since = None,
-    until: options.Until = None,
     as_json: options.AsJson = False,
+    plot: Annotated[Path | None, Option(help="Draw the counts of --count-by: PNG, JPEG, SVG, PDF.")] = None,
     clips: options.ClipFolder = None,
     export: options.Export = None,
     handles: options.Handles = 0.0,
@@ -49,7 +49,11 @@ def search(
         [Query(each, at_least=at_least) for each in queries or [""]]
     if clips:
         require_folder(clips)
+    if plot and not count_by:
+        raise MomentFinderError("--plot draws what --count-by counts. Add --count-by hour or --count-by day.")
+    conditions["count_by"] = count_by
     library, refiner = options.library_and_refiner(model, device, assignments)
+    options.check_plot(plot, library.inputs(like=like), overwrite)
     options.check_export(export, library.inputs(like=like), handles, overwrite)
     found = library.search(
         queries or [""],
@@ -58,8 +62,6 @@ def search(
         like=like or None,
         untaught=untaught,
         within=within or (),
-        since=since,
-        until=until,
         every=every,
         careful=careful,
         at_least=at_least,
@@ -72,6 +74,11 @@ def search(
         print("".join(f"{json.dumps(row)}\n" for row in rows), end="", flush=True)
     else:
         print("\n\n".join(map(results_text, found)), flush=True)
+    if plot:
+        from momentfinder.plots.counts import plot_counts
+
+        plot_counts(found, plot)
+        note(f"Drew {plot}")
     if export:
         export_results(found, export, handles, overwrite)
     if clips:

@@ -1,14 +1,20 @@
 """Answers as text for a person."""
 
+import math
 from collections.abc import Sequence
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from momentfinder.base.counts import LENGTHS, Count
 from momentfinder.base.moments import Answer, Judgement, Moment, Span, clock, modest
 from momentfinder.base.progress import printable
+from momentfinder.base.wall_clock import readable
 
 if TYPE_CHECKING:
     from momentfinder.library.results import Hit, Results
+
+LONGEST_BAR = 40
 
 
 def answer_text(answer: Answer) -> str:
@@ -36,7 +42,8 @@ def _text(answer: Judgement, moments: Sequence[Moment], rows: Sequence[Sequence[
     guesses = " The closest guesses:" * (answer.count is None and not answer.found and bool(moments))
     lines = [
         printable(f"{subject}: {words}.{guesses}"),
-        *(with_words(aligned(rows), moments) if moments else []),
+        *(with_words(aligned(rows), moments) if moments and answer.counts is None else []),
+        *(aligned(count_rows(answer.counts)) if answer.counts else []),
     ]
     if answer.count == 0 and answer.verdict == "unsure" and (lower := int(100 * answer.presence) / 100):
         lines.append(f"  Nothing is counted. To list what it may be, add --at-least {lower:g}.")
@@ -55,7 +62,34 @@ def moment_rows(moments: Sequence[Moment], level: float | None) -> list[list[str
         + [_between(bounds) for bounds in (m.start_range, m.end_range) if level is not None]
         for rank, m in enumerate(moments, 1)
     ]
+    if any(m.at for m in moments):
+        header.insert(1, "at")
+        for row, m in zip(rows, moments, strict=True):
+            row.insert(1, readable(m.at) if m.at else "-")
     return [header, *rows]
+
+
+def count_rows(counts: Sequence[Count]) -> list[list[str]]:
+    """A header, then a row for each hour or day."""
+    unit, most = (
+        "hour" if isinstance(counts[0].at, datetime) else "day",
+        max(row.count or 0 for row in counts),
+    )
+
+    def named(time: datetime | date) -> str:
+        return time.isoformat(" ", "minutes") if isinstance(time, datetime) else str(time)
+
+    def cells(row: Count) -> list[str]:
+        if row.count is None:
+            is_long = row.until - row.at > LENGTHS[unit]  # type: ignore[operator]
+            return ["-", "no footage", f"until {named(row.until)}" * is_long]
+        return [
+            f"{row.count:,}",
+            clock(row.footage, 0),
+            "#" * math.ceil(row.count * LONGEST_BAR / max(most, LONGEST_BAR)),
+        ]
+
+    return [[unit, "count", "footage", ""], *([named(row.at), *cells(row)] for row in counts)]
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

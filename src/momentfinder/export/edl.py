@@ -51,6 +51,6 @@ def _comments(cut: Cut, counted: Timecode) -> Iterator[str]:
     yield f"* FROM CLIP: {cut.file.as_uri()}"
     if cut.media.timecode != counted:
         yield f"* OWN TIMECODE: {' '.join(cut.timecodes)} AT {cut.media.timecode}"
-    for name, text in (("QUERY", cut.select.query), ("SAID", cut.select.said)):
+    for name, text in (("QUERY", cut.select.query), ("SAID", cut.select.said), ("AT", cut.select.time)):
         if text:
             yield f"* {name}: {one_line(text)}"

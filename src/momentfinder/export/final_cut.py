@@ -67,6 +67,8 @@ def _add_item(
     else:
         query, said = one_line(cut.select.query), one_line(cut.select.said or "")
         _add(item, "marker", name=query, comment=said, in_=clip.source.start, out=clip.source.start + 1)
+        if cut.select.at:
+            _add(item, "logginginfo", lognote=cut.select.time)
     return item
 
 

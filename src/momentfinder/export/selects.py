@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -10,6 +11,7 @@ from typing import Self
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.files import file_of, stream_number
 from momentfinder.base.moments import Moment, Part, Span
+from momentfinder.base.wall_clock import WallClock, iso
 from momentfinder.export.media import Media
 
 
@@ -24,24 +26,33 @@ class Select:
     said: str | None = None
     score: float | None = None
     goes_on: bool = False  # in the next select, which is of the next file
+    at: datetime | None = None  # of the span's start, on the recording's clock
 
     @classmethod
     def of(cls, video: Path, duration: float, moment: Moment, query: str) -> Self:
-        return cls(video, duration, moment.span, query, moment.said, moment.score)
+        return cls(video, duration, moment.span, query, moment.said, moment.score, at=moment.at)
 
     def across(self, parts: Sequence[Part]) -> list[Self]:
         """One for each file that it crosses."""
-        return [
-            replace(
-                self, video=part.video, duration=part.duration, span=part.span, goes_on=number < len(parts)
-            )
-            for number, part in enumerate(parts, 1)
-        ]
+        selects, elapsed = [], 0.0
+        for number, (video, _, duration, span) in enumerate(parts, 1):
+            own = replace(self, video=video, duration=duration, span=span, at=self._after(elapsed))
+            selects.append(replace(own, goes_on=number < len(parts)))
+            elapsed += span[1] - span[0]
+        return selects
 
     def with_handles(self, seconds: float) -> Self:
         start, end = self.span
         end = end if self.goes_on else min(end + seconds, self.duration)
-        return replace(self, span=(max(start - seconds, 0), end))
+        return replace(self, span=(max(start - seconds, 0), end), at=self._after(-min(seconds, start)))
+
+    @property
+    def time(self) -> str:
+        """Its `at` in ISO 8601, or nothing."""
+        return iso(self.at) if self.at else ""
+
+    def _after(self, seconds: float) -> datetime | None:
+        return self.at and WallClock.of(self.at).at(seconds)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,19 @@ from collections.abc import Sequence
 from momentfinder.base.files import as_text
 from momentfinder.export.selects import Cut, one_line
 
-COLUMNS = ("video", "query", "start", "end", "source_in", "source_out", "frames", "rate", "score", "said")
+COLUMNS = (
+    "video",
+    "query",
+    "start",
+    "end",
+    "source_in",
+    "source_out",
+    "frames",
+    "rate",
+    "score",
+    "said",
+    "at",
+)
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel reads the sheet in a local code page
 
 
@@ -23,4 +35,4 @@ def _row(cut: Cut) -> list[object]:
     score = "" if select.score is None else f"{select.score:.4f}"
     where = [*seconds, *cut.timecodes, len(cut.frames), media.timecode]
     query, said = (as_text(one_line(text)) for text in (select.query, select.said or ""))
-    return [media.path, query, *where, score, said]
+    return [media.path, query, *where, score, said, select.time]

@@ -1,17 +1,14 @@
-"""What the library knows besides footage: the rules of what it reads, and when each video was recorded."""
+"""The rules of what the library reads, as it keeps them."""
 
 import json
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import date
 from pathlib import Path
 from typing import Any
 
-from momentfinder.base.errors import VideoError
 from momentfinder.library.rules import Rule, Rules
-from momentfinder.library.store import FileRecord, Store
-from momentfinder.video.dates import read_tags
+from momentfinder.library.store import Store
 
 
 class Catalog:
@@ -46,35 +43,6 @@ class Catalog:
                     for path, r in rules.of.items()
                 ],
             )
-
-    def read_dates(self, files: Iterable[FileRecord]) -> None:
-        if dates := self._unread_dates(files):
-            with self._store.connected() as database:
-                database.executemany(
-                    "INSERT OR IGNORE INTO recordings (content, day) VALUES (?, ?)", dates.items()
-                )
-
-    def recorded(self, files: Sequence[FileRecord]) -> dict[str, date]:
-        """By video id, where the file says so."""
-        days = dict(self._store.rows("SELECT content, day FROM recordings")) | self._unread_dates(files)
-        return {content: date.fromisoformat(day) for content, day in days.items() if day}
-
-    def days(self, files: Sequence[FileRecord]) -> dict[FileRecord, date]:
-        """When each was recorded, or failing that when its file was last changed."""
-        recorded = self.recorded(files)
-        return {
-            file: recorded.get(file.content) or date.fromtimestamp(max(file.modified, 0) / 1e9)
-            for file in files
-        }
-
-    def _unread_dates(self, files: Iterable[FileRecord]) -> dict[str, str | None]:
-        read, days = {content for (content,) in self._store.rows("SELECT content FROM recordings")}, {}
-        for file in files:
-            if file.content not in read and file.is_unchanged():
-                with suppress(VideoError):
-                    day = read_tags(file.path).day
-                    days[file.content] = day.isoformat() if day else None
-        return days
 
 
 def _rules_of(rows: Iterable[Any]) -> Rules:

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.progress import progress, warn
+from momentfinder.base.wall_clock import Dated
 from momentfinder.features.matcher import Matcher
+from momentfinder.library.dates import Dates
 from momentfinder.library.marks import Mark
 from momentfinder.library.selection import select
 from momentfinder.library.store import Store
@@ -32,11 +35,13 @@ class LibraryCorpus(Corpus):
         durations: Durations,
         marks: Sequence[Mark] = (),
         earlier: Opened | None = None,
+        dates: Dates | None = None,
     ) -> None:
         """`durations` names the videos to search. What an `earlier` search opened is not read again."""
         self._store, self._index, self._durations, self._marks = store, index, durations, marks
         self.ids, self.matcher, self._earlier = durations.keys(), matcher, earlier or {}
         self.opened: Opened = {}
+        self._dates = dates or Dates(store)
 
     def read(self, track: type[Track[Value]], ids: Collection[str] | None = None) -> Mapping[str, Value]:
         with self._store.reading():  # or a track that `index` replaces meanwhile would seem damaged
@@ -72,6 +77,19 @@ class LibraryCorpus(Corpus):
 
     def durations(self) -> Durations:
         return self._durations
+
+    def dates(self, ids: Collection[str] | None = None) -> dict[str, Dated]:
+        return self._dates.of_videos(self.ids if ids is None else ids)
+
+    def narrowed(self, ids: Collection[str]) -> Self:
+        part = copy(self)
+        part._durations = {each: self._durations[each] for each in ids}
+        part.ids = part._durations.keys()
+        return part
+
+    def lacking(self, track: type[Track[Any]]) -> set[str]:
+        made = self._store.tracks.named(track.name)
+        return {each for each in self.ids if not all(file in made for file in self.files_in(each))}
 
     def matches(self, track: type[Track[object]], words: str) -> list[tuple[str, int]]:
         if not (numbers := self._numbers(track, None)):

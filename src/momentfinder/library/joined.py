@@ -4,18 +4,21 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from momentfinder.base.candidate import Candidate
 from momentfinder.base.moments import Span
+from momentfinder.base.wall_clock import Dated
 from momentfinder.features.joining import Stretch
 from momentfinder.features.matcher import Matcher
 from momentfinder.library.corpus import LibraryCorpus, Opened
+from momentfinder.library.dates import Dates
 from momentfinder.library.marks import Mark
 from momentfinder.library.sequels import SLACK
 from momentfinder.library.store import Store
 from momentfinder.library.timelines import Placed, Timeline
 from momentfinder.library.vector_index import Durations, VectorIndex
-from momentfinder.signals.corpus import Value
+from momentfinder.signals.corpus import Limits, Probe, Selection, Value
 from momentfinder.signals.pictures import Frames
 from momentfinder.signals.tracks import Track
 
@@ -32,12 +35,13 @@ class JoinedCorpus(LibraryCorpus):
         timelines: Sequence[Timeline],
         marks: Sequence[Mark] = (),
         earlier: Opened | None = None,
+        dates: Dates | None = None,
     ) -> None:
         self.timelines = {timeline.id: timeline for timeline in timelines}
         self._files = LibraryCorpus(store, index, matcher, durations, earlier=earlier)
         alone = {each: seconds for each, seconds in durations.items() if each not in self._places}
         joined = {each: timeline.duration for each, timeline in self.timelines.items()}
-        super().__init__(store, index, matcher, alone | joined, list(map(self._moved, marks)), earlier)
+        super().__init__(store, index, matcher, alone | joined, list(map(self._moved, marks)), earlier, dates)
         self._files.opened = self.opened
 
     def read(self, track: type[Track[Value]], ids: Collection[str] | None = None) -> Mapping[str, Value]:
@@ -54,6 +58,27 @@ class JoinedCorpus(LibraryCorpus):
 
     def matches(self, track: type[Track[object]], words: str) -> list[tuple[str, int]]:
         return self._files.matches(track, words)
+
+    def select(self, probes: Sequence[Probe], moments: int) -> Selection:
+        return super().select(
+            [probe._replace(limits=self._by_file(probe.limits)) for probe in probes], moments
+        )
+
+    def dates(self, ids: Collection[str] | None = None) -> dict[str, Dated]:
+        """A timeline runs on its first file's clock."""
+        firsts = {each: self.timeline(each).files[0].video_id for each in (self.ids if ids is None else ids)}
+        dates = super().dates(set(firsts.values()))
+        return {
+            each: dates[first]._replace(duration=timeline.duration, files=len(timeline.files))
+            for each, first in firsts.items()
+            if first in dates
+            for timeline in [self.timeline(each)]
+        }
+
+    def narrowed(self, ids: Collection[str]) -> Self:
+        part = super().narrowed(ids)
+        part._files = self._files.narrowed([file for each in ids for file in self.files_in(each)])
+        return part
 
     def timeline(self, video_id: str) -> Timeline:
         """A video that stands alone is one too."""
@@ -119,6 +144,16 @@ class JoinedCorpus(LibraryCorpus):
         is_whole = track is not Frames or len(shown) == len(timeline.shown)
         self.opened[key] = joined = reader.joined(timeline.id, shown) if shown and is_whole else None
         return joined
+
+    def _by_file(self, limits: Limits | None) -> Limits | None:
+        """The vector index knows nothing of timelines."""
+        return limits and limits._replace(
+            windows={
+                file.video_id: [(start - file.offset, end - file.offset) for start, end in windows]
+                for each, windows in limits.windows.items()
+                for file in self.timeline(each).files
+            }
+        )
 
     def _moved(self, mark: Mark) -> Mark:
         timeline, offset, _ = self._places.get(mark.video_id, ("", 0, 0))

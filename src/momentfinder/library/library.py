@@ -8,8 +8,9 @@ from typing import Any, Unpack, overload
 from momentfinder.base.conditions import ConditionKeywords, Conditions
 from momentfinder.base.files import absolute
 from momentfinder.base.moments import SURE_PRESENCE, Answer, Floats, Part, Query, Relevance, Sentences, Span
+from momentfinder.base.period import Period, When
 from momentfinder.library.backup import back_up
-from momentfinder.library.catalog import Catalog
+from momentfinder.library.dates import Dates
 from momentfinder.library.encoding import Encoding
 from momentfinder.library.indexing import IndexReport
 from momentfinder.library.inputs import Inputs
@@ -18,7 +19,7 @@ from momentfinder.library.marks import Mark, Marks
 from momentfinder.library.request import Request
 from momentfinder.library.results import Hit, Results
 from momentfinder.library.rules import Exclusion
-from momentfinder.library.scope import Day, Places, Scope
+from momentfinder.library.scope import Places, Scope
 from momentfinder.library.searching import Searcher, SearchOptions
 from momentfinder.library.store import Store, library_folder
 from momentfinder.library.timelines import parts_at_hand
@@ -95,8 +96,6 @@ class Library:
         like: Like | None = None,
         untaught: bool = False,
         within: Places = (),
-        since: Day | None = None,
-        until: Day | None = None,
         export: str | os.PathLike[str] | None = None,
         handles: float = 0.0,
         every: bool = False,
@@ -108,7 +107,8 @@ class Library:
 
         A list of queries gets a list of results. A trained `model` places the moments' boundaries again.
         """
-        scope, stated = Scope(within, since, until), Conditions.of(**conditions)
+        stated = Conditions.of(**conditions)
+        scope = Scope(within, stated.period)
         return self._searcher.search(
             query, scope, top, model, like, untaught, every, careful, at_least, export, handles, stated
         )
@@ -124,9 +124,12 @@ class Library:
         """Mark spans of a video as right or wrong for a query. A video that is new is indexed first."""
         return self.marks.teach(query, video, right, wrong)
 
-    def question(self, query: str, **scope: Any) -> Hit | None:
+    def question(
+        self, query: str, *, within: Places = (), **conditions: Unpack[ConditionKeywords]
+    ) -> Hit | None:
         """The moment whose mark would teach most."""
-        return self._searcher.question(query, Scope(**scope))
+        stated = Conditions.of(**conditions)
+        return self._searcher.question(query, Scope(within, stated.period), stated)
 
     def answers(
         self,
@@ -141,10 +144,11 @@ class Library:
         return self._searcher.answers(model, video, queries, top, untaught, whisper)
 
     def videos(
-        self, *, within: Places = (), since: Day | None = None, until: Day | None = None
+        self, *, within: Places = (), since: When | None = None, until: When | None = None
     ) -> list[Listing]:
         """Each indexed file, and its state."""
-        return listings(Scope(within, since, until).files(Catalog(self._store)), self._store)
+        files = Scope(within, Period.of(since, until)).listed(dates := Dates(self._store))
+        return listings(files, self._store, dates.of_files(files))
 
     def folders(self) -> dict[Path, list[Path]]:
         """The outermost folders that hold its videos, each with its files."""

@@ -1,12 +1,14 @@
 """What is indexed, and how it stands with what is on disk."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
 from momentfinder.base.files import file_of
+from momentfinder.base.wall_clock import Dated
 from momentfinder.library.catalog import Catalog
 from momentfinder.library.drives import Drives
 from momentfinder.library.sidecars import sidecars
@@ -34,9 +36,8 @@ class Listing:
         return vars(self) | plain | {"duration": round(self.duration, 3)}
 
 
-def listings(files: list[FileRecord], store: Store) -> list[Listing]:
-    catalog = Catalog(store)
-    durations, days = store.durations(), catalog.days(files)
+def listings(files: list[FileRecord], store: Store, dates: Mapping[FileRecord, Dated]) -> list[Listing]:
+    catalog, durations = Catalog(store), store.durations()
     rules, drives = catalog.rules(), Drives(store.files())
     heard, read = store.tracks.named(Heard.name), store.tracks.named(Subtitles.name)
     subtitled = {each: found for each, found in sidecars(store, files).items() if found.files or each in read}
@@ -57,7 +58,7 @@ def listings(files: list[FileRecord], store: Store) -> list[Listing]:
             return "new subtitles"
         return "not transcribed" if file.content not in heard and rules.whisper(file.path) else "current"
 
-    return [Listing(f.path, f.content, durations[f.content], days[f], words(f), state(f)) for f in files]
+    return [Listing(f.path, f.content, durations[f.content], dates[f].day, words(f), state(f)) for f in files]
 
 
 def _has_neighbours(file: FileRecord) -> bool:

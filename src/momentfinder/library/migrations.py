@@ -97,6 +97,7 @@ MIGRATIONS: dict[int, list[Step]] = {
         "CREATE INDEX sequels_by_counter ON sequels (camera, counter)",
         "CREATE INDEX backgrounds ON sequels (camera) WHERE background NOT NULL",
     ],
+    9: ["ALTER TABLE recordings ADD COLUMN start TEXT"],  # the next `index` reads it from each file's tags
 }
 
 

@@ -41,7 +41,9 @@ class Results(Judgement):
     inputs: Iterable[Path] = field(default=(), repr=False, compare=False)  # which no export may replace
 
     def to_dicts(self) -> list[dict[str, Any]]:
-        """What `search --json` prints, one a line."""
+        """What `search --json` prints, one a line: the hits, or the counts if those were asked for."""
+        if self.counts is not None:
+            return [{"query": self.query, **self.summary(), **row.to_dict()} for row in self.counts]
         return [{**hit.to_dict(), "query": self.query, **self.summary()} for hit in self.hits]
 
     def export(

@@ -23,14 +23,14 @@ from momentfinder.base.moments import (
 )
 from momentfinder.base.progress import warn
 from momentfinder.features.matcher import Matcher
-from momentfinder.library.catalog import Catalog
 from momentfinder.library.corpus import LibraryCorpus, Opened
+from momentfinder.library.dates import Dates
 from momentfinder.library.encoding import Encoding
 from momentfinder.library.inputs import Inputs
 from momentfinder.library.joined import JoinedCorpus
 from momentfinder.library.marks import Mark, Marks
 from momentfinder.library.results import Hit, Results, export_results
-from momentfinder.library.scope import Day, Places, Scope
+from momentfinder.library.scope import Places, Scope
 from momentfinder.library.selection import MOST_VIDEOS
 from momentfinder.library.store import FileRecord, Store
 from momentfinder.library.timelines import Timeline, timelines_of
@@ -58,8 +58,6 @@ class SearchOptions(ConditionKeywords, total=False):
     like: Like | None
     untaught: bool
     within: Places
-    since: Day | None
-    until: Day | None
     export: str | os.PathLike[str] | None
     handles: float
     every: bool
@@ -93,8 +91,10 @@ class Searcher:
             from momentfinder.export.formats import check_export
 
             check_export(Path(export).expanduser(), inputs, handles)
-        files = scope.files(Catalog(self._store)) if scope else None
+        dates = Dates(self._store)
+        files = scope.searched(dates) if scope else None
         chosen, timelines = {file.content: file for file in files or ()}, timelines_of(self._store, files)
+        dates.preferred = set(chosen.values())
         if not (held := self._store.durations()):
             raise MomentFinderError("The library is empty. Add videos with: momentfinder index FOLDER")
         durations = {each: seconds for each, seconds in held.items() if not chosen or each in chosen}
@@ -104,7 +104,8 @@ class Searcher:
         found = []
         for asked in queries:
             with self._store.kept_open():
-                corpus = self._corpus(durations, () if untaught else self._marks.of(asked.text), timelines)
+                marks = () if untaught else self._marks.of(asked.text)
+                corpus = self._corpus(durations, marks, timelines, dates)
                 [outcome] = self._pipeline(model, careful).search(corpus, [asked], top)
                 found.append(replace(self._results(outcome, corpus, chosen), inputs=inputs))
             self._latest = corpus.opened
@@ -112,8 +113,8 @@ class Searcher:
             export_results(found, export, handles)
         return found[0] if isinstance(query, str) else found
 
-    def question(self, query: str, scope: Scope) -> Hit | None:
-        results = self.search(query, scope, len(self._marks.of(query)) + QUESTION_POOL)
+    def question(self, query: str, scope: Scope, conditions: Conditions) -> Hit | None:
+        results = self.search(query, scope, len(self._marks.of(query)) + QUESTION_POOL, conditions=conditions)
         assert isinstance(results, Results)
         hits = [hit for hit in results.hits if hit.available and not hit.moment.marked]
         return hits[most_instructive([results.presence * hit.moment.score for hit in hits])] if hits else None
@@ -157,10 +158,16 @@ class Searcher:
         return vectors[cells_in(video, span)]
 
     def _corpus(
-        self, durations: Durations, marks: Sequence[Mark] = (), timelines: Sequence[Timeline] = ()
+        self,
+        durations: Durations,
+        marks: Sequence[Mark] = (),
+        timelines: Sequence[Timeline] = (),
+        dates: Dates | None = None,
     ) -> JoinedCorpus:
         matcher = self._encoding.matcher
-        return JoinedCorpus(self._store, self._index, matcher, durations, timelines, marks, self._latest)
+        return JoinedCorpus(
+            self._store, self._index, matcher, durations, timelines, marks, self._latest, dates
+        )
 
     def _pipeline(self, model: Model | None, careful: bool) -> Pipeline:
         """A model that cannot read the library's vectors places the boundaries of what the default finds."""
@@ -202,7 +209,7 @@ class Searcher:
             moment = each.as_moment().shifted(-timeline.file_at(each.start).offset)
             hits.append(Hit(*parts[0][:3], not away, moment, tuple(parts) if parts[1:] else ()))
         if judgement.count is not None:
-            hits.sort(key=lambda hit: (hit.video, hit.moment.start))
+            hits.sort(key=lambda hit: (0, at) if (at := hit.moment.at) else (1, hit.video, hit.moment.start))
             warnings += [MORE_OCCURRENCES] * (len(ids) > MOST_VIDEOS)
         judgement = replace(judgement, warnings=tuple(dict.fromkeys(warnings)))
         return Results(**vars(judgement), hits=tuple(hits))

@@ -1,6 +1,7 @@
 """Which of the library's videos a query needs, and reading only those."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from math import inf
 
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.moments import MOST_OCCURRENCES
@@ -53,7 +54,7 @@ def select(
         for each in sorted(damaged)
         for file in store.files(each)[:1]
     ]
-    if not videos:
+    if not videos and (warnings or not durations):
         raise MomentFinderError(warnings[0] if warnings else "The library is empty.")
     seconds = sum(video.scenes.changing_seconds for video in videos.values())
     seconds += sum(changing[file] for file, owner in owners.items() if owner not in wanted)
@@ -64,7 +65,7 @@ def _best_of(shard: Shard, probe: Probe, owners: Mapping[str, str], depth: int) 
     if owners.keys().isdisjoint(shard.ids):
         return []
     peaks = zip(shard.peaks(probe).tolist(), shard.ids, strict=True)
-    return _highest([(peak, owners[file]) for peak, file in peaks if file in owners], depth)
+    return _highest([(peak, owners[file]) for peak, file in peaks if file in owners and peak > -inf], depth)
 
 
 def _highest(peaks: list[tuple[float, str]], depth: int) -> list[tuple[float, str]]:

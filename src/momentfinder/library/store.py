@@ -1,6 +1,8 @@
 """The library's SQLite file: which footage it knows, and where each is on disk."""
 
+import json
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,7 +57,12 @@ class Store(Database):
         return dict(self.rows(f"SELECT content, duration FROM footage {held} ORDER BY content"))
 
     def files(self, content: str | None = None) -> list[FileRecord]:
-        where, values = ("", ()) if content is None else ("WHERE content = ?", (content,))
+        return self._files("") if content is None else self._files("WHERE content = ?", content)
+
+    def files_of(self, ids: Collection[str]) -> list[FileRecord]:
+        return self._files("WHERE content IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+
+    def _files(self, where: str, *values: str) -> list[FileRecord]:
         rows = self.rows(f"SELECT {FILE_COLUMNS} FROM files {where} ORDER BY path", *values)
         return [
             FileRecord(Path(os.fsdecode(path)), key, size, modified, Path(os.fsdecode(mount)), drive)

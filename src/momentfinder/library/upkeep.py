@@ -12,6 +12,7 @@ from momentfinder.base.files import absolute, cache_folder, file_of
 from momentfinder.base.progress import note, warn
 from momentfinder.library.catalog import Catalog
 from momentfinder.library.cluster import ClusterIntake
+from momentfinder.library.dates import Dates
 from momentfinder.library.encoding import Encoding
 from momentfinder.library.indexing import IndexReport, index_paths
 from momentfinder.library.intake import Intake
@@ -125,7 +126,7 @@ class Upkeep:
         intake = replace(intake, trusted=self._vectors.ids(self._store.durations()))
         report = index_paths(self._store, roots, intake, request.exclude)
         files = _under(roots, now := self._store.files())
-        self._catalog.read_dates(files)
+        Dates(self._store).keep_tags(files)
         rules, whisper = self._catalog.rules(), cache(Whisper)
         whispers = {file.content: whisper(name) for file in files if (name := rules.whisper(file.path))}
         # A new pattern may reach subtitles through a link, and a dropped copy takes its own with it.

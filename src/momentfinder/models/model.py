@@ -84,7 +84,7 @@ class Model:
             raise MomentFinderError(
                 "--careful checks words against the pictures, so it cannot go with --like."
             )
-        example = None
+        example, every = None, every or bool(conditions.count_by)
         if like is not None:
             if not isinstance(self.grounder, SpanModel):
                 raise MomentFinderError(

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any, cast
 
 from momentfinder.base.cache import Arrays, content_key
+from momentfinder.base.files import file_of
 from momentfinder.base.progress import warn
+from momentfinder.base.wall_clock import Dated, WallClock
 from momentfinder.features.indexed import IndexedVideo
 from momentfinder.features.matcher import Matcher
 from momentfinder.regions.regions import Regions
@@ -19,6 +21,8 @@ from momentfinder.signals.tracks import Recording, Track, has_content, warnings_
 from momentfinder.speech.whisper import Whisper
 from momentfinder.teaching.learning import Marked
 from momentfinder.text.words import TABLE, add_texts, shortlist
+from momentfinder.video.dates import clock_from, clock_of, read_tags
+from momentfinder.video.reader import Video
 
 MarksOf = Callable[[str, Callable[[], Matcher]], Sequence[Marked]]
 
@@ -52,6 +56,15 @@ class OneVideo(Corpus):
         video_file(self.source)
         video = self.read(Frames)[self.id]
         return Selection.of_all([video], video.features.warnings)
+
+    def dates(self, ids: Collection[str] | None = None) -> dict[str, Dated]:
+        video = Video(path := video_file(self.source))
+        duration, tags = video.stated_duration or video.scan().duration, read_tags(path)
+        modified = file_of(path).stat().st_mtime
+        return {self.id: Dated.of(clock_from(path, tags, duration, modified), tags.day, duration, modified)}
+
+    def clocks(self, ids: Collection[str]) -> dict[str, WallClock | None]:
+        return {self.id: clock_of(self.source)} if isinstance(self.source, Path) else {}
 
     def matches(self, track: type[Track[object]], words: str) -> list[tuple[str, int]]:
         if not self.read(track):

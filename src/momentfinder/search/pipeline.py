@@ -6,9 +6,11 @@ tracks -> evidence -> spans -> second look -> calibration -> verdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from momentfinder.base.counts import counts_by
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.moments import Query
 from momentfinder.search.calibrating import Rules, calibrated
+from momentfinder.search.confined import Confined, confined
 from momentfinder.search.corpora import OneVideo
 from momentfinder.search.grounding import Grounder, Grounding, Reranker
 from momentfinder.search.inquiry import Inquiry
@@ -34,7 +36,8 @@ class Pipeline:
         for inquiry, grounding in zip(inquiries, self._grounded(corpus, inquiries), strict=True):
             weighed = calibrated(_with_signals(grounding, inquiry), self.rules, inquiry.signals)
             taught = sum(signal.taught for signal in inquiry.signals)
-            outcomes.append(decided(weighed, inquiry.query, top, overlapping, self.rules.level, taught))
+            outcome = decided(weighed, inquiry.query, top, overlapping, self.rules.level, taught)
+            outcomes.append(_on_the_clock(outcome, inquiry))
         return outcomes
 
     def ground(self, corpus: Corpus, queries: Sequence[Query], top: int) -> list[Grounding]:
@@ -42,13 +45,18 @@ class Pipeline:
         return self._grounded(corpus, self._inquiries(corpus, queries, top))
 
     def _inquiries(self, corpus: Corpus, queries: Sequence[Query], top: int) -> list[Inquiry]:
-        return [Inquiry(query, corpus, top) for query in queries]
+        return [Inquiry(query, confined(corpus, query.conditions), top) for query in queries]
 
     def _grounded(self, corpus: Corpus, inquiries: Sequence[Inquiry]) -> list[Grounding]:
         top = max(inquiry.depth for inquiry in inquiries)
         sought = max([top, *(reranker.depth for reranker in self.rerankers)])
         if self.grounder:
             assert isinstance(corpus, OneVideo)
+            if any(each.query.conditions.period.words or each.query.conditions.zones for each in inquiries):
+                raise MomentFinderError(
+                    "This model reads a video whole, so it cannot keep to a time or a zone. "
+                    "Leave out --model, or use it with `search`."
+                )
             groundings = [
                 replace(each, candidates=[replace(c, video=corpus.id) for c in each.candidates])
                 for each in self.grounder.ground(corpus.source, [each.query for each in inquiries], sought)
@@ -58,7 +66,8 @@ class Pipeline:
             spans.matcher.queries([inquiry.query.text for inquiry in inquiries])  # quicker together
             groundings = [spans.propose(inquiry, sought) for inquiry in inquiries]
         for reranker in self.rerankers:
-            groundings = reranker.rerank(inquiries, groundings, top)
+            if any(each.candidates for each in groundings):
+                groundings = reranker.rerank(inquiries, groundings, top)
         return groundings
 
 
@@ -76,9 +85,26 @@ def _with_signals(grounding: Grounding, inquiry: Inquiry) -> Grounding:
             for each in inquiry.corpus.placed(signal.candidates())
             if each.start < grounding.duration_of(each)
         ]
+    if isinstance(inquiry.corpus, Confined):
+        candidates = list(inquiry.corpus.inside(candidates, inquiry.signals))
     for signal in inquiry.signals:
         own = [each for each in candidates if each.signal == signal.name]
         candidates = [*signal.review([each for each in candidates if each.signal != signal.name]), *own]
         if grounding.candidates and (shown := signal.shown(grounding.candidates[0].video)):
             relevance = shown
     return replace(grounding, candidates=candidates, relevance=relevance)
+
+
+def _on_the_clock(outcome: Outcome, inquiry: Inquiry) -> Outcome:
+    conditions, judgement = inquiry.query.conditions, outcome.judgement
+    clocks = inquiry.corpus.clocks({each.video for each in outcome.candidates})
+    timed = [
+        replace(each, at=clock.at(each.start)) if (clock := clocks.get(each.video)) else each
+        for each in outcome.candidates
+    ]
+    if conditions.count_by:
+        dates = inquiry.corpus.dates()
+        times = [each.at or dates[each.video].day for each in timed]
+        counts = counts_by(conditions.count_by, conditions.period, dates.values(), times)
+        judgement = replace(judgement, counts=counts)
+    return replace(outcome, judgement=judgement, candidates=timed)

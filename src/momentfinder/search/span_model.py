@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from momentfinder.base.candidate import Candidate
-from momentfinder.base.moments import Relevance
+from momentfinder.base.moments import Floats, Relevance, runs_in
 from momentfinder.base.odds import logit, sigmoid
 from momentfinder.calibration.footage import Footage
 from momentfinder.features import Encoder
@@ -20,7 +20,7 @@ from momentfinder.search.config import Config
 from momentfinder.search.distribution import Reading, chances_of, readings
 from momentfinder.search.grounding import Grounding
 from momentfinder.search.inquiry import Inquiry
-from momentfinder.search.spans import Curve, smoothed, span_table
+from momentfinder.search.spans import BACKGROUND_SHARE, LEAST_RISE, Curve, smoothed, span_table
 from momentfinder.signals.regions import Crops
 from momentfinder.teaching.learning import cells_in
 
@@ -52,6 +52,8 @@ class SpanModel:
 
     def propose(self, inquiry: Inquiry, top: int) -> Grounding:
         """The best spans of all the inquiry's videos."""
+        if not inquiry.videos:  # nothing lies in the query's times and zones
+            return _nothing(inquiry)
         found = self.retrieve(inquiry, top)
         signs = {
             video: presence_signs(inquiry, video) for video in dict.fromkeys(each.video for each in found)
@@ -72,7 +74,9 @@ class SpanModel:
 
     def retrieve(self, inquiry: Inquiry, top: int, fewest: int = FEWEST_SOUGHT) -> list[Found]:
         """The best moments of all videos. A video's spans are weighed only when its turn comes."""
-        peaks = [float(smoothed(inquiry.match(video)).max()) for video in inquiry.videos]
+        peaks = [
+            float(smoothed(_inside(inquiry, video, inquiry.match(video))).max()) for video in inquiry.videos
+        ]
         waiting = sorted(zip(peaks, range(len(peaks)), strict=True), key=lambda pair: -pair[0])
         queue: list[tuple[float, int, Found | None]] = [(-peak, number, None) for peak, number in waiting]
         streams: dict[int, Iterator[Found]] = {}
@@ -91,9 +95,13 @@ class SpanModel:
         return found
 
     def _moments(self, inquiry: Inquiry, video: IndexedVideo, peak: float) -> Iterator[Found]:
-        table = span_table(inquiry.event_curve(video), video)
+        curve, open_cells = inquiry.event_curve(video), inquiry.corpus.open_cells(video)
+        table = span_table(replace(curve, values=_inside(inquiry, video, curve.values)), video, open_cells)
+        exact = video.features.cuts >= WEAKEST_CUT
+        if open_cells is not None:
+            exact[runs_in(open_cells)] = True
         chances, rank, best = chances_of(table, self.config.spans), peak, None
-        for reading in readings(table, chances, video.features.cuts >= WEAKEST_CUT):
+        for reading in readings(table, chances, exact):
             best = reading.strength if best is None else best
             rank = min(rank, peak - (best - reading.strength))
             yield Found(reading, video, table.curve, rank, best - reading.strength)
@@ -160,14 +168,34 @@ def presence_signs(inquiry: Inquiry, video: IndexedVideo) -> Signs:
             leads = leads + regions.gain(
                 inquiry.matcher.leads(text, regions.vectors), leads, video.features.edges
             )
-        lead = float(np.sort(leads)[-2:].mean()) / max(
+        lead = _best_two(inquiry, video, leads) / max(
             len(text.encode(errors="replace")) / WORD_BYTES, FEWEST_WORDS
         )
-    return {"peak": float(np.sort(inquiry.match(video))[-2:].mean()), "lead": lead}
+    return {"peak": _best_two(inquiry, video, inquiry.match(video)), "lead": lead}
 
 
 def weighed(signs: Signs, weights: Mapping[str, float]) -> float:
     return sum(weight * signs[name] for name, weight in weights.items())
+
+
+def _inside(inquiry: Inquiry, video: IndexedVideo, values: Floats) -> Floats:
+    """Outside the query's times and zones they are those of the background."""
+    if (cells := inquiry.corpus.open_cells(video)) is None:
+        return values
+    background = min(np.quantile(each, BACKGROUND_SHARE) for each in (values, values[cells]))
+    return np.where(cells, values, min(background, values[cells].max() - LEAST_RISE))
+
+
+def _best_two(inquiry: Inquiry, video: IndexedVideo, values: Floats) -> float:
+    cells = inquiry.corpus.open_cells(video)
+    return float(np.sort(values if cells is None else values[cells])[-2:].mean())
+
+
+def _nothing(inquiry: Inquiry) -> Grounding:
+    durations = inquiry.corpus.durations()
+    dates = {} if durations else inquiry.corpus.dates()
+    duration = max((dated.duration for dated in dates.values()), default=0.0)
+    return Grounding(duration, [], 0.0, False, warnings=inquiry.selection.warnings, durations=durations)
 
 
 def _evidence(inquiry: Inquiry, found: Found) -> dict[str, float]:

@@ -80,13 +80,17 @@ class SpanTable:
         return np.column_stack([self.edges[self.first], self.edges[self.stop]])
 
 
-def span_table(curve: Curve, video: IndexedVideo) -> SpanTable:
+def span_table(curve: Curve, video: IndexedVideo, open_cells: NDArray[np.bool_] | None = None) -> SpanTable:
+    """No span takes in a cell that is not open."""
     values, edges, scenes = curve.values, video.features.edges, video.scenes
     padded = np.pad(values, 2, constant_values=curve.peak - curve.rise)
     step = np.tanh((padded[2:-1] + padded[3:] - padded[1:-2] - padded[:-3]) / 2 / curve.scale)
     step[[0, -1]] = 0
     cut = np.sqrt(_unusual(scenes.cut) * _unusual(scenes.novelty))  # a sudden change, and to a new scene
     first, stop = _offered(5 * cut + np.abs(step) + np.abs(np.diff(padded[1:-1])) / curve.scale)
+    if open_cells is not None:
+        closed = np.append(0, np.cumsum(~open_cells))
+        first, stop = (each[closed[first] == closed[stop]] for each in (first, stop))
     seconds = edges[stop] - edges[first]
 
     def mean(of_cells: Floats) -> Floats:

@@ -2,14 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from momentfinder.base.candidate import Candidate
 from momentfinder.base.moments import Floats, Span
+from momentfinder.base.wall_clock import Dated, WallClock
+from momentfinder.base.zones import Zone
 from momentfinder.features.indexed import IndexedVideo
 from momentfinder.features.matcher import Matcher
 from momentfinder.signals.tracks import Track
@@ -18,12 +22,20 @@ from momentfinder.teaching.learning import Marked
 Value = TypeVar("Value")
 
 
+class Limits(NamedTuple):
+    """Where a match counts."""
+
+    windows: Mapping[str, Sequence[Span]]  # by id, for the videos that count only in part
+    zones: Sequence[Zone]
+
+
 class Probe(NamedTuple):
     """A frame matches it by its product with `words`, times its gain, plus its product with `picture`."""
 
     words: Floats | None = None
     picture: Floats | None = None
     stands_alone: bool = False  # it gets a shortlist of its own, where the others are summed into one
+    limits: Limits | None = None
 
     @classmethod
     def total(cls, probes: Sequence["Probe"]) -> "Probe":
@@ -66,6 +78,27 @@ class Corpus(ABC):
     def durations(self) -> Mapping[str, float]:
         """By id, where they are known without reading the video."""
         return {}
+
+    def dates(self, ids: Collection[str] | None = None) -> Mapping[str, Dated]:
+        """By id, for those that are files."""
+        return {}
+
+    def clocks(self, ids: Collection[str]) -> Mapping[str, WallClock | None]:
+        return {video_id: dated.clock for video_id, dated in self.dates(ids).items()}
+
+    def narrowed(self, ids: Collection[str]) -> Self:
+        """The same, but only those videos are searched."""
+        part = copy(self)
+        part.ids = ids
+        return part
+
+    def lacking(self, track: type[Track[Any]]) -> Collection[str]:
+        """The videos for which that track is yet to be made."""
+        return ()
+
+    def open_cells(self, video: IndexedVideo) -> NDArray[np.bool_] | None:
+        """Those in which the query's times and zones let its event lie; None if it names neither."""
+        return None
 
     def matches(self, track: type[Track[object]], words: str) -> Sequence[tuple[str, int]]:
         """Those of a track's `texts` that share the most with these words: each one's video and place."""

@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -19,6 +19,8 @@ from numpy.typing import NDArray
 from momentfinder.base.files import file_of, same_file
 from momentfinder.base.moments import Span, clock
 from momentfinder.base.progress import warn
+from momentfinder.base.wall_clock import iso
+from momentfinder.video.dates import clock_of
 from momentfinder.video.pictures import Pixels, Size, filter_graph
 from momentfinder.video.reader import Frame, Video
 from momentfinder.video.sound import SAMPLE_RATE, decoded_sound, sound_tracks
@@ -54,11 +56,13 @@ def save_clip(
 
 
 def cut_parts(parts: Sequence[tuple[Video, Span]], target: Path, longest_side: int = LONGEST_SIDE) -> None:
-    """Of one moment, which may cross files."""
+    """Of one moment, which may cross files. It is tagged with its time, since its name holds its source's."""
+    video, (start, _) = parts[0]
+    tags = {"date": iso(source.at(start))} if (source := clock_of(video.path)) else None
     if parts[1:]:
-        join_clips(parts, target, longest_side)
+        join_clips(parts, target, longest_side, tags)
     else:
-        cut_clip(*parts[0], target, longest_side)
+        cut_clip(*parts[0], target, longest_side, tags)
 
 
 def clip_label(path: Path, span: Span) -> str:
@@ -82,11 +86,17 @@ def _slug(text: str) -> str:
     return "".join(letters).rstrip("-") or "clip"
 
 
-def cut_clip(video: Video, span: Span, target: Path, longest_side: int = LONGEST_SIDE) -> None:
+def cut_clip(
+    video: Video,
+    span: Span,
+    target: Path,
+    longest_side: int = LONGEST_SIDE,
+    tags: Mapping[str, str] | None = None,
+) -> None:
     frames = _deinterlaced(_shown(video, span))
     opening = next(frames)
     size = video.fitted(longest_side, opening)
-    with new_mp4(target) as output:
+    with new_mp4(target, tags) as output:
         film = Film(output, size, video.frame_rate or 25)
         sounds = list(_add_sounds(output, video, span))
         steps = (_mux_sound(output, *sound) for sound in sounds)
@@ -94,7 +104,12 @@ def cut_clip(video: Video, span: Span, target: Path, longest_side: int = LONGEST
         deque(merge(_mux_film(film, zip(repeat(video), chain([opening], frames)), size), *steps), maxlen=0)
 
 
-def join_clips(parts: Sequence[tuple[Video, Span]], target: Path, longest_side: int = LONGEST_SIDE) -> None:
+def join_clips(
+    parts: Sequence[tuple[Video, Span]],
+    target: Path,
+    longest_side: int = LONGEST_SIDE,
+    tags: Mapping[str, str] | None = None,
+) -> None:
     """One after another, in the first one's shape, with the usual sound track of each."""
     starts = accumulate((end - start for _, (start, end) in parts), initial=0.0)
     placed = list(zip(parts, starts, strict=False))
@@ -104,7 +119,7 @@ def join_clips(parts: Sequence[tuple[Video, Span]], target: Path, longest_side: 
         for frame in _deinterlaced(_shown(video, span))
     )
     first, size = parts[0][0], parts[0][0].fitted(longest_side)
-    with new_mp4(target) as output:
+    with new_mp4(target, tags) as output:
         steps = [_mux_film(Film(output, size, first.frame_rate or 25), frames, size)]
         if any(video.layout.sounds for video, _ in parts):
             stream = output.add_stream("aac", SAMPLE_RATE, layout="stereo")

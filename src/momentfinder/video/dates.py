@@ -33,8 +33,11 @@ class Tags(NamedTuple):
     day: date | None = None  # which may be known without a time, or be a copy's
 
 
-def clock_of(path: Path, duration: float) -> WallClock | None:
-    """None if the file does not say when its recording started."""
+def clock_of(path: Path, duration: float | None = None) -> WallClock | None:
+    """None if the file does not say when its recording started. By default its header gives its length."""
+    if duration is None:
+        with open_container(path) as container:
+            duration = (container.duration or 0) / av.time_base
     return clock_from(path, read_tags(path), duration, file_of(path).stat().st_mtime)
 
 
@@ -42,7 +45,7 @@ def clock_from(path: Path, tags: Tags, duration: float, modified: float) -> Wall
     """The same without the file. Its last change only tells apart the two hours that share their names."""
     tagged = datetime.fromisoformat(tags.start) if tags.start else None
     if tagged and tagged.tzinfo and not str(tags.start).endswith("Z"):
-        return _in_own_zone(tagged)
+        return WallClock.of(tagged)
     if named := read_name(path):
         return _by_name(named, named.epoch or tagged, timedelta(seconds=duration), modified)
     return WallClock(tagged.astimezone()) if tagged and not LATER_CHAPTER.fullmatch(path.stem) else None
@@ -85,7 +88,7 @@ def _by_name(named: Named, stamp: datetime | None, length: timedelta, modified: 
     """A stamp in UTC, of the start or of the end, gives a local name its zone."""
     time = named.time
     if time.tzinfo:
-        return WallClock(time.astimezone()) if time.tzinfo is UTC else _in_own_zone(time)
+        return WallClock(time.astimezone()) if time.tzinfo is UTC else WallClock.of(time)
     if stamp and stamp.tzinfo:
         leads = [time.replace(tzinfo=UTC) - start for start in (stamp, stamp - length)]
         error, offset = min((abs(lead - (whole := round(lead / QUARTER) * QUARTER)), whole) for lead in leads)
@@ -93,11 +96,7 @@ def _by_name(named: Named, stamp: datetime | None, length: timedelta, modified: 
             return WallClock((time - offset).replace(tzinfo=UTC).astimezone())
         # Many devices write local time into the tag as well, so an equal one says nothing.
         if error <= SAME_TIME and abs(offset) <= WIDEST_ZONE and (offset or named.epoch):
-            return _in_own_zone(time.replace(tzinfo=timezone(offset)))
+            return WallClock.of(time.replace(tzinfo=timezone(offset)))
     repeated = time.replace(fold=1).astimezone()
     is_repeat = abs((repeated + length).timestamp() - modified) <= SAME_TIME.total_seconds()
     return WallClock(repeated if is_repeat else time.astimezone())
-
-
-def _in_own_zone(start: datetime) -> WallClock:
-    return WallClock(start, start.utcoffset() == start.astimezone().utcoffset())

@@ -1,6 +1,6 @@
 """Writing pictures as an MP4 that any player opens."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
 from itertools import chain
@@ -18,11 +18,12 @@ TICK = Fraction(1, 360_000)  # 24, 25, 30 and their 1000/1001 rates all last a w
 
 
 @contextmanager
-def new_mp4(path: Path) -> Iterator[OutputContainer]:
+def new_mp4(path: Path, tags: Mapping[str, str] | None = None) -> Iterator[OutputContainer]:
     # An absolute name cannot be taken for a protocol.
     with atomic(path.absolute()) as draft:
         try:
             with av.open(str(draft), "w", format="mp4", options={"movflags": "faststart"}) as output:
+                output.metadata.update(tags or {})
                 yield output
         except av.FFmpegError as error:
             raise MomentFinderError(f"Cannot write {path}: {cause_of(error)}.") from error

@@ -12,8 +12,13 @@ def _parameters(
     after: Annotated[str | None, Query(description="Only after this has happened in the video.")] = None,
     before: Annotated[str | None, Query(description="Only before this happens in the video.")] = None,
     literal: Annotated[bool, Query(description="Take the sentence as it stands.")] = False,
+    since: Annotated[str | None, Query(description="2025, 2025-06, 2025-06-30 or 2025-06-30T22:00.")] = None,
+    until: Annotated[str | None, Query(description="Up to that time, or to the end of that day.")] = None,
+    hours: Annotated[str | None, Query(description="Only at these times of day: 22:00-06:00.")] = None,
+    zone: Annotated[list[str] | None, Query(description="X0,Y0,X1,Y1, in fractions; repeatable.")] = None,
 ) -> ConditionKeywords:
-    return ConditionKeywords(without=without, after=after, before=before, literal=literal)
+    when = ConditionKeywords(since=since, until=until, hours=hours)
+    return ConditionKeywords(without=without, after=after, before=before, literal=literal, zone=zone) | when
 
 
 GivenConditions = Annotated[ConditionKeywords, Depends(_parameters)]

@@ -18,6 +18,7 @@ from momentfinder.base.moments import MAX_QUERY_CHARACTERS
 from momentfinder.export.formats import export
 from momentfinder.export.selects import Select
 from momentfinder.library.library import Library
+from momentfinder.video.dates import clock_of
 from momentfinder.web.media import Source, while_wanted
 
 MOST_SELECTS = 999
@@ -49,7 +50,8 @@ def export_routes(library: Library, scratch: Path) -> APIRouter:
                 raise HTTPException(404, f"The video of select {number} is unplugged, changed or gone.")
             if not (parts := library.parts(chosen.video_id, (chosen.start, chosen.end))):
                 raise MomentFinderError(f"Select {number} must start before it ends, and inside its video.")
-            selects += Select(path, 0, (0, 0), chosen.query, chosen.said).across(parts)
+            at = (clock := clock_of(path)) and clock.at(chosen.start)
+            selects += Select(path, 0, (0, 0), chosen.query, chosen.said, at=at).across(parts)
         return selects
 
     @routes.post("/export", response_class=FileResponse)

@@ -4,8 +4,9 @@ from fastapi import APIRouter
 
 from momentfinder.library.library import Library
 from momentfinder.library.marks import Mark
+from momentfinder.web.conditions import GivenConditions
 from momentfinder.web.schemas import FoundMoment, NewMark, Sentence, StoredMark, valid
-from momentfinder.web.scope import Day, Within, scope_of
+from momentfinder.web.scope import Within, places_of
 
 
 def mark_routes(library: Library) -> APIRouter:
@@ -31,11 +32,9 @@ def mark_routes(library: Library) -> APIRouter:
         return shown(*library.marks.of(q))
 
     @routes.get("/question")
-    def question(
-        q: Sentence, within: Within = None, since: Day = None, until: Day = None
-    ) -> FoundMoment | None:
+    def question(q: Sentence, conditions: GivenConditions, within: Within = None) -> FoundMoment | None:
         """The moment whose mark would teach most."""
-        hit = library.question(q, **scope_of(library, within, since, until))
+        hit = library.question(q, within=places_of(library, within), **conditions)
         return FoundMoment.of(hit) if hit else None
 
     @routes.post("/marks", status_code=201)

@@ -39,6 +39,9 @@ class FoundMoment(IndexedFile):
     marked: bool = Field(description="The user called it right.")
     occurrence: bool = Field(description="It is judged to show the event, where the others are guesses.")
     box: Box | None = Field(description="Where the evidence lies, as fractions; null for the whole picture.")
+    at: str | None = Field(
+        description="Its start on the recording's own clock, in ISO 8601, if that is known."
+    )
     said: str | None = Field(description="The speech or subtitles that matched.")
 
     @classmethod
@@ -52,11 +55,19 @@ class FoundMoment(IndexedFile):
         )
 
 
+class Counted(BaseModel):
+    at: str = Field(description="An hour's start, or a day, in ISO 8601.")
+    until: str = Field(description="The start of the next one, or the end of a long gap.")
+    count: int | None = Field(description="Of the occurrences that start in it; null without footage.")
+    footage: float = Field(description="The seconds of it that were recorded.")
+
+
 class SearchAnswer(BaseModel):
     query: str
     found: bool = Field(description="True only if the verdict is `found`.")
     verdict: Verdict
     count: int | None = Field(description="Of the occurrences, where all were asked for.")
+    counts: list[Counted] | None = Field(description="Those by the hour or the day, with `count_by`.")
     presence: float = Field(description="The probability that the event occurs at all, at even prior odds.")
     calibrated: bool = Field(description="If false, `presence` and the scores are no probabilities.")
     level: float | None = Field(description="How often the ranges hold; null if scores only rank.")

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel, Field
@@ -13,7 +13,6 @@ from momentfinder.library.library import Library
 from momentfinder.web.schemas import valid
 
 Within = Annotated[str | None, Query(alias="in", description="The id of a folder, or of a video.")]
-Day = Annotated[str | None, Query(description="2025-06-30, 2025-06 or 2025, which is included.")]
 
 
 class Folder(BaseModel):
@@ -36,19 +35,14 @@ def scope_routes(library: Library) -> APIRouter:
     return routes
 
 
-def scope_of(library: Library, within: str | None, since: str | None, until: str | None) -> dict[str, Any]:
-    """As keywords of `Library.search`."""
-    places = []
-    if within:
-        video = library.locate(within)
-        places = (
-            [video[0]]
-            if video
-            else [path for path, *_ in _folders(library) if key_of(os.fspath(path)) == within]
-        )
-        if not places:
-            raise HTTPException(404, "That folder or video is no longer in the library.")
-    return {"within": places, "since": since, "until": until}
+def places_of(library: Library, within: str | None) -> list[Path]:
+    if not within:
+        return []
+    if video := library.locate(within):
+        return [video[0]]
+    if places := [path for path, *_ in _folders(library) if key_of(os.fspath(path)) == within]:
+        return places
+    raise HTTPException(404, "That folder or video is no longer in the library.")
 
 
 def _folders(library: Library) -> list[tuple[Path, str, int]]:

@@ -6,13 +6,23 @@ from typing import Annotated
 import numpy as np
 from fastapi import APIRouter, HTTPException, Query
 
+from momentfinder.base.counts import Unit
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.moments import SURE_PRESENCE, Floats
 from momentfinder.library.library import Library
 from momentfinder.models.model import Model
 from momentfinder.web.conditions import GivenConditions
-from momentfinder.web.schemas import Curve, FoundMoment, Holdings, IndexedFile, SearchAnswer, Sentence, valid
-from momentfinder.web.scope import Day, Within, scope_of
+from momentfinder.web.schemas import (
+    Counted,
+    Curve,
+    FoundMoment,
+    Holdings,
+    IndexedFile,
+    SearchAnswer,
+    Sentence,
+    valid,
+)
+from momentfinder.web.scope import Within, places_of
 
 CURVE_POINTS = 1000
 NO_SUCH_VIDEO = "No video has that id."
@@ -20,6 +30,7 @@ NO_SUCH_VIDEO = "No video has that id."
 Example = Annotated[str | None, Query(description="An example to look for: VIDEO_ID@START-END, in seconds.")]
 Untaught = Annotated[bool, Query(description="Ignore the query's marks.")]
 Every = Annotated[bool, Query(alias="all", description="Every occurrence, in time order, and no guesses.")]
+CountBy = Annotated[Unit | None, Query(description="Also count the occurrences in each hour or day.")]
 AtLeast = Annotated[float, Query(ge=0, le=1, description="The presence that `found` needs.")]
 Careful = Annotated[bool, Query(description="A multimodal LLM looks again at the best moments.")]
 
@@ -51,14 +62,13 @@ def search_routes(library: Library, refiner: Model | None) -> APIRouter:
         like: Example = None,
         untaught: Untaught = False,
         within: Within = None,
-        since: Day = None,
-        until: Day = None,
         every: Every = False,
+        count_by: CountBy = None,
         careful: Careful = False,
         at_least: AtLeast = SURE_PRESENCE,
     ) -> SearchAnswer:
         """The best moments of all videos."""
-        scope = scope_of(library, within, since, until)
+        conditions["count_by"] = count_by
         results = library.search(
             q,
             top=top,
@@ -68,13 +78,14 @@ def search_routes(library: Library, refiner: Model | None) -> APIRouter:
             every=every,
             careful=careful,
             at_least=at_least,
-            **scope,
+            within=places_of(library, within),
             **conditions,
         )
         return SearchAnswer(
             query=valid(q),
             **results.summary(),
             warnings=list(map(valid, results.warnings)),
+            counts=None if results.counts is None else [Counted(**row.to_dict()) for row in results.counts],
             moments=list(map(FoundMoment.of, results.hits)),
         )
 

@@ -9,6 +9,11 @@ export function clock(seconds, decimals = 0) {
 
 export const between = ([start, end]) => `${clock(start, 1)} – ${clock(end, 1)}`;
 
+// As the recording's own clock showed it, whatever zone the browser is in.
+export const wallTime = (at) => at.slice(0, 19).replace("T", " ");
+
+export const zoneOf = (at) => `UTC${at.slice(23)}`;
+
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 // No calibration can support 0% or 100%.

@@ -2,7 +2,7 @@
 
 import { thumbnailUrl } from "./api.js";
 import { byId, fromTemplate } from "./dom.js";
-import { between } from "./format.js";
+import { between, wallTime, zoneOf } from "./format.js";
 import { searchLike } from "./search.js";
 import { choose, emit, nearest, on, overlap, state } from "./state.js";
 import { sureness } from "./status.js";
@@ -15,6 +15,7 @@ export function buildCard(moment) {
   const part = (selector) => card.querySelector(selector);
   momentOf.set(card, moment);
   part(".when").textContent = between([moment.start, moment.end]);
+  if (moment.at) Object.assign(part(".at"), { textContent: wallTime(moment.at), dateTime: moment.at, title: zoneOf(moment.at), hidden: false });
   part(".name").textContent = part(".name").title = moment.video;
   part(".score").textContent = sureness(moment, state.answer) + (moment.available ? "" : " · unplugged");
   const image = part("img");
