@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from momentfinder.base import vlm
 from momentfinder.cli.app import main
 from momentfinder.cli.console import show_log
 
@@ -36,10 +37,12 @@ def data():
 
 @pytest.fixture(scope="session", autouse=True)
 def private_folders(tmp_path_factory):
-    """Tests never touch the user's own cache or library."""
+    """Tests never touch the user's own cache, library or server."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MOMENTFINDER_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("MOMENTFINDER_LIBRARY", str(tmp_path_factory.mktemp("library")))
+        for name in (vlm.URL, vlm.MODEL, vlm.KEY):
+            patch.delenv(name, raising=False)
         yield
 
 

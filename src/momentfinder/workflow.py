@@ -15,6 +15,7 @@ from momentfinder.base.extras import require_extra
 from momentfinder.base.files import check_output
 from momentfinder.base.moments import SURE_PRESENCE
 from momentfinder.base.progress import note, warn
+from momentfinder.base.vlm import Vlm
 from momentfinder.datasets import LabelSource, Prediction, as_annotations, match_predictions, read_predictions
 from momentfinder.metrics import Estimate
 from momentfinder.metrics.report import report
@@ -155,6 +156,8 @@ def calibrate(
     clip_seconds: float | None = None,
     level: float | None = None,
     miss_rate: float | None = None,
+    vlm: str | None = None,
+    vlm_model: str | None = None,
     clip: bool = True,
     device: str = "auto",
     settings: Mapping[str, Any] | None = None,
@@ -162,7 +165,8 @@ def calibrate(
     """Write to the new folder `out` a model whose scores, ranges and `found` hold on such footage.
 
     `level` is 0.9 and `miss_rate` 0.1 unless given. Without labels, a calibrated `model` is refitted with
-    the labels, footage, level and miss rate that its folder records.
+    the labels, footage, level and miss rate that its folder records. With `vlm`, that server's model is
+    fitted too.
     """
     from momentfinder.models.calibrate import LEVEL, MISS_RATE, refit
     from momentfinder.models.calibrate import calibrate as run
@@ -172,13 +176,16 @@ def calibrate(
             "calibrate copies a model's files. Pass its name or folder, not a loaded one."
         )
     name, footage = os.fspath(model), (videos, features, text_features, clip_seconds)
+    served = Vlm.asked(vlm, vlm_model)
     if annotations:
         examples = [each for labels in annotations for each in as_annotations(labels, clip, labelled=True)]
         level, miss_rate = LEVEL if level is None else level, MISS_RATE if miss_rate is None else miss_rate
-        outcome = run(examples, _folders(*footage), _path(out), name, device, settings, level, miss_rate)
+        outcome = run(
+            examples, _folders(*footage), _path(out), name, device, settings, level, miss_rate, served
+        )
     else:
         moved = _folders(*footage) if any(footage) else None
-        outcome = refit(name, moved, _path(out), device, settings, level, miss_rate)
+        outcome = refit(name, moved, _path(out), device, settings, level, miss_rate, served)
     return CalibrationResult(_path(out), outcome.calibration.fitted_on, outcome.held_out, outcome.before)
 
 

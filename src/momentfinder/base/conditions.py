@@ -10,6 +10,7 @@ from typing import Self, TypedDict, Unpack
 from momentfinder.base.counts import LENGTHS, Unit
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.period import ALWAYS, Period, When
+from momentfinder.base.vlm import Vlm
 from momentfinder.base.zones import Zone, Zones, zones_of
 
 
@@ -23,6 +24,8 @@ class ConditionKeywords(TypedDict, total=False):
     hours: str | None
     zone: Zones | None
     count_by: Unit | None  # a flag and a parameter only where a table can be shown
+    vlm: str | None
+    vlm_model: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +37,7 @@ class Conditions:
     period: Period = ALWAYS
     zones: tuple[Zone, ...] = ()  # it must happen in one of them
     count_by: Unit | None = None
+    vlm: Vlm | None = None  # the server whose model must agree
 
     @classmethod
     def of(cls, **given: Unpack[ConditionKeywords]) -> Self:
@@ -50,6 +54,7 @@ class Conditions:
             period=replace(period, has_times=True) if unit == "hour" else period,
             count_by=unit,
             zones=zones_of(given.get("zone")),
+            vlm=Vlm.asked(given.get("vlm"), given.get("vlm_model")),
         )
 
 

@@ -13,6 +13,7 @@ from momentfinder.base.settings import Settings
 from momentfinder.calibration.footage import SeenFootage
 from momentfinder.calibration.presence import PresenceRule
 from momentfinder.calibration.ranges import RangeRule, labels_needed
+from momentfinder.calibration.second_look import SecondLookRule
 from momentfinder.metrics.trust import RIGHT_EVENT_IOU, RIGHT_MOMENT_IOU
 
 CALIBRATION_FILE = "calibration.json"
@@ -62,6 +63,7 @@ class Calibration(Settings):
     ranges: RangeRule
     score: ScoreRule
     presence: PresenceRule
+    second_look: SecondLookRule | None = None
     seen: SeenFootage | None = None
     fitted_on: str = ""
     fitted_to: dict[str, Any] = {}  # the model's settings, and digests of its weights  # noqa: RUF012

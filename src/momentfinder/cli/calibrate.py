@@ -28,6 +28,10 @@ def calibrate(
     miss_rate: Annotated[
         float | None, Option(help="The share of present events that `found` may miss.", show_default="0.1")
     ] = None,
+    vlm: Annotated[
+        str | None, Option("--vlm", metavar="URL", help="Fit the second look by this server's model too.")
+    ] = None,
+    vlm_model: options.VlmModel = None,
     no_clip: options.NoClip = False,
     exact: options.Exact = False,
     device: options.Device = "auto",
@@ -47,11 +51,17 @@ def calibrate(
         clip_seconds=clip_seconds,
         level=level,
         miss_rate=miss_rate,
+        vlm=vlm,
+        vlm_model=vlm_model,
         clip=not no_clip,
         device=device,
         settings=options.overrides(assignments, exact),
     )
-    print(printable(f"Calibrated on {outcome.fitted_on}. Use it with --model {out}"))
+    print(
+        printable(
+            f"Calibrated on {outcome.fitted_on}. Use it with --model {out}{' --vlm URL' if vlm else ''}"
+        )
+    )
     rows = [["", "before", "after"]]
     for name in outcome.before:
         both = outcome.before[name], outcome.held_out.get(name)

@@ -37,6 +37,8 @@ def _flags(
             help="Only in this part of the picture, in fractions; repeatable.",
         ),
     ] = None,
+    vlm: options.VlmUrl = None,
+    vlm_model: options.VlmModel = None,
 ) -> None:
     """One parameter for each of the `ConditionKeywords`."""
 

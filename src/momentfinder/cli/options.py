@@ -38,6 +38,13 @@ Every = Annotated[bool, Option("--all", help="List every occurrence, in time ord
 Careful = Annotated[
     bool, Option("--careful", help="Have a multimodal LLM look again at the best moments. Slower.")
 ]
+VlmUrl = Annotated[
+    str | None,
+    Option("--vlm", metavar="URL", help="An OpenAI-compatible server, whose model does --careful's looking."),
+]
+VlmModel = Annotated[
+    str | None, Option("--vlm-model", metavar="NAME", help="Which of its models, if it has several.")
+]
 AtLeast = Annotated[
     float, Option("--at-least", metavar="P", help="How likely the event must be to count as found: 0 to 1.")
 ]

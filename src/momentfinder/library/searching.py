@@ -106,7 +106,7 @@ class Searcher:
             with self._store.kept_open():
                 marks = () if untaught else self._marks.of(asked.text)
                 corpus = self._corpus(durations, marks, timelines, dates)
-                [outcome] = self._pipeline(model, careful).search(corpus, [asked], top)
+                [outcome] = self._pipeline(model, asked.careful).search(corpus, [asked], top)
                 found.append(replace(self._results(outcome, corpus, chosen), inputs=inputs))
             self._latest = corpus.opened
         if export:

@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from momentfinder.base.conditions import Conditions
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.files import atomic, require_folder
 from momentfinder.base.progress import note, progress, warn
 from momentfinder.base.settings import Overrides
+from momentfinder.base.vlm import Vlm
 from momentfinder.calibration.footage import SeenFootage
 from momentfinder.calibration.presence import absent_pairs
 from momentfinder.calibration.rules import CALIBRATION_FILE, Calibration, require_labels
@@ -20,12 +22,13 @@ from momentfinder.metrics import Estimate
 from momentfinder.models.folder import DEFAULT, ModelCard, model_folder
 from momentfinder.models.kept_labels import KeptLabels
 from momentfinder.models.loading import load
+from momentfinder.models.model import Model
 from momentfinder.models.predict import by_video
 from momentfinder.models.source_folders import SourceFolders
 from momentfinder.models.stored import read_model
-from momentfinder.models.trials import trials_of, trust_measures
+from momentfinder.models.trials import second_look_rule, trials_of, trust_measures
 from momentfinder.search.calibrating import Rules, calibrated
-from momentfinder.search.grounding import Grounder, Grounding
+from momentfinder.search.grounding import Grounding
 
 FOLDS = 5
 ENOUGH_ABSENT = 20
@@ -48,6 +51,7 @@ def calibrate(
     overrides: Overrides | None = None,
     level: float = LEVEL,
     miss_rate: float = MISS_RATE,
+    vlm: Vlm | None = None,
 ) -> Outcome:
     """Write to the new folder `out` a model that is `name` with its calibration."""
     require_labels(sum(bool(example.windows) for example in examples), level, miss_rate)
@@ -63,15 +67,19 @@ def calibrate(
     if stored.card:
         _warn_of_overlap(name, stored.card.trained_on, examples)
     settings = {key: _anchored(value) for key, value in {**stored.overrides, **(overrides or {})}.items()}
-    examples, groundings = _ground_all(load(name, device, settings, calibrated=False), examples, folders)
+    model = load(name, device, settings, calibrated=False)
+    examples, groundings = _ground_all(model, examples, folders, vlm)
+    if not vlm and stored.calibration and (rule := stored.calibration.second_look):
+        warn(f"The fit for {rule.judge.model} is not carried over. To make it again, add --vlm URL.")
     present_count, footage = (
         sum(bool(e.windows) for e in examples),
         [g.footage for g in groundings if g.footage],
     )
-    calibration = Calibration.fit(trials_of(examples, groundings), level, miss_rate).model_copy(
+    looked = f", with {groundings[0].judge.model} looking again" if groundings[0].judge else ""
+    calibration = _fitted(examples, groundings, level, miss_rate).model_copy(
         update={
             "fitted_on": f"{present_count} present and {len(examples) - present_count} absent "
-            f"queries on {len({example.vid for example in examples})} videos",
+            f"queries on {len({example.vid for example in examples})} videos{looked}",
             "seen": SeenFootage.of(footage) if footage else None,
             "base": None if stored.card else _anchored(stored.name),
             "fitted_to": stored.basis(settings),
@@ -103,6 +111,7 @@ def refit(
     overrides: Overrides | None,
     level: float | None,
     miss_rate: float | None,
+    vlm: Vlm | None = None,
 ) -> Outcome:
     """Calibrate `name` again as its folder records. What is not None here replaces the record."""
     labels, earlier = KeptLabels.read(name), read_model(name).calibration
@@ -111,7 +120,7 @@ def refit(
     if miss_rate is None:
         miss_rate = earlier.miss_rate if earlier else MISS_RATE
     return calibrate(
-        labels.examples, folders or labels.folders(), out, name, device, overrides, level, miss_rate
+        labels.examples, folders or labels.folders(), out, name, device, overrides, level, miss_rate, vlm
     )
 
 
@@ -131,19 +140,46 @@ def paired_with_other_videos(examples: Sequence[Example]) -> list[Example]:
 
 
 def _ground_all(
-    grounder: Grounder, examples: Sequence[Example], folders: SourceFolders
+    model: Model, examples: Sequence[Example], folders: SourceFolders, vlm: Vlm | None
 ) -> tuple[list[Example], list[Grounding]]:
-    """The examples, grouped by video, and the grounder's answers to them."""
+    """The examples, grouped by video, and the model's answers to them."""
     groups = by_video(examples)
     groundings: list[Grounding] = []
     with progress("Calibrating", len(examples)) as advance:
         for group in groups:
             top = max(len(example.windows or [None]) for example in group)
-            groundings += grounder.ground(folders.source(group[0]), [e.as_query() for e in group], top)
+            queries = [example.as_query() for example in group]
+            if vlm:
+                queries = model.queries([each.text for each in queries], conditions=Conditions(vlm=vlm))
+            groundings += map(_whole, model.ground(folders.source(group[0]), queries, top))
             advance(len(group))
     for warning in dict.fromkeys(warning for grounding in groundings for warning in grounding.warnings):
         warn(warning)
     return [example for group in groups for example in group], groundings
+
+
+def _whole(grounding: Grounding) -> Grounding:
+    """A fit to only the answers that came would be biased."""
+    if any("unseen" in each.evidence for each in grounding.candidates):
+        raise MomentFinderError(
+            f"{grounding.warnings[-1]}\nThe same command goes on from the answers so far."
+        )
+    return grounding
+
+
+def _fitted(
+    examples: Sequence[Example], groundings: Sequence[Grounding], level: float, miss_rate: float
+) -> Calibration:
+    calibration = Calibration.fit(trials_of(examples, groundings), level, miss_rate)
+    judges = {each.judge for each in groundings}
+    if len(judges) > 1:
+        raise MomentFinderError("The server's model changed during the calibration. Run it again.")
+    if not (judge := judges.pop()):
+        return calibration
+    firsts = [calibrated(replace(each, judge=None), Rules.of(calibration)) for each in groundings]
+    return calibration.model_copy(
+        update={"second_look": second_look_rule(examples, firsts, judge, miss_rate)}
+    )
 
 
 def _held_out(
@@ -157,7 +193,7 @@ def _held_out(
         if all(example.windows for example in seen):
             return []
         try:
-            rules[fold] = Calibration.fit(trials_of(seen, answers), level, miss_rate)
+            rules[fold] = _fitted(seen, answers, level, miss_rate)
         except MomentFinderError:
             return []
     return [calibrated(each, Rules.of(rules[fold])) for each, fold in zip(groundings, folds, strict=True)]

@@ -18,6 +18,7 @@ Stored = dict[str, Any]
 
 OLD_DEFAULTS = ("default-1", "default-2")  # names under which the default model was once kept
 OLD_RULES = ("search", "span_weights", "still", "confidence", "rivalry", "plain_match")  # of their spans
+OWN_OF_CAREFUL = ("backbone", "moments")
 
 
 def card(stored: Stored) -> Stored:
@@ -29,6 +30,8 @@ def card(stored: Stored) -> Stored:
         return stored | {"config": _model(str(stored.get("grounder")), stored["config"])}
     own = {key: value for key, value in stored["config"].items() if key not in OLD_RULES}
     own["matcher"] = stored["config"].get("search", {}).get("matcher", {})
+    # The second look's weights were fitted to the old rules too.
+    own["careful"] = {key: value for key, value in own.get("careful", {}).items() if key in OWN_OF_CAREFUL}
     today = read_json(Path(__file__).parent / "default/momentfinder.json")["config"]
     return stored | {"config": merged(today, own)}
 

@@ -9,6 +9,7 @@ from typing import Unpack, overload
 from momentfinder.base.conditions import NO_CONDITIONS, ConditionKeywords, Conditions
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.moments import SURE_PRESENCE, Answer, Query, Sentences, sentences_in
+from momentfinder.base.vlm import Vlm
 from momentfinder.calibration.rules import Calibration
 from momentfinder.models.examples import Like, example_vector
 from momentfinder.search.calibrating import Rules
@@ -38,7 +39,7 @@ class Model:
     name: str
     grounder: Grounder | SpanModel
     calibration: Calibration | None = None
-    careful: Reranker | None = None
+    careful: Sequence[Reranker] = ()
     # Where it answers from a shortlist: the model that makes the list, and itself as that list's reranker.
     shortlist: "tuple[Model, Reranker] | None" = None
 
@@ -78,12 +79,15 @@ class Model:
         at_least: float = SURE_PRESENCE,
         conditions: Conditions = NO_CONDITIONS,
     ) -> list[Query]:
-        if careful and not (self.careful and self.calibration):
+        if careful and not conditions.vlm:
+            conditions = replace(conditions, vlm=Vlm.usual())
+        careful, flag = (True, "--vlm") if conditions.vlm else (careful, "--careful")
+        if conditions.vlm and not self.careful:
+            raise MomentFinderError(f"--vlm needs the default model, and {self.name} is another.")
+        if careful and not conditions.vlm and not (self.careful and self.calibration):
             raise MomentFinderError(f"--careful needs the default model, calibrated, and {self.name} is not.")
         if careful and like is not None:
-            raise MomentFinderError(
-                "--careful checks words against the pictures, so it cannot go with --like."
-            )
+            raise MomentFinderError(f"{flag} checks words against the pictures, so it cannot go with --like.")
         example, every = None, every or bool(conditions.count_by)
         if like is not None:
             if not isinstance(self.grounder, SpanModel):
@@ -127,7 +131,7 @@ class Model:
 
     def ground(self, source: VideoSource, queries: Sequence[Query], top: int) -> list[Grounding]:
         """Its own candidates, before calibration."""
-        pipeline = self.pipeline()
+        pipeline = self.pipeline(any(query.careful for query in queries))
         return pipeline.ground(OneVideo(source, lambda: pipeline.span_model().matcher), queries, top)
 
     def pipeline(self, careful: bool = False, default: Callable[[], SpanModel] | None = None) -> Pipeline:
@@ -139,7 +143,7 @@ class Model:
             return replace(first, rules=rules, rerankers=[*first.rerankers, reranker])
         if isinstance(grounder, SpanModel):
             rules = replace(rules, careful=grounder.config.careful)
-            return Pipeline(lambda: grounder, rules, None, [self.careful] if careful and self.careful else [])
+            return Pipeline(lambda: grounder, rules, None, self.careful if careful else ())
         return Pipeline(default or _no_span_model, rules, grounder)
 
 

@@ -144,5 +144,6 @@ def _refit_command(name: str, calibration: Calibration, overrides: Overrides) ->
     if not (model_folder(name) / LABELS_FILE).exists():
         words = ["LABELS", "--videos", "FOLDER", *words, "--level", f"{calibration.level:g}"]
         words += ["--miss-rate", f"{calibration.miss_rate:g}"]
+    words += ["--vlm", "URL"] if calibration.second_look else []
     out = Path(name).resolve() if Path(name).is_dir() else Path(name).name
     return shlex.join(["momentfinder", "calibrate", *words, "--out", f"{out}-refitted"])

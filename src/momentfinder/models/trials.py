@@ -4,13 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from momentfinder.base.moments import Query
+from momentfinder.base.moments import Query, iou
+from momentfinder.base.odds import fit_logistic
+from momentfinder.calibration.presence import PresenceFit
 from momentfinder.calibration.rules import Trials
+from momentfinder.calibration.second_look import Judge, SecondLookRule
 from momentfinder.datasets import Example
 from momentfinder.metrics import Estimate, estimates, top_ious, trust
 from momentfinder.metrics.retrieval import hits, nearest_truths, occurrence_f1
 from momentfinder.search.calibrating import chances_in, spreads_of
 from momentfinder.search.grounding import Grounding
+from momentfinder.search.second_look import presence_signs, score_signs
 from momentfinder.search.verdict import decided
 
 SURE = 0.9
@@ -38,6 +42,23 @@ def trials_of(examples: Sequence[Example], groundings: Sequence[Grounding]) -> T
         truths=nearest_truths(spans, truths),
         ious=np.where(list(map(bool, spans)), top_ious(spans, truths), np.nan),
     )
+
+
+def second_look_rule(
+    examples: Sequence[Example], firsts: Sequence[Grounding], judge: Judge, miss_rate: float
+) -> SecondLookRule:
+    """From the first stage's calibrated answers, whose candidates hold the served model's."""
+    tried = [(e.windows or (), first) for e, first in zip(examples, firsts, strict=True) if first.candidates]
+    occurs = np.array([float(bool(windows)) for windows, _ in tried])
+    presence = PresenceFit.fit(np.array([presence_signs(first) for _, first in tried]), occurs, miss_rate)
+    present = [(windows, first) for windows, first in tried if windows]
+    signs = np.vstack([score_signs(first) for _, first in present])
+    ious = np.array(
+        [iou(each.span, windows).max() for windows, first in present for each in first.candidates]
+    )
+    looked_at = ~np.isnan(signs[:, 1])
+    (own, answer), bias = fit_logistic(signs[looked_at], 1.0 * (ious[looked_at] >= trust.RIGHT_MOMENT_IOU))
+    return SecondLookRule(judge=judge, presence=presence, score_weights=(own, answer), score_bias=bias)
 
 
 def trust_measures(examples: Sequence[Example], calibrated: Sequence[Grounding]) -> dict[str, Estimate]:

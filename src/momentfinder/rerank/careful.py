@@ -1,9 +1,7 @@
 """`--careful`: a multimodal LLM looks again at the best moments, for the action that similarity ignores."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -15,18 +13,16 @@ from momentfinder.base.extras import require_extra
 from momentfinder.base.hub import WITH_TOKENIZER, fetch_folder
 from momentfinder.base.moments import Floats
 from momentfinder.base.progress import progress
-from momentfinder.features.tokens import tidy
+from momentfinder.rerank.views import View, best_time, described, picture_of, views_at, with_answers
 from momentfinder.search.config import CarefulSettings
 from momentfinder.search.grounding import Grounding
 from momentfinder.search.inquiry import Inquiry
-from momentfinder.teaching.learning import cells_in
 from momentfinder.video.reader import Video
 
 if TYPE_CHECKING:
     from momentfinder.papers.evident.yes_no import YesOrNo
 
 QUESTION = 'Does this picture show "{}"? Answer yes or no.'
-FRAMES_A_MOMENT = 2
 
 
 class CarefulReranker:
@@ -42,42 +38,34 @@ class CarefulReranker:
     def rerank(
         self, inquiries: Sequence[Inquiry], retrieved: Sequence[Grounding], top: int
     ) -> list[Grounding]:
-        with self._busy:
-            return list(map(self._looked_at, inquiries, retrieved))
+        return list(map(self._looked_at, inquiries, retrieved))
 
     def _looked_at(self, inquiry: Inquiry, grounding: Grounding) -> Grounding:
-        candidates, warnings = list(grounding.candidates), list(grounding.warnings)
-        with progress("Looking again", len(candidates[: self.depth])) as advance:
-            for rank, each in enumerate(candidates[: self.depth]):
-                if (agreement := self._agreement(inquiry, each)) is not None:
-                    candidates[rank] = each.with_evidence(agreement=agreement)
+        if inquiry.query.conditions.vlm:
+            return grounding
+        best, agreements = grounding.candidates[: self.depth], {}
+        with self._busy, progress("Looking again", len(best)) as advance:
+            for rank, each in enumerate(best):
+                agreements[rank] = self._agreement(inquiry, each)
                 advance(1)
-        if not any("agreement" in each.evidence for each in candidates):
-            warnings.append("No video is at hand to look at again.")
-        return replace(grounding, candidates=candidates, warnings=warnings)
+        return with_answers(grounding, "agreement", agreements)
 
     def _agreement(self, inquiry: Inquiry, candidate: Candidate) -> float | None:
-        """How far its best frames raise the log-odds of "yes"."""
-        question = QUESTION.format(tidy(inquiry.query.text).rstrip("."))
-        video = next(video for video in inquiry.videos if video.id == candidate.video)
-        cells = cells_in(video, candidate.span)
-        best = cells[np.argsort(-inquiry.curve(video)[cells], kind="stable")[:FRAMES_A_MOMENT]]
-        answers = [
-            self._log_odds(question, (source[0], time - source[1]))
-            for time in video.features.centres[best].tolist()
-            if (source := inquiry.corpus.source(video.id, (time, time)))
-        ]
+        """How far its best frame and that frame's crop raise the log-odds of "yes"."""
+        question = QUESTION.format(described(inquiry))
+        views = views_at(inquiry, candidate.video, best_time(inquiry, candidate))
+        answers = [self._log_odds(question, view) for view in views]
         return float(np.mean(answers)) - self._log_odds(question, None) if answers else None
 
-    def _log_odds(self, question: str, frame: tuple[Path, float] | None) -> float:
-        key = key_of(self._fingerprint, frame and (content_key(frame[0]), frame[1]))
+    def _log_odds(self, question: str, view: View | None) -> float:
+        key = key_of(self._fingerprint, view and view.identity)
 
-        def see(file: Path, time: float) -> Floats:
+        def see(view: View) -> Floats:
             side = self._model.backbone.frame_size
-            return self._model.see(Video(file).pictures_at([time], (side, side))[0])
+            return self._model.see(picture_of(view, Video(view.file), (side, side), side))
 
         def ask() -> Floats:
-            seen = frame and remembered("careful-frames", key, lambda: see(*frame))
+            seen = view and remembered("careful-frames", key, lambda: see(view))
             return np.array(self._model.log_odds(question, seen))
 
         return float(remembered("careful-answers", key_of(key, question), ask))

@@ -14,6 +14,7 @@ from momentfinder.calibration.ranges import RangeRule
 from momentfinder.calibration.rules import Calibration
 from momentfinder.search.config import CarefulSettings
 from momentfinder.search.grounding import Grounding
+from momentfinder.search.second_look import by_local_look, by_served_look
 from momentfinder.signals.base import Signal
 
 PLAUSIBLE = 0.3  # an event that any signal gives this chance is not ruled out
@@ -45,8 +46,9 @@ def calibrated(grounding: Grounding, rules: Rules, signals: Sequence[Signal] = (
     stated = [each for each in grounding.candidates if each.signal and _trust(each)]
     own = replace(grounding, candidates=[each for each in grounding.candidates if not each.signal])
     own = _by_the_rules(own, rules)
-    if rules.careful and any("agreement" in each.evidence for each in own.candidates):
-        own = _by_second_look(own, rules.careful)
+    if rules.careful:
+        own = by_local_look(own, rules.careful)
+    own = by_served_look(own, rules.presence.second_look if rules.presence else None)
     unfitted = {signal.name for signal in signals if not signal.is_calibrated}
     if any(unfitted & each.evidence.keys() for each in own.candidates):
         own = replace(own, calibrated=False)
@@ -97,25 +99,6 @@ def _by_the_rules(raw: Grounding, rules: Rules) -> Grounding:
         plausible=bool(rule.found(raw.presence, seconds)),
         warnings=[*raw.warnings, *unseen],
         calibrated=True,
-    )
-
-
-def _by_second_look(grounding: Grounding, settings: CarefulSettings) -> Grounding:
-    """Presence follows the best agreement, and a candidate that has less falls back."""
-    agreements = np.array([each.evidence.get("agreement", np.nan) for each in grounding.candidates])
-    best, looked_at = float(np.nanmax(agreements)), settings.moments
-    prior = settings.prior_weight * logit(grounding.presence)
-    presence = float(sigmoid(prior + settings.agreement_weight * best + settings.bias))
-    lags = np.nan_to_num(agreements - best)
-    scores = sigmoid(logit(_scores(grounding.candidates)) + settings.lag_weight * lags)
-    scores[looked_at:] = scores[looked_at:].clip(max=scores[:looked_at].max())
-    rescored = (replace(each, is_repeat=None) for each in _scored(grounding.candidates, scores))
-    return replace(
-        grounding,
-        presence=presence,
-        plausible=presence >= settings.found_from,
-        candidates=sorted(rescored, key=lambda each: -each.score),
-        calibrated=False,
     )
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 
 from momentfinder.base.settings import KEEPS_CALIBRATION, Settings
 from momentfinder.features import EncoderSettings
@@ -19,6 +19,9 @@ class CarefulSettings(Settings):
     bias: float = 0.15
     found_from: float = 0.37
     lag_weight: float = 1.0  # log-odds that a moment loses for each unit of agreement below the best
+    vlm_moments: PositiveInt = 5  # how many a served model looks at
+    requests: PositiveInt = 4  # how many it is asked about at once
+    timeout: PositiveFloat = 180  # seconds that it may take over one
 
 
 class SpanWeights(Settings):

@@ -38,7 +38,7 @@ class OneVideo(Corpus):
         whisper: Whisper | None = None,
         marks: MarksOf | None = None,
     ) -> None:
-        self.source, self.matcher, self._marks = source, matcher, marks
+        self.footage, self.matcher, self._marks = source, matcher, marks
         self.id = content_key(source) if isinstance(source, Path) else ""
         self.ids = [self.id]
         self._recording = Recording(source, subtitles, whisper) if isinstance(source, Path) else None
@@ -53,18 +53,18 @@ class OneVideo(Corpus):
         return {self.id: self._values[track.name]} if track.name in self._values else {}
 
     def select(self, probes: Sequence[Probe], moments: int) -> Selection:
-        video_file(self.source)
+        video_file(self.footage)
         video = self.read(Frames)[self.id]
         return Selection.of_all([video], video.features.warnings)
 
     def dates(self, ids: Collection[str] | None = None) -> dict[str, Dated]:
-        video = Video(path := video_file(self.source))
+        video = Video(path := video_file(self.footage))
         duration, tags = video.stated_duration or video.scan().duration, read_tags(path)
         modified = file_of(path).stat().st_mtime
         return {self.id: Dated.of(clock_from(path, tags, duration, modified), tags.day, duration, modified)}
 
     def clocks(self, ids: Collection[str]) -> dict[str, WallClock | None]:
-        return {self.id: clock_of(self.source)} if isinstance(self.source, Path) else {}
+        return {self.id: clock_of(self.footage)} if isinstance(self.footage, Path) else {}
 
     def matches(self, track: type[Track[object]], words: str) -> list[tuple[str, int]]:
         if not self.read(track):
@@ -78,7 +78,7 @@ class OneVideo(Corpus):
         return self._marks(query, self.matcher) if self._marks else ()
 
     def file(self, video_id: str) -> Path:
-        return video_file(self.source)
+        return video_file(self.footage)
 
     def _made(self, track: type[Track[Any]]) -> Arrays:
         if track.name not in self._arrays:

@@ -9,6 +9,7 @@ from momentfinder.base.candidate import Candidate
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.moments import Query, Relevance
 from momentfinder.calibration.footage import Footage
+from momentfinder.calibration.second_look import Judge
 
 if TYPE_CHECKING:
     from momentfinder.search.inquiry import Inquiry
@@ -49,6 +50,7 @@ class Grounding:
     footage: Footage | None = None
     durations: Mapping[str, float] = field(default_factory=dict)  # by id, where several videos are searched
     calibrated: bool = False  # `presence` is a probability
+    judge: Judge | None = None  # the served model that looked again
 
     def duration_of(self, candidate: Candidate) -> float:
         return self.durations.get(candidate.video, self.duration)
@@ -79,4 +81,4 @@ class Stages(NamedTuple):
     grounder: "Grounder | SpanModel"
     reranker: Reranker | None = None  # the same model, where it should answer from a shortlist
     retriever: str | None = None  # the name of the model that makes that shortlist
-    careful: Reranker | None = None  # for the queries that ask for it
+    careful: Sequence[Reranker] = ()  # each looks again at the queries that ask for it

@@ -59,7 +59,7 @@ class Pipeline:
                 )
             groundings = [
                 replace(each, candidates=[replace(c, video=corpus.id) for c in each.candidates])
-                for each in self.grounder.ground(corpus.source, [each.query for each in inquiries], sought)
+                for each in self.grounder.ground(corpus.footage, [each.query for each in inquiries], sought)
             ]
         else:
             spans = self.span_model()

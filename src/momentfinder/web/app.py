@@ -14,6 +14,7 @@ from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
+from momentfinder.base.conditions import ConditionKeywords
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.library.library import Library
 from momentfinder.models.model import Model
@@ -40,6 +41,7 @@ def build_app(
     refiner: Model | None = None,
     host: str = "127.0.0.1",
     exposed: bool = False,
+    served: ConditionKeywords | None = None,
 ) -> FastAPI:
     clips = TemporaryDirectory(prefix="momentfinder-", ignore_cleanup_errors=True)
 
@@ -58,7 +60,7 @@ def build_app(
     bearer = HTTPBearer(auto_error=False)  # only tells /openapi.json what `OwnerOnly` asks for
     checks = [Depends(bearer), Depends(_refuse_unknown_parameters)]
     for routes in (
-        search_routes(library, refiner),
+        search_routes(library, refiner, served or {}),
         media_routes(library, Path(clips.name), media_key(token)),
         mark_routes(library),
         scope_routes(library),

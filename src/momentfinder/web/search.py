@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 from fastapi import APIRouter, HTTPException, Query
 
+from momentfinder.base.conditions import ConditionKeywords
 from momentfinder.base.counts import Unit
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.moments import SURE_PRESENCE, Floats
@@ -35,7 +36,8 @@ AtLeast = Annotated[float, Query(ge=0, le=1, description="The presence that `fou
 Careful = Annotated[bool, Query(description="A multimodal LLM looks again at the best moments.")]
 
 
-def search_routes(library: Library, refiner: Model | None) -> APIRouter:
+def search_routes(library: Library, refiner: Model | None, served: ConditionKeywords) -> APIRouter:
+    """`served` names the server for careful searches, which no request can."""
     routes = APIRouter()
 
     def frames(like: str | None) -> Floats | None:
@@ -79,7 +81,7 @@ def search_routes(library: Library, refiner: Model | None) -> APIRouter:
             careful=careful,
             at_least=at_least,
             within=places_of(library, within),
-            **conditions,
+            **(conditions | served if careful else conditions),
         )
         return SearchAnswer(
             query=valid(q),

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import uvicorn
 
+from momentfinder.base.conditions import ConditionKeywords
 from momentfinder.base.errors import MomentFinderError, cause_of
 from momentfinder.base.progress import warn
 from momentfinder.library.library import Library
@@ -18,7 +19,14 @@ from momentfinder.web.app import build_app
 LOOPBACK = {4: "127.0.0.1", 6: "::1"}  # not every browser opens 0.0.0.0
 
 
-def run(library: Library, refiner: Model | None, host: str, port: int, ready: Callable[[str], None]) -> None:
+def run(
+    library: Library,
+    refiner: Model | None,
+    host: str,
+    port: int,
+    ready: Callable[[str], None],
+    served: ConditionKeywords,
+) -> None:
     token = server_token()
     library.durations()  # an unusable library fails here, not in the browser
     try:
@@ -33,7 +41,7 @@ def run(library: Library, refiner: Model | None, host: str, port: int, ready: Ca
         bound = ipaddress.ip_address(address)
         if exposed := not bound.is_loopback:
             warn(f"{host} can be reached from other machines, and the connection is not encrypted.")
-        app = build_app(library, token, refiner, host, exposed)
+        app = build_app(library, token, refiner, host, exposed, served)
         name = LOOPBACK[bound.version] if bound.is_unspecified else host
         # A browser never sends what follows the #, so the token stays out of logs and Referer headers.
         ready(f"http://{f'[{name}]' if ':' in name else name}:{port}/#token={quote(token, safe='')}")

@@ -1,0 +1,1 @@
+"""`--vlm`: a second look by any multimodal LLM behind an OpenAI-compatible server."""
