@@ -41,8 +41,9 @@ def frames_encoded(colours, path, **settings):
     seen = []
 
     class Counting(colours):
-        def images(self, pictures):
+        def images(self, pictures, roughly=False):
             seen.extend(pictures)
+            assert roughly == (settings == {"runtime": "fast", "stride": 3} and path.stem == "pan")
             return super().images(pictures)
 
     Counting(EncoderSettings(**settings)).features(path)

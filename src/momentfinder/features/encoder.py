@@ -37,7 +37,8 @@ class EncoderSettings(Settings):
 
 
 class Runtime(Protocol):
-    def images(self, pixels: Floats) -> Floats: ...
+    def images(self, pixels: Floats, roughly: bool = False) -> Floats:
+        """`roughly` allows it to merge like patches."""
 
     def texts(self, ids: TokenIds) -> Floats: ...
 
@@ -75,8 +76,8 @@ class Encoder:
         video, size, entry = Video(path), (self.files.side,) * 2, entry_path("features", self.key(path))
         return features_in(watched(video, entry, size, self.is_fast, FrameWatcher(self.frames)), video)
 
-    def pictures(self, pictures: Pixels) -> Floats:
-        return self._checked(self._runtime.images(self.files.pixel_values(pictures)))
+    def pictures(self, pictures: Pixels, roughly: bool = False) -> Floats:
+        return self._checked(self._runtime.images(self.files.pixel_values(pictures), roughly))
 
     def sentences(self, sentences: Sequence[str]) -> Floats:
         return np.stack([entry["vector"] for entry in self._sentence_entries(sentences)])
@@ -112,7 +113,8 @@ class Encoder:
         if self.settings.runtime == "exact":
             return self.pictures(pictures)
         if self.settings.stride > 1 and not is_one_view(samples):
-            return unit(strided(samples, self.settings.stride, lambda some: self.pictures(pictures[some])))
+            stride = self.settings.stride
+            return unit(strided(samples, stride, lambda some: self.pictures(pictures[some], roughly=True)))
         kept, weights = thin(samples)
         return unit(weights @ self.pictures(pictures[kept]))
 

@@ -69,6 +69,8 @@ class Background:
         if min(distances, default=np.inf) <= SAME_VIEW:
             self._views.append(self._views.pop(int(np.argmin(distances))))
             return self._views[-1]
+        if len(coming) < shortest:
+            return None
         alike = [other for other in coming if _distance(picture, other) <= SAME_VIEW]
         if len(alike) < shortest:
             return None
@@ -140,13 +142,19 @@ def _edges(picture: Floats) -> Floats:
 
 def _distance(one: Floats | Pixels, other: Floats | Pixels) -> float:
     """Apart from a change of exposure."""
-    return float(np.median(np.abs(_few(other) * _gain(other, one) - _few(one))))
+    return float(_median(np.abs(_few(other) * _gain(other, one) - _few(one)).ravel()))
 
 
 def _gain(then: Floats | Pixels, now: Floats | Pixels) -> Floats:
     """For each colour."""
     ratios = (_few(now) + np.float32(1)) / (_few(then) + np.float32(1))
-    return np.asarray(np.median(ratios, axis=(0, 1)).clip(0.4, 2.5))
+    return _median(ratios.reshape(-1, 3).T).clip(0.4, 2.5)
+
+
+def _median(values: Floats) -> Floats:
+    """Along the last axis. On so few values, `np.median` takes several times as long."""
+    ranked, count = np.sort(values), values.shape[-1]
+    return np.asarray((ranked[..., (count - 1) // 2] + ranked[..., count // 2]) / 2)
 
 
 def _strongest(differences: Floats | Pixels) -> Floats | Pixels:
