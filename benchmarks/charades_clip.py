@@ -9,6 +9,7 @@ import numpy as np
 from momentfinder.base.cache import key_of, remembered
 from momentfinder.datasets import read_annotations
 from momentfinder.features import Features
+from momentfinder.features.counterfactuals import NO_SHORTFALLS
 from momentfinder.features.features import unit
 from momentfinder.features.matcher import Matcher
 
@@ -56,6 +57,7 @@ def clip_matcher(settings):
     """No blank pictures can be encoded, and the features were not taken for a caption."""
     matcher = Matcher(ClipText(), settings.changed({"blank_share": 0, "caption": "{}"}))
     matcher.leads = lambda _, vectors: np.zeros(len(vectors))  # which is on another scale for this encoder
+    matcher.counterfactuals = SimpleNamespace(shortfalls=lambda *_: NO_SHORTFALLS)  # likewise
     matcher._blank = np.zeros(512, np.float32)
     return matcher
 

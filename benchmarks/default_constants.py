@@ -15,6 +15,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks.cases import SHIPPED, cases_of, matcher, plain_cases, planted_tables
+from benchmarks.near_misses import near_misses
 from momentfinder.base.files import write_text
 from momentfinder.base.moments import iou
 from momentfinder.base.odds import sigmoid
@@ -41,6 +42,7 @@ SETS = {
     "activitynet_sample": (1, 3),
     "web_train": (1, 3),
 }
+MADE_UP = ("plain", "written")
 WEB_TRAIN_VIDEOS, PLANTED_SAY = 20, 0.3
 RANKS, LATER_SAY = 4, 0.3  # moments tried for each query, and how much those after the first count
 # The videos differ too much in length to have a usual one. With this one, the best chance match in ten
@@ -48,13 +50,14 @@ RANKS, LATER_SAY = 4, 0.3  # moments tried for each query, and how much those af
 USUAL_SECONDS = 35.0
 
 
+@cache
 def fitting_cases(data):
     cases = [
         case
         for name, (_, every) in SETS.items()
         for case in cases_of(data, name, WEB_TRAIN_VIDEOS if name == "web_train" else None)[::every]
     ]
-    return cases + plain_cases(cases)
+    return cases + plain_cases(cases) + near_misses(cases)
 
 
 def span_model(config, own_matcher):
@@ -69,14 +72,15 @@ def fit(cases):
     found = [(case, span_model(config, case.matcher).retrieve(case.inquiry, RANKS, RANKS)) for case in placed]
     config = config.model_copy(update={"score": _fit_score(found)})
     asked = [case for case in cases if case.matcher is matcher()]
-    config = config.model_copy(update={"spread": _fit_spread(found), "presence": _fit_presence(asked)})
-    return Model("fitted", span_model(config, matcher()), _calibration(config, asked))
+    config = config.model_copy(update={"spread": _fit_spread(found), "presence": fit_presence(asked)})
+    usual = [case for case in asked if case.kind != "written"]  # few real queries are meant to mislead
+    return Model("fitted", span_model(config, matcher()), _calibration(config, usual))
 
 
 def _says(cases):
-    """Each set has its own say, however many queries it has. The plain words are one more set."""
-    groups = ["plain" if case.kind == "plain" else case.set for case in cases]
-    sizes, says = Counter(groups), {"plain": 1} | {name: say for name, (say, _) in SETS.items()}
+    """Each set has its own say, however many queries it has. The made-up queries are two more sets."""
+    groups = [case.kind if case.kind in MADE_UP else case.set for case in cases]
+    sizes, says = Counter(groups), dict.fromkeys(MADE_UP, 1) | {name: say for name, (say, _) in SETS.items()}
     weights = np.array([says[group] / sizes[group] for group in groups])
     return weights / weights.mean()
 
@@ -146,10 +150,12 @@ def _presence_signs(case):
     return presence_signs(case.inquiry, case.video)
 
 
-def _fit_presence(cases):
+def fit_presence(cases, unused=()):
     """Scaled so that the evidence stays in units of relevance."""
+    cases = [case for case in cases if case.matcher is matcher()]
     occurs = np.array([bool(case.example.windows) for case in cases])
     signs = [_presence_signs(case) | {"bias": 1.0} for case in cases]
+    signs = [{name: value for name, value in each.items() if name not in unused} for each in signs]
     weights = _fit_logistic(signs, occurs, _even_odds(cases, occurs))
     return {name: round(weight / weights["peak"], 2) for name, weight in weights.items() if name != "bias"}
 

@@ -7,19 +7,21 @@ That is how a user's own footage stands to it. A blind guess is shown beside eac
 
 import argparse
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.cases import cases_of, plain_cases
-from benchmarks.default_constants import fit, fitting_cases, span_model
+from benchmarks.default_constants import fit, fit_presence, fitting_cases, span_model
 from momentfinder.base.moments import Query
+from momentfinder.features.counterfactuals import NO_SHORTFALLS
 from momentfinder.metrics import blind_ious, estimate, paired_difference, top_ious, trust
-from momentfinder.metrics.bootstrap import mean
+from momentfinder.metrics.bootstrap import mean, resample_statistic
 from momentfinder.metrics.retrieval import hits
 from momentfinder.models.trials import trust_measures
 from momentfinder.search.calibrating import Rules, calibrated
+from momentfinder.search.span_model import presence_signs, weighed
 
 SETS = ("home", "charades_clip", "cctv", "wide", "scenes", "falls", "activitynet_sample", "web_test")
 CHARADES = ("home", "charades_clip")  # they count as one set
@@ -63,6 +65,26 @@ def show(title, cases, answers):
     print("\n".join(f"  {name:48} {figure}  n={figure.n}" for name, figure in figures.items()), flush=True)
 
 
+def show_near_misses(data, cases):
+    """How well presence tells present events from near misses, with the counterfactuals and without."""
+    cases = [case for case in cases if case.example.windows or case.kind == "near miss"]
+    present, videos = np.array([bool(c.example.windows) for c in cases]), [c.example.vid for c in cases]
+    areas = []
+    for unused in ((), tuple(NO_SHORTFALLS)):
+        weights = fit_presence(
+            [c for c in fitting_cases(data) if c.set not in {case.set for case in cases}], unused
+        )
+        evidence = np.array([weighed(presence_signs(case.inquiry, case.video), weights) for case in cases])
+        areas.append(resample_statistic(partial(_area, evidence, present), videos))
+    print(f"  AUC against near misses {areas[0].estimate():.2f}, and {areas[1].estimate():.2f} without")
+    print(f"  counterfactuals, which add {(areas[0] - areas[1]).estimate():.2f}")
+
+
+def _area(evidence, present, rows):
+    pairs = np.subtract.outer(evidence[rows][present[rows]], evidence[rows][~present[rows]])
+    return (pairs > 0).mean() if pairs.size else np.nan
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
@@ -93,6 +115,8 @@ def main():
     for title, belongs in pools.items():
         if pooled := [pair for pair in answered if belongs(pair[0])]:
             show(title, *zip(*pooled, strict=True))
+            if title == "fixed_camera":
+                show_near_misses(arguments.data, [case for case, _ in pooled])
 
 
 if __name__ == "__main__":

@@ -150,11 +150,15 @@ def test_siglip2_gets_the_tokens_that_it_was_trained_on():
 @pytest.mark.real_model
 def test_the_shipped_bank_is_what_the_default_encoder_reads(tmp_path):
     matcher = load(device="cpu").grounder.matcher
-    name, read = f"{matcher.fingerprint}.npy", matcher.read_bank()
-    np.save(tmp_path / name, read)
-    advice = f"put {tmp_path / name} in the place of the file in {SHIPPED_BANKS}"
-    assert [path.name for path in SHIPPED_BANKS.iterdir()] == [name], advice
-    np.testing.assert_allclose(np.load(SHIPPED_BANKS / name), read, atol=1e-5, err_msg=advice)
+    read, advice = (
+        matcher.standing_vectors(),
+        f"replace the files in {SHIPPED_BANKS} with those in {tmp_path}",
+    )
+    for name, vectors in read.items():
+        np.save(tmp_path / name, vectors)
+    assert {path.name for path in SHIPPED_BANKS.iterdir()} == set(read), advice
+    for name, vectors in read.items():
+        np.testing.assert_allclose(np.load(SHIPPED_BANKS / name), vectors, atol=1e-5, err_msg=advice)
 
 
 OFFLINE_FIND = """

@@ -15,6 +15,7 @@ from momentfinder.base.cache import key_of, remembered
 from momentfinder.base.moments import Floats
 from momentfinder.base.settings import Settings
 from momentfinder.features import Encoder, Features
+from momentfinder.features.counterfactuals import CHOICES, Counterfactuals
 from momentfinder.features.features import unit
 from momentfinder.features.indexed import IndexedVideo
 from momentfinder.features.scene_changes import SceneChanges
@@ -42,6 +43,7 @@ class Matcher:
     def __init__(self, encoder: Encoder, settings: MatcherSettings) -> None:
         self.encoder, self.settings = encoder, settings
         self._sentences = Path(__file__).with_name(f"{settings.bank}.txt").read_text(encoding="utf-8")
+        self._everyday = self._sentences.splitlines()
 
     @cached_property
     def fingerprint(self) -> str:
@@ -52,8 +54,7 @@ class Matcher:
         )
 
     def queries(self, sentences: Sequence[str]) -> Floats:
-        vectors = self._distinctive(self._read(sentences))
-        return vectors - self.settings.blank_share * np.outer(vectors @ self._blank, self._blank)
+        return self._aimed(self._read(sentences))
 
     def gains(self, vectors: Floats) -> Floats:
         return np.asarray(1 / np.maximum((vectors @ self._distinctive_bank.T).std(axis=1), 1e-6))
@@ -73,8 +74,26 @@ class Matcher:
     def index(self, features: Features) -> IndexedVideo:
         return IndexedVideo(features, self.gains(features.vectors), SceneChanges.of(features))
 
-    def read_bank(self) -> Floats:
-        return self._read(self._sentences.splitlines())
+    @cached_property
+    def counterfactuals(self) -> Counterfactuals:
+        return Counterfactuals(self._aimed(self._standing(CHOICES)))
+
+    def standing_vectors(self) -> dict[str, Floats]:
+        """By file name, read afresh: what the package ships."""
+        return {f"{self._key(each)}.npy": self._read(each) for each in (self._everyday, THINGS, CHOICES)}
+
+    def _standing(self, sentences: Sequence[str]) -> Floats:
+        """The default model's are shipped, because reading them would be most of a first run."""
+        if (shipped := SHIPPED_BANKS / f"{self._key(sentences)}.npy").exists():
+            return np.asarray(np.load(shipped))
+        return remembered("banks", self._key(sentences), lambda: self._read(sentences))
+
+    def _key(self, sentences: Sequence[str]) -> str:
+        return key_of(list(sentences), self.settings.caption, self.encoder.files.fingerprint)
+
+    def _aimed(self, sentences: Floats) -> Floats:
+        vectors = self._distinctive(sentences)
+        return vectors - self.settings.blank_share * np.outer(vectors @ self._blank, self._blank)
 
     def _read(self, sentences: Sequence[str]) -> Floats:
         captions = [self.settings.caption.format(sentence.strip().rstrip(".")) for sentence in sentences]
@@ -101,14 +120,11 @@ class Matcher:
 
     @cached_property
     def _bank(self) -> Floats:
-        """The default model's is shipped, because reading it would be most of a first run."""
-        if (shipped := SHIPPED_BANKS / f"{self.fingerprint}.npy").exists():
-            return np.asarray(np.load(shipped))
-        return remembered("banks", self.fingerprint, self.read_bank)
+        return self._standing(self._everyday)
 
     @cached_property
     def _things(self) -> Floats:
-        return remembered("things", key_of(self.fingerprint, THINGS), lambda: self._read(THINGS))
+        return self._standing(THINGS)
 
     @cached_property
     def _blank(self) -> Floats:

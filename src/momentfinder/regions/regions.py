@@ -41,12 +41,15 @@ class Regions:
     def looks(self, frames: Features, say: float = LOOK_SHARE) -> Floats:
         """For each cell, one vector of its whole frame and its largest region, which has that `say`."""
         cells, firsts = np.unique(self.cells(frames.edges), return_index=True)  # the largest comes first
-        before, share = np.divmod(self.places[firsts], 1)
-        pair = self.vectors[np.minimum(before.astype(int) + np.array([[0], [1]]), len(self.vectors) - 1)]
         looks = frames.vectors.copy()
-        crops = pair[0] + share[:, None] * (pair[1] - pair[0])
-        looks[cells] = unit((1 - say) * looks[cells] + say * crops)
+        looks[cells] = unit((1 - say) * looks[cells] + say * self._between(self.places[firsts]))
         return looks
+
+    def likest(self, query: Floats, span: Span) -> Floats | None:
+        """Of the regions within the span, the one that matches best: its vector times its gain."""
+        places = self.places[(span[0] <= self.times) & (self.times < span[1])]
+        crops = self._between(places) * np.interp(places, np.arange(len(self.gains)), self.gains)[:, None]
+        return crops[(crops @ query).argmax()] if len(crops) else None
 
     def box(self, of_crops: Floats, span: Span, least: float) -> Box | None:
         """Around all the places, within the span, of the trajectory that has the greatest value there."""
@@ -72,3 +75,8 @@ class Regions:
             counted = is_seen & (last - first >= SHORTEST_VISIT)
             np.fmax.at(values[row], at[counted], best[counted])
         return values
+
+    def _between(self, places: Floats) -> Floats:
+        before, share = np.divmod(places, 1)
+        pair = self.vectors[np.minimum(before.astype(int) + np.array([[0], [1]]), len(self.vectors) - 1)]
+        return np.asarray(pair[0] + share[:, None] * (pair[1] - pair[0]))

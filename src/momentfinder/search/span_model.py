@@ -12,6 +12,7 @@ from momentfinder.base.moments import Floats, Relevance, runs_in
 from momentfinder.base.odds import logit, sigmoid
 from momentfinder.calibration.footage import Footage
 from momentfinder.features import Encoder
+from momentfinder.features.counterfactuals import NO_SHORTFALLS
 from momentfinder.features.indexed import IndexedVideo
 from momentfinder.features.matcher import Matcher
 from momentfinder.features.sampling import WEAKEST_CUT
@@ -171,7 +172,20 @@ def presence_signs(inquiry: Inquiry, video: IndexedVideo) -> Signs:
         lead = _best_two(inquiry, video, leads) / max(
             len(text.encode(errors="replace")) / WORD_BYTES, FEWEST_WORDS
         )
-    return {"peak": _best_two(inquiry, video, inquiry.match(video)), "lead": lead}
+    return {"peak": _best_two(inquiry, video, inquiry.match(video)), "lead": lead} | _shortfalls(
+        inquiry, video
+    )
+
+
+def _shortfalls(inquiry: Inquiry, video: IndexedVideo) -> Signs:
+    """Against its counterfactuals, on the region that matches best in each of the two best seconds."""
+    if (query := inquiry.probe.words) is None:
+        return NO_SHORTFALLS
+    regions, edges, seen = inquiry.corpus.read(Crops, [video.id]).get(video.id), video.features.edges, []
+    for cell in np.argsort(_inside(inquiry, video, inquiry.match(video)))[-2:]:
+        crop = regions.likest(query, (edges[cell], edges[cell + 1])) if regions else None
+        seen.append(video.features.vectors[cell] * video.gains[cell] if crop is None else crop)
+    return inquiry.matcher.counterfactuals.shortfalls(query, np.mean(seen, axis=0))
 
 
 def weighed(signs: Signs, weights: Mapping[str, float]) -> float:
