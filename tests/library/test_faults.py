@@ -94,7 +94,7 @@ def test_a_second_camera_is_a_video_of_its_own(cli, films, tmp_path):
 def test_a_file_that_changes_after_its_digest_is_not_indexed(films, colours, monkeypatch):
     frames_of = pictures.frames_of
 
-    def replaced_first(encoder, path, _):
+    def replaced_first(encoder, path, *_):
         return frames_of(encoder, colour_video(path, ("yellow", 3)) if path.name == "one.mp4" else path)
 
     monkeypatch.setattr(pictures, "frames_of", replaced_first)
@@ -113,7 +113,7 @@ def test_one_damaged_entry_stops_no_search_and_is_made_again(damage, cli, films)
     Library().index(films)
     with closing(sqlite3.connect(library_folder() / "library.sqlite")) as database, database:
         database.create_function("damaged", 1, damage)
-        database.execute("UPDATE tracks SET arrays = damaged(arrays) WHERE rowid = 3")
+        database.execute("UPDATE tracks SET arrays = damaged(arrays) WHERE name = 'frames' AND rowid > 1")
     serving = Library()
     results = serving.search("red")
     assert (results.found, results.hits[0].video.name) == (True, "one.mp4")

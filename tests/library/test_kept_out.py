@@ -90,7 +90,7 @@ def test_a_link_is_no_way_in(films):
 def test_a_folder_that_is_forgotten_during_a_run_is_not_read(films, colours, monkeypatch):
     frames_of, read = pictures.frames_of, []
 
-    def forgetting(encoder, path):
+    def forgetting(encoder, path, *_):
         read.append(path.stem)
         if path.stem == "b":
             Library().forget(films / "private", films / "sub")

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import momentfinder
+from benchmarks.screen_footage import slide
 from momentfinder.base.candidate import Candidate
 from momentfinder.library.store import Store, library_folder
 from momentfinder.search.corpora import OneVideo
@@ -32,14 +33,18 @@ ASKED = {
     "regions": {"query": "red"},
     "marks": {"query": "the lamp is on"},
     "speech": {"query": "who switched it off again"},
+    "screen": {"query": "the slide about loop closure"},
 }
 every_signal = pytest.mark.parametrize("kind", SIGNALS, ids=lambda kind: kind.name)
 
 
-def picture_at(second, is_small):
-    """The event turns the picture red, or is a small red square that crosses it."""
+def picture_at(second, test):
+    """The event turns the picture red, or is a small red square that crosses it, or is a slide."""
+    is_on, is_small = second in (*range(6, 10), *range(20, 24)), "regions" in test
+    if "screen" in test:
+        return np.asarray(slide("Loop closure" * is_on, size=(256, 192), paper="grey"))
     picture = np.full((96, 96, 3), COLOURS["blue" if second in range(24, 28) else "grey"], np.uint8)
-    if second in (*range(6, 10), *range(20, 24)):
+    if is_on:
         left = 12 * (second % 14 - 5)  # on whole pixels of the stand-in's 8x8 pictures
         picture[np.s_[48:72, left : left + 24] if is_small else ...] = COLOURS["red"]
     return picture
@@ -48,7 +53,7 @@ def picture_at(second, is_small):
 @pytest.fixture
 def video(colours, meanings, tmp_path, monkeypatch, request):  # noqa: F811
     video = tmp_path / "films" / "a.mp4"
-    write_video(video, (picture_at(second, "regions" in request.node.name) for second in range(36)), 1)
+    write_video(video, (picture_at(second, request.node.name) for second in range(36)), 1)
     subtitle(video.with_suffix(".srt"), *[(at, at + 4, "Who switched it off again?") for at in (6, 20)])
     momentfinder.Library().teach("the lamp is on", video, right=[(6, 10)], wrong=[(24, 28)])
     monkeypatch.chdir(video.parent)
@@ -83,7 +88,9 @@ def test_its_evidence_is_sound(kind, video):
     def marks(text, matcher):
         return [Marked(corpus.read(Frames)[corpus.id], (6, 10), True)] * (kind.name == "marks")
 
-    corpus = OneVideo(video, lambda: model.grounder.matcher, subtitles_of(video), marks=marks)
+    corpus = OneVideo(
+        video, lambda: model.grounder.matcher, subtitles_of(video), marks=marks, screen_text=True
+    )
     inquiry = Inquiry(query, corpus, 5)
     [signal], [frames] = [each for each in inquiry.signals if type(each) is kind], inquiry.videos
     curve, stated = signal.relevance(frames), signal.candidates()
@@ -100,7 +107,9 @@ def test_its_evidence_is_sound(kind, video):
 @every_signal
 def test_its_tracks_depend_on_the_content_alone_and_the_cache_changes_nothing(kind, video, tmp_path):
     matcher, copy = momentfinder.load().grounder.matcher, shutil.copytree(video.parent, tmp_path / "copy")
-    here, there = (Recording(path, subtitles_of(path)) for path in (video, copy / video.name))
+    here, there = (
+        Recording(path, subtitles_of(path), screen_text=True) for path in (video, copy / video.name)
+    )
     tracks = [track for each in kind.tracks if (track := each(lambda: matcher)).fingerprint(here)]
     assert any(has_content(track.make(here)) for track in tracks)
     for track in tracks:

@@ -80,6 +80,7 @@ class Moment:
     occurrence: bool = False  # it is judged to show the event, where the others are guesses
     box: Box | None = None  # where the evidence lies; None for the whole picture
     at: datetime | None = None  # its start on the recording's own clock; None where the file does not say
+    shown: str | None = None  # the text on screen that matched
 
     @property
     def span(self) -> Span:
@@ -96,7 +97,7 @@ class Moment:
         return replace(self, start=start, end=end, start_range=start_range, end_range=end_range)
 
     def to_dict(self) -> dict[str, Any]:
-        others: dict[str, Any] = {"marked": self.marked, "occurrence": self.occurrence, "said": self.said}
+        others = {key: getattr(self, key) for key in ("marked", "occurrence", "said", "shown")}
         others["at"] = self.at and iso(self.at)
         numbers = {key: value for key, value in asdict(self).items() if key not in others}
         return {key: _rounded(value, 4 if key == "score" else 3) for key, value in numbers.items()} | others

@@ -98,9 +98,13 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 
 def with_words(table: Sequence[str], moments: Sequence[Moment]) -> list[str]:
-    """What is said goes under its moment's row."""
-    said = ["", *(f'\n       said: "{printable(m.said)}"' if m.said else "" for m in moments)]
-    return [row + words for row, words in zip(table, said, strict=True)]
+    """What is said or shown goes under its moment's row."""
+
+    def words(moment: Moment) -> str:
+        texts = {"said": moment.said, "shown": moment.shown}
+        return "".join(f'\n       {how}: "{printable(text)}"' for how, text in texts.items() if text)
+
+    return [row + under for row, under in zip(table, ["", *map(words, moments)], strict=True)]
 
 
 def _between(bounds: Span | None) -> str:

@@ -1,10 +1,10 @@
 """A video as one vector a second: built piece by piece, and cached so that no piece is encoded twice."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from threading import Event
 from typing import TypeVar
@@ -45,8 +45,16 @@ class FrameWatcher(Watcher):
         return lambda: {"vectors": self.encode(kept).astype(np.float16)}
 
 
-def watched(video: Video, entry: Path, size: Size, thinned: bool, watcher: Watcher) -> Arrays:
-    return load_entry(entry) or _build(video, entry, size, thinned, watcher)
+def watched(
+    video: Video,
+    entry: Path,
+    size: Size,
+    thinned: bool,
+    watcher: Watcher,
+    beside: Mapping[Path, Watcher] | None = None,
+) -> Arrays:
+    """If the video has to be decoded, the watchers `beside` this one make their own entries meanwhile."""
+    return load_entry(entry) or _build(video, size, thinned, _Work(entry, watcher), beside or {})
 
 
 def features_in(whole: Arrays, video: Video) -> Features:
@@ -57,45 +65,63 @@ def features_in(whole: Arrays, video: Video) -> Features:
     return Features(whole["vectors"].astype(np.float32), edges, cuts, video.warnings(duration))
 
 
-def _build(video: Video, entry: Path, size: Size, thinned: bool, watcher: Watcher) -> Arrays:
-    require_writable_cache()
-    pieces: list[Arrays] = []
-    for stored in _stored_pieces(entry):
-        watcher.resume(stored)
-        pieces.append(_without_state(stored))
-    done, duration = len(pieces) * PIECE_SECONDS, None
+class _Work:
+    """One watcher's entry, in the making."""
 
-    def looked_at() -> Generator[tuple[Arrays, Callable[[], Arrays], float | None]]:
-        with closing(
-            sample_pieces(video, size, done, PIECE_SECONDS, thinned, watcher.wants_full_size)
-        ) as read:
+    def __init__(self, entry: Path, watcher: Watcher) -> None:
+        self.entry, self.watcher, self.pieces = entry, watcher, list[Arrays]()
+
+    def resume(self, most: int | None = None) -> int:
+        for stored in islice(_stored_pieces(self.entry), most):
+            self.watcher.resume(stored)
+            self.pieces.append(_without_state(stored))
+        return len(self.pieces)
+
+    def add(self, arrays: Arrays) -> None:
+        save_entry(_piece_path(self.entry, len(self.pieces)), arrays)
+        self.pieces.append(_without_state(arrays))
+
+    def finish(self, last: Arrays, facts: Arrays) -> Arrays:
+        pieces = [*self.pieces, _without_state(last)]
+        whole = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+        whole = {**last, **whole, **facts}  # with the last state, for a sequel
+        save_entry(self.entry, whole)
+        for index in range(len(pieces)):
+            _piece_path(self.entry, index).unlink(missing_ok=True)
+        return whole
+
+
+def _build(video: Video, size: Size, thinned: bool, own: _Work, beside: Mapping[Path, Watcher]) -> Arrays:
+    require_writable_cache()
+    stored = own.resume()
+    others = [_Work(entry, watcher) for entry, watcher in beside.items() if not entry.exists()]
+    works = [*(each for each in others if each.resume(stored) == stored), own]
+    done, full_size = stored * PIECE_SECONDS, any(each.watcher.wants_full_size for each in works)
+
+    def looked_at() -> Generator[tuple[Arrays, list[Callable[[], Arrays]], float | None]]:
+        with closing(sample_pieces(video, size, done, PIECE_SECONDS, thinned, full_size)) as read:
             for piece in read:
                 timing = {
                     "starts": np.array([sample.start for sample in piece.samples]),
                     "cuts": np.array([sample.cut for sample in piece.samples], np.float32),
                 }
-                encode = watcher.look(piece.samples)
+                encoders = [each.watcher.look(piece.samples) for each in works]
                 piece.samples.clear()  # frees the full-size frames before the next are read
-                yield timing, encode, piece.duration
+                yield timing, encoders, piece.duration
 
     remaining = _read_ahead(looked_at(), video.cancelled)
     left = video.rough_duration and max(video.rough_duration - done, 1)
     with progress(f"Watching {video.path.name}", left) as advance, closing(remaining):
-        for timing, encode, duration in remaining:
+        for timing, encoders, duration in remaining:
             video.require_unchanged()
             damage = np.array([] if video.damaged_at is None else [video.damaged_at])
-            arrays = {**encode(), **timing, "damage": damage}
+            made = [{**encode(), **timing, "damage": damage} for encode in encoders]
             if duration is None:
-                save_entry(_piece_path(entry, len(pieces)), arrays)
-            pieces.append(_without_state(arrays))
+                for work, arrays in zip(works, made, strict=True):
+                    work.add(arrays)
             advance(min(len(timing["starts"]), PIECE_SECONDS))
-    whole = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
-    whole |= {name: array for name, array in arrays.items() if name.startswith("state.")}  # for a sequel
-    whole["duration"], whole["has_unread_end"] = np.array(duration), np.array(video.has_unread_end)
-    save_entry(entry, whole)
-    for index in range(len(pieces)):
-        _piece_path(entry, index).unlink(missing_ok=True)
-    return whole
+    facts = {"duration": np.array(duration), "has_unread_end": np.array(video.has_unread_end)}
+    return [work.finish(last, facts) for work, last in zip(works, made, strict=True)][-1]
 
 
 def _without_state(arrays: Arrays) -> Arrays:

@@ -52,7 +52,7 @@ class ClusterIntake(Intake):
                 # A queue, which lets the cluster grow, but a short one, since results wait in its memory.
                 while following and len(running) <= 2 * ray.cluster_resources().get("CPU", 0):
                     sent = following, stamp_of(following)
-                    running[task.remote(following, held, recipe)] = sent
+                    running[task.remote(following, held, recipe, self.screen_text)] = sent
                     following = next(waiting, None)
                 [done], _ = ray.wait(list(running))
                 path, stamp = running.pop(done)
@@ -116,11 +116,13 @@ def _matcher_of(recipe: MatcherRecipe) -> Matcher:
     return matcher
 
 
-def _entry_on_worker(path: Path, held: frozenset[str], recipe: MatcherRecipe) -> Entry | VideoError | str:
+def _entry_on_worker(
+    path: Path, held: frozenset[str], recipe: MatcherRecipe, screen_text: bool
+) -> Entry | VideoError | str:
     """Or this machine's name, if it has no such file."""
     if not os.path.exists(file_of(path)):
         return socket.gethostname()
-    return entry_of(path, held.__contains__, lambda: _matcher_of(recipe))
+    return entry_of(path, held.__contains__, lambda: _matcher_of(recipe), screen_text)
 
 
 def _received(ray: Any, result: Any, path: Path, stamp: object) -> Entry | VideoError:

@@ -48,6 +48,10 @@ class Encoding:
         if self._settings and self._store.facts():
             self.matcher()
 
+    def screen_text(self) -> bool | None:
+        """None unless the settings name it."""
+        return self.span_model().config.screen_text if "screen_text" in self._settings else None
+
     def suits(self, matcher: Matcher) -> bool:
         """Whether its vectors can be compared with the library's."""
         return self._store.facts().get("weights") == matcher.encoder.files.fingerprint

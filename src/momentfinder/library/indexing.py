@@ -141,8 +141,8 @@ def _add(store: Store, entry: Entry) -> bool:
         warn(warning)
     with store.writing():
         store.add(entry.file, arrays)
-        for name, (fingerprint, made) in entry.tracks.items():
-            store.tracks.put(entry.file.content, name, fingerprint, made)
+        for name, made in entry.tracks.items():
+            store.tracks.put(entry.file.content, name, *made)
     return arrays is not None
 
 

@@ -172,4 +172,4 @@ class JoinedCorpus(LibraryCorpus):
 
 
 def _words(candidate: Candidate) -> object:
-    return candidate.said
+    return candidate.said, candidate.shown

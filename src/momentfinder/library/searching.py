@@ -165,9 +165,11 @@ class Searcher:
         dates: Dates | None = None,
     ) -> JoinedCorpus:
         matcher = self._encoding.matcher
-        return JoinedCorpus(
+        corpus = JoinedCorpus(
             self._store, self._index, matcher, durations, timelines, marks, self._latest, dates
         )
+        corpus.reads_screen = self._encoding.screen_text() is not False
+        return corpus
 
     def _pipeline(self, model: Model | None, careful: bool) -> Pipeline:
         """A model that cannot read the library's vectors places the boundaries of what the default finds."""

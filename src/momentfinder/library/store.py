@@ -14,6 +14,7 @@ from momentfinder.base.private import own_folder
 from momentfinder.library.database import Database
 from momentfinder.library.tracks import Tracks
 from momentfinder.signals.pictures import Frames
+from momentfinder.signals.screen import ScreenText
 
 FILE_COLUMNS = "path, content, size, modified, mount, drive"
 
@@ -45,7 +46,18 @@ class Store(Database):
         self.tracks = Tracks(self)
 
     def facts(self) -> dict[str, str]:
-        return dict(self.rows("SELECT name, value FROM facts"))
+        """About its encoder."""
+        return dict(self.rows("SELECT name, value FROM facts WHERE name != 'screen_text'"))
+
+    def reads_screen(self) -> bool:
+        return not self.rows("SELECT 1 FROM facts WHERE name = 'screen_text' AND value = 'false'")
+
+    def choose_screen_text(self, is_read: bool) -> None:
+        """From now on. Turning it off removes the text that was read."""
+        with self.writing() as database:
+            database.execute("INSERT OR REPLACE INTO facts VALUES ('screen_text', ?)", [json.dumps(is_read)])
+            if not is_read:
+                database.execute("DELETE FROM tracks WHERE name = ?", [ScreenText.name])
 
     def settle_facts(self, facts: dict[str, str]) -> None:
         """Record those that are not recorded yet."""

@@ -24,6 +24,7 @@ def update_tracks(
     only: Collection[type[Track[Any]]] | None = None,
 ) -> dict[str, list[Path]]:
     """By the name of each track, the videos in which it changed. `whispers` is by video id."""
+    screen_text = store.reads_screen()
     videos, read = sidecars(store, files), store.tracks.named(Subtitles.name)
     remember(store, videos.values())
     outdated = outdated_subtitles(store, videos)
@@ -31,7 +32,12 @@ def update_tracks(
     away = [each for each in outdated if not videos[each].at_hand]
     store.tracks.drop(read[each].number for each in away)
     recordings = {
-        each: Recording(found.video, found.files if each in outdated else None, whispers.get(each))
+        each: Recording(
+            found.video,
+            found.files if each in outdated else None,
+            whispers.get(each),
+            screen_text=screen_text,
+        )
         for each, found in videos.items()
         if found.at_hand
     }

@@ -92,6 +92,8 @@ class Upkeep:
         for path in filter(rules.excluding, request.paths):
             if not self._catalog.rules().excluding(path):
                 note(f"{path} was kept out. Since you named it, it is read from now on.")
+        if (screen_text := self._encoding.screen_text()) is not None:
+            self._store.choose_screen_text(screen_text)
         if not request.paths:
             self._announce(self._known(known))
 
@@ -123,7 +125,8 @@ class Upkeep:
 
     def _catch_up(self, request: Request, intake: Intake) -> IndexReport:
         roots, before = self._roots(request.paths), self._store.files()
-        intake = replace(intake, trusted=self._vectors.ids(self._store.durations()))
+        trusted = self._vectors.ids(self._store.durations())
+        intake = replace(intake, trusted=trusted, screen_text=self._store.reads_screen())
         report = index_paths(self._store, roots, intake, request.exclude)
         files = _under(roots, now := self._store.files())
         Dates(self._store).keep_tags(files)

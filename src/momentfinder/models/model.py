@@ -116,7 +116,10 @@ class Model:
     ) -> list[Answer]:
         """A search of one video. A paper's model learns its `marks` on the `default` model's vectors."""
         pipeline = self.pipeline(any(query.careful for query in queries), default)
-        corpus = OneVideo(source, lambda: pipeline.span_model().matcher, subtitles, whisper, marks)
+        screen_text = isinstance(self.grounder, SpanModel) and self.grounder.config.screen_text
+        corpus = OneVideo(
+            source, lambda: pipeline.span_model().matcher, subtitles, whisper, marks, screen_text
+        )
         return [
             Answer(
                 **vars(outcome.judgement),

@@ -4,7 +4,7 @@ Before a steady camera the whole frame changes little. So while something moves,
 and what that saves is spent on crops.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from zlib import crc32
@@ -40,10 +40,15 @@ class Sighting:
     has_moved: bool  # since the trajectory's last sighting in this piece
 
 
-def frames_of(encoder: Encoder, path: Path, background: Arrays | None = None) -> Features:
+def frames_of(
+    encoder: Encoder,
+    path: Path,
+    background: Arrays | None = None,
+    beside: Mapping[Path, Watcher] | None = None,
+) -> Features:
     """`background` is what `background_after` gave for the file that this one goes on from."""
     video = Video(path)
-    return features_in(_watched(encoder, video, True, background), video)
+    return features_in(_watched(encoder, video, True, background, beside), video)
 
 
 def regions_of(encoder: Encoder, path: Path, background: Arrays | None = None) -> Arrays:
@@ -67,9 +72,17 @@ def background_after(encoder: Encoder, path: Path, background: Arrays | None) ->
     return Background.restored(state).state() if state and len(state["backgrounds"]) else {}
 
 
-def _watched(encoder: Encoder, video: Video, with_frames: bool, background: Arrays | None) -> Arrays:
+def _watched(
+    encoder: Encoder,
+    video: Video,
+    with_frames: bool,
+    background: Arrays | None,
+    beside: Mapping[Path, Watcher] | None = None,
+) -> Arrays:
     entry, size = _entry(encoder, video.path, with_frames, background), (encoder.files.side,) * 2
-    return watched(video, entry, size, encoder.is_fast, RegionWatcher(encoder, with_frames, background))
+    return watched(
+        video, entry, size, encoder.is_fast, RegionWatcher(encoder, with_frames, background), beside
+    )
 
 
 def _entry(encoder: Encoder, path: Path, with_frames: bool, background: Arrays | None) -> Path:

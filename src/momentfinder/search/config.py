@@ -39,4 +39,5 @@ class Config(Settings):
     score: dict[str, float]  # log-odds that a moment is right, for each unit of its signs
     spread: dict[str, float]  # the logarithm of a range's reach in seconds, likewise
     presence: dict[str, float]  # what each unit of a sign adds to the evidence that the event occurs
+    screen_text: Annotated[bool, KEEPS_CALIBRATION] = True  # whether the words on screen are read
     careful: Annotated[CarefulSettings, KEEPS_CALIBRATION] = CarefulSettings()

@@ -37,11 +37,16 @@ class OneVideo(Corpus):
         subtitles: Sequence[Path] | None = None,
         whisper: Whisper | None = None,
         marks: MarksOf | None = None,
+        screen_text: bool = False,
     ) -> None:
         self.footage, self.matcher, self._marks = source, matcher, marks
         self.id = content_key(source) if isinstance(source, Path) else ""
         self.ids = [self.id]
-        self._recording = Recording(source, subtitles, whisper) if isinstance(source, Path) else None
+        self._recording = (
+            Recording(source, subtitles, whisper, screen_text=screen_text)
+            if isinstance(source, Path)
+            else None
+        )
         self._arrays: dict[str, Arrays] = {}
         self._values: dict[str, Any] = {}
 
@@ -83,7 +88,11 @@ class OneVideo(Corpus):
     def _made(self, track: type[Track[Any]]) -> Arrays:
         if track.name not in self._arrays:
             maker, recording = track(self.matcher), self._recording
-            made = maker.cached(recording) if recording and maker.fingerprint(recording) else {}
+            made: Arrays = {}
+            if recording and maker.fingerprint(recording):
+                if track.comes_with_frames:
+                    self._made(Frames)  # or the video would be decoded for each
+                made = maker.cached(recording)
             for warning in warnings_in(made) if track is not Frames else ():  # those are in each answer
                 warn(warning)
             self._arrays[track.name] = made

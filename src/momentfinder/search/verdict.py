@@ -76,7 +76,7 @@ def _with_occurrences(ranked: Sequence[Candidate], least_belief: float) -> list[
 
 
 def _apart(ranked: Sequence[Candidate], most: int) -> list[Candidate]:
-    """Without those that overlap a better one. A marked moment stays, and takes the words said in it."""
+    """Without those that overlap a better one. A marked moment stays, and takes the words found in it."""
     kept: list[Candidate] = []
     places: dict[str, list[int]] = {}  # in `kept`, by video
     for each in ranked:
@@ -86,7 +86,7 @@ def _apart(ranked: Sequence[Candidate], most: int) -> list[Candidate]:
             if len(kept) < most:
                 here.append(len(kept))
                 kept.append(each)
-        elif each.said:
-            for n in (n for n in better if kept[n].marked and not kept[n].said):
-                kept[n] = replace(kept[n], said=each.said)
+        else:
+            for n in (n for n in better if kept[n].marked):
+                kept[n] = replace(kept[n], said=kept[n].said or each.said, shown=kept[n].shown or each.shown)
     return kept

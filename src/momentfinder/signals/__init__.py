@@ -7,6 +7,7 @@ from momentfinder.signals.example import Example
 from momentfinder.signals.marks import Marks
 from momentfinder.signals.pictures import Pictures
 from momentfinder.signals.regions import Moving
+from momentfinder.signals.screen import Screen
 from momentfinder.signals.speech import Speech
 from momentfinder.signals.tracks import Track
 
@@ -16,6 +17,7 @@ SIGNALS: list[type[Signal]] = [
     Moving,
     Marks,
     Speech,
+    Screen,
 ]
 
 

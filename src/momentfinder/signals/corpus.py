@@ -66,6 +66,7 @@ class Selection:
 class Corpus(ABC):
     ids: Collection[str]
     matcher: Callable[[], Matcher]  # the one that its pictures are encoded with
+    reads_screen = True  # false if text that was read from the screen is to be ignored
 
     @abstractmethod
     def read(self, track: type[Track[Value]], ids: Collection[str] | None = None) -> Mapping[str, Value]:

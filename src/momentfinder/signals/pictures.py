@@ -12,6 +12,7 @@ from momentfinder.features.indexed import IndexedVideo
 from momentfinder.features.joining import Stretch, joined_frames
 from momentfinder.features.scene_changes import SceneChanges
 from momentfinder.regions.watching import frames_of
+from momentfinder.screen.watching import watchers_of
 from momentfinder.signals.base import Signal
 from momentfinder.signals.corpus import Probe
 from momentfinder.signals.tracks import Recording, Track
@@ -26,7 +27,8 @@ class Frames(Track[IndexedVideo]):
         return self.matcher().encoder.fingerprint
 
     def make(self, recording: Recording) -> Arrays:
-        return self.packed(frames_of(self.matcher().encoder, recording.path, recording.background))
+        beside = watchers_of(recording.path) if recording.screen_text else None
+        return self.packed(frames_of(self.matcher().encoder, recording.path, recording.background, beside))
 
     def cached(self, recording: Recording) -> Arrays:
         """They are cached piece by piece as the video is watched."""

@@ -24,6 +24,7 @@ class Recording:
     subtitles: Sequence[Path] | None = None  # None if they are not to be read now
     whisper: Whisper | None = None
     background: Arrays | None = None  # as the file that this one goes on from left it
+    screen_text: bool = False
 
 
 class Track(ABC, Generic[Value]):

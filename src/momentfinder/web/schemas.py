@@ -43,6 +43,7 @@ class FoundMoment(IndexedFile):
         description="Its start on the recording's own clock, in ISO 8601, if that is known."
     )
     said: str | None = Field(description="The speech or subtitles that matched.")
+    shown: str | None = Field(description="The text on screen that matched.")
 
     @classmethod
     def of(cls, hit: Hit) -> Self:

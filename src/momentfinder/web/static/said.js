@@ -3,7 +3,10 @@
 import { byId } from "./dom.js";
 import { on } from "./state.js";
 
-const show = (place, { said }) => Object.assign(place, { textContent: said ? `“${said}”` : "", hidden: !said });
+function show(place, { said, shown }) {
+  const words = [said && `“${said}”`, shown && `On screen: “${shown}”`].filter(Boolean).join(" ");
+  Object.assign(place, { textContent: words, hidden: !words });
+}
 
 on("card", ({ card, moment }) => show(card.querySelector(".said"), moment));
 on("chosen", ({ moment }) => show(byId("said"), moment));
