@@ -29,7 +29,7 @@ TOP, BOTTOM = "0,0,1,0.4", "0,0.6,1,1"
 def yellow_is_a_little_red(colours, monkeypatch):
     images = colours.images
 
-    def seen(self, pictures):
+    def seen(self, pictures, roughly=False):
         vectors = images(self, pictures)
         return vectors + 0.55 * np.outer(vectors @ direction("yellow") > 0.6, direction("red"))
 
