@@ -31,7 +31,9 @@ def yellow_is_a_little_red(colours, monkeypatch):
 
     def seen(self, pictures, roughly=False):
         vectors = images(self, pictures)
-        return vectors + 0.55 * np.outer(vectors @ direction("yellow") > 0.6, direction("red"))
+        return vectors + np.outer(
+            vectors @ direction("yellow") > 0.6, 0.55 * direction("red") - direction("yellow")
+        )
 
     monkeypatch.setattr(colours, "images", seen)
 
