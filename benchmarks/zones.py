@@ -46,7 +46,9 @@ def longest_gap(windows):
 def report(name, answers, truths=None):
     line = f"{name}: found {sum(answer.found for answer in answers)} of {len(answers)}"
     if truths:
-        ious = [iou(a.moments[0].span, t).max() if a.moments else 0 for a, t in zip(answers, truths, strict=True)]
+        ious = [
+            iou(a.moments[0].span, t).max() if a.moments else 0 for a, t in zip(answers, truths, strict=True)
+        ]
         line += f", mIoU {100 * np.mean(ious):.0f}"
     print(line, flush=True)
 

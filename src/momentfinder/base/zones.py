@@ -13,6 +13,7 @@ Zone = tuple[float, float, float, float]  # left, top, right and bottom, as frac
 Zones = str | Sequence[float] | Sequence[str | Sequence[float]]  # one or several
 
 WHOLE_PICTURE = (0, 0, 1, 1)
+LARGE = 0.25  # of the picture. Such a box is often a change of light, so that share of it must be in the zone
 
 
 def zones_of(given: Zones | None) -> tuple[Zone, ...]:
@@ -27,7 +28,9 @@ def zones_of(given: Zones | None) -> tuple[Zone, ...]:
 def in_zones(boxes: ArrayLike, zones: Sequence[Zone]) -> NDArray[np.bool_]:
     """For each box. Its middle must lie in a zone; where a zone is the narrower, its middle in the box."""
     shared, least = _overlaps(boxes, zones)
-    return np.asarray((shared >= least / 2).all(axis=-1).any(axis=-1))
+    area = np.prod(np.subtract(*np.split(np.asarray(boxes), 2, axis=-1)), axis=-1, keepdims=True)
+    fills = (area < LARGE) | (shared.prod(axis=-1) >= LARGE * area)
+    return np.asarray(((shared >= least / 2).all(axis=-1) & fills).any(axis=-1))
 
 
 def touches(boxes: ArrayLike, zones: Sequence[Zone]) -> NDArray[np.bool_]:

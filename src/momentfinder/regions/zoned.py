@@ -5,13 +5,15 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from momentfinder.base.moments import Box, Floats, Span, covered
 from momentfinder.base.zones import Zone, in_zones
-from momentfinder.regions.regions import SHARE, Regions
-from momentfinder.regions.trajectories import LONGEST_GAP
+from momentfinder.regions.regions import SHARE, Regions, Rows
+from momentfinder.regions.trajectories import FURTHEST_STEP, LONGEST_GAP
 
 OF_ROWS = ("times", "boxes", "trajectories", "places")
+LEAST_LEAP = 0.15  # of the picture, between one box and the next
 EMPTY_SHARE = 0.05  # of the whole frames match less than an empty zone is taken to
 
 
@@ -26,7 +28,11 @@ class Zoned(Regions):
         for span in marked:
             if not kept[rows := covered(regions.times, [span])].any():
                 kept |= rows
+        if not kept.any():
+            return None
         whole = {each.name: getattr(regions, each.name) for each in fields(regions)}
+        whole["trajectories"], whole["places"] = _untangled(regions, kept)
+        kept &= ~np.isnan(whole["places"])
         return cls(**whole | {name: whole[name][kept] for name in OF_ROWS}) if kept.any() else None
 
     @property
@@ -49,3 +55,33 @@ class Zoned(Regions):
 
     def box(self, of_crops: Floats, span: Span, least: float) -> Box | None:
         return super().box(of_crops, span, -np.inf)
+
+
+def _untangled(regions: Regions, inside: NDArray[np.bool_]) -> tuple[Rows, Floats]:
+    """Trajectories and places, such that no row in a zone owes its match to another thing's crop.
+
+    A trajectory is cut where it leaps. A row then relies on the crops of its own piece, on those that were
+    taken in a zone if there are any. With none at all its place is NaN.
+    """
+    order = np.lexsort((regions.times, regions.trajectories))
+    boxes, places, goes_on = (
+        regions.boxes[order],
+        regions.places[order],
+        np.diff(regions.trajectories[order]) == 0,
+    )
+    gaps = np.maximum(boxes[1:, :2] - boxes[:-1, 2:], boxes[:-1, :2] - boxes[1:, 2:])
+    sides = boxes[:, 2:] - boxes[:, :2]
+    leaps = (gaps > np.maximum(FURTHEST_STEP * np.maximum(sides[1:], sides[:-1]), LEAST_LEAP)).any(axis=1)
+    pieces = np.cumsum(np.append(0, leaps | ~goes_on))
+    # The rows before a trajectory's first crop, and those after its last, have that crop's place too.
+    is_whole, moves_on = places % 1 == 0, goes_on & (np.diff(places) > 0) & (np.diff(places) <= 1)
+    rows = np.append(np.flatnonzero(is_whole[:-1] & moves_on), np.flatnonzero(is_whole))
+    cropped = np.sort(rows[np.unique(places[rows], return_index=True)[1]])
+    own, position = np.full(len(places), np.nan), np.arange(len(places)) + 2 * len(places) * pieces
+    for usable in filter(len, (cropped, cropped[inside[order][cropped]])):
+        between = np.interp(position, position[usable], np.arange(len(usable)))
+        before, nearest, after = (usable[f(between).astype(int)] for f in (np.floor, np.round, np.ceil))
+        is_between = (places[before] == np.floor(places)) & (places[after] == np.ceil(places))
+        own = np.where(pieces[nearest] == pieces, places[nearest], own)
+        own = np.where(is_between & (pieces[before] == pieces) & (pieces[after] == pieces), places, own)
+    return pieces[back := np.argsort(order)], own[back]
