@@ -10,7 +10,9 @@ LEFT = [(0, 0, 0.5, 1)]
 def trajectory(lefts, places):
     boxes = np.array([(left, 0.3, left + 0.1, 0.7) for left in lefts])
     crops = np.eye(int(max(places)) + 1)
-    return Regions(np.arange(len(lefts)) + 0.5, boxes, np.zeros(len(lefts), int), np.array(places), crops, crops[0])
+    return Regions(
+        np.arange(len(lefts)) + 0.5, boxes, np.zeros(len(lefts), int), np.array(places), crops, crops[0]
+    )
 
 
 def test_a_row_relies_on_the_crops_of_its_own_thing():

@@ -14,6 +14,8 @@ import momentfinder
 from momentfinder import Library
 from momentfinder.library import selection, vector_index
 from momentfinder.library.store import library_folder
+from momentfinder.search import counting
+from momentfinder.search.verdict import MORE_OCCURRENCES
 from momentfinder.video.dates import clock_of
 from momentfinder.video.writer import write_video
 from tests.library.camera import record_all
@@ -211,6 +213,19 @@ def test_counting(library, porch, cli, tmp_path):
     assert sum(row["count"] or 0 for row in served["counts"]) == served["count"] == 3
     assert [row.count for row in momentfinder.find(porch, "red", count_by="hour").counts] == [1, 0]
     assert cli("search", "red", "--plot", tmp_path / "plot.png").code == 2
+
+
+def test_a_count_goes_on_where_a_list_is_cut(tmp_path, monkeypatch):
+    monkeypatch.setattr(vector_index, "MOST_LOOSE_VIDEOS", 1)
+    for name, value in {"FEWEST_SOUGHT": 1, "MOST_VIDEOS": 1, "SPARE_VIDEOS": 0}.items():
+        monkeypatch.setattr(selection, name, value)
+    monkeypatch.setattr(counting, "BATCH_VIDEOS", 1)
+    for day, colour in enumerate(["red", "red", "yellow", "red", "red", "blue", "red"], 1):
+        colour_video(tmp_path / "door" / f"2024060{day}-120000.mp4", ("grey", day), (colour, 4), ("grey", 9))
+    (library := Library()).index(tmp_path / "door")
+    listed, counted = library.search("red", every=True), library.search("red", count_by="day")
+    assert (listed.count, listed.warnings) == (2, (MORE_OCCURRENCES,))
+    assert ([row.count for row in counted.counts], counted.warnings) == ([1, 1, 0, 1, 1, 0, 1], ())
 
 
 def test_an_earlier_library_gains_its_clocks_without_encoding(library, porch, colours):

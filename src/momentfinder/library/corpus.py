@@ -87,6 +87,9 @@ class LibraryCorpus(Corpus):
         part.ids = part._durations.keys()
         return part
 
+    def release(self) -> None:
+        self.opened.clear()
+
     def lacking(self, track: type[Track[Any]]) -> set[str]:
         made = self._store.tracks.named(track.name)
         return {each for each in self.ids if not all(file in made for file in self.files_in(each))}

@@ -41,7 +41,7 @@ from momentfinder.rerank.boundaries import Boundaries
 from momentfinder.search.corpora import OneVideo
 from momentfinder.search.pipeline import Pipeline, require_top
 from momentfinder.search.span_model import SpanModel
-from momentfinder.search.verdict import MORE_OCCURRENCES, Outcome
+from momentfinder.search.verdict import Outcome
 from momentfinder.signals.pictures import Frames
 from momentfinder.signals.regions import Crops
 from momentfinder.speech.subtitles import subtitles_of
@@ -198,7 +198,7 @@ class Searcher:
         """With warnings about their files. Of several copies, the `chosen` one is named."""
         judgement, warnings, hits = outcome.judgement, list(outcome.judgement.warnings), []
         ids = list(dict.fromkeys(each.video for each in outcome.candidates))
-        shown, locate = corpus.read(Frames, ids), cache(self._store.locate)
+        shown, locate = corpus.read(Frames, ids[:MOST_VIDEOS]), cache(self._store.locate)
         for each in outcome.candidates:
             timeline, copy = corpus.timeline(each.video), chosen.get(each.video)
             parts = timeline.parts(each.span)
@@ -212,7 +212,6 @@ class Searcher:
             hits.append(Hit(*parts[0][:3], not away, moment, tuple(parts) if parts[1:] else ()))
         if judgement.count is not None:
             hits.sort(key=lambda hit: (0, at) if (at := hit.moment.at) else (1, hit.video, hit.moment.start))
-            warnings += [MORE_OCCURRENCES] * (len(ids) > MOST_VIDEOS)
         judgement = replace(judgement, warnings=tuple(dict.fromkeys(warnings)))
         return Results(**vars(judgement), hits=tuple(hits))
 

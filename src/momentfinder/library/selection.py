@@ -9,11 +9,12 @@ from momentfinder.features.indexed import IndexedVideo
 from momentfinder.library.shards import Shard, ShardError
 from momentfinder.library.store import Store
 from momentfinder.library.vector_index import Durations, VectorIndex
-from momentfinder.search.span_model import FEWEST_SOUGHT
+from momentfinder.search.span_model import FEWEST_SOUGHT, VIDEO_LAG
 from momentfinder.signals.corpus import Probe, Selection
 
 MOST_VIDEOS = 100  # in which `every` is sure to look, since each is read into memory
 SPARE_VIDEOS = 46  # for the index's errors, beyond two for each moment that is wanted
+NEARLY_BEST = VIDEO_LAG + 1.0  # a video whose peak in the index lies further behind holds no occurrence
 USUAL_SECONDS = 1200  # longer videos are taken in smaller numbers
 
 
@@ -30,12 +31,13 @@ def select(
     """Of those in `durations`: the best for each probe, the marked, and any that the index lacks."""
     shards, changing = index.updated(store.durations()), dict[str, float]()
     owners = {file: each for each in durations for file in files_in(each)}  # the index holds files
-    depth = 2 * max(MOST_VIDEOS if moments >= MOST_OCCURRENCES else moments, FEWEST_SOUGHT) + SPARE_VIDEOS
+    every = moments >= MOST_OCCURRENCES
+    depth = 2 * max(MOST_VIDEOS if every else moments, FEWEST_SOUGHT) + SPARE_VIDEOS
     peaks: list[list[tuple[float, str]]] = [[] for _ in probes]
     for shard in shards:
         try:
             for ranking, probe in zip(peaks, probes, strict=True):
-                ranking += _best_of(shard, probe, owners, depth)
+                ranking += _best_of(shard, probe, owners, len(owners) if every else depth)
         except ShardError:
             index.discard(shard)  # this once, its videos are searched whole
             continue
@@ -58,7 +60,13 @@ def select(
         raise MomentFinderError(warnings[0] if warnings else "The library is empty.")
     seconds = sum(video.scenes.changing_seconds for video in videos.values())
     seconds += sum(changing[file] for file, owner in owners.items() if owner not in wanted)
-    return Selection(list(videos.values()), seconds, warnings)
+    promising = {each for ranking in peaks if every for each in _nearly_best(ranking)}
+    return Selection(list(videos.values()), seconds, warnings, sorted(promising - wanted))
+
+
+def _nearly_best(peaks: list[tuple[float, str]]) -> list[str]:
+    least = max(peaks, default=(0.0, ""))[0] - NEARLY_BEST
+    return [video_id for peak, video_id in peaks if peak >= least]
 
 
 def _best_of(shard: Shard, probe: Probe, owners: Mapping[str, str], depth: int) -> list[tuple[float, str]]:

@@ -60,7 +60,7 @@ class Confined:
             self.read(Crops, [video.id for video in selection.videos])  # quicker together
         videos = [video for video in selection.videos if self.open_cells(video).any()]
         seconds = selection.changing_seconds * self._share_asked_for
-        return Selection(videos, seconds, [*selection.warnings, *self._warnings])
+        return Selection(videos, seconds, [*selection.warnings, *self._warnings], selection.unread)
 
     def marks(self, query: str) -> list[Marked]:
         marks = list(self._corpus.marks(query))

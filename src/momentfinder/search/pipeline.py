@@ -12,10 +12,11 @@ from momentfinder.base.moments import Query
 from momentfinder.search.calibrating import Rules, calibrated
 from momentfinder.search.confined import Confined, confined
 from momentfinder.search.corpora import OneVideo
+from momentfinder.search.counting import completed
 from momentfinder.search.grounding import Grounder, Grounding, Reranker
 from momentfinder.search.inquiry import Inquiry
 from momentfinder.search.span_model import SpanModel
-from momentfinder.search.verdict import Outcome, decided
+from momentfinder.search.verdict import MORE_OCCURRENCES, Outcome, decided
 from momentfinder.signals.corpus import Corpus
 
 
@@ -37,12 +38,25 @@ class Pipeline:
             weighed = calibrated(_with_signals(grounding, inquiry), self.rules, inquiry.signals)
             taught = sum(signal.taught for signal in inquiry.signals)
             outcome = decided(weighed, inquiry.query, top, overlapping, self.rules.level, taught)
+            if inquiry.query.every and outcome.judgement.found and grounding.candidates and not self.grounder:
+                outcome = self._with_the_rest(outcome, inquiry, grounding.candidates[0].video, corpus)
             outcomes.append(_on_the_clock(outcome, inquiry))
         return outcomes
 
     def ground(self, corpus: Corpus, queries: Sequence[Query], top: int) -> list[Grounding]:
         """The model's own candidates before calibration, which is what a calibration is fitted to."""
         return self._grounded(corpus, self._inquiries(corpus, queries, top))
+
+    def _with_the_rest(self, outcome: Outcome, inquiry: Inquiry, best: str, corpus: Corpus) -> Outcome:
+        """A table would show what was not read as hours without events. A list only says that it is cut."""
+        query, judgement = inquiry.query, outcome.judgement
+        if query.conditions.count_by:
+            listed = replace(query, conditions=replace(query.conditions, count_by=None))
+            return completed(
+                outcome, inquiry.selection, best, corpus, lambda part: self.search(part, [listed], 1)[0]
+            )
+        more = [MORE_OCCURRENCES] if inquiry.selection.unread else []
+        return replace(outcome, judgement=replace(judgement, warnings=(*judgement.warnings, *more)))
 
     def _inquiries(self, corpus: Corpus, queries: Sequence[Query], top: int) -> list[Inquiry]:
         return [Inquiry(query, confined(corpus, query.conditions), top) for query in queries]

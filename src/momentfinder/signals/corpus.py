@@ -57,6 +57,7 @@ class Selection:
     videos: Sequence[IndexedVideo]
     changing_seconds: float  # of all that could have been chosen
     warnings: Sequence[str] = ()
+    unread: Sequence[str] = ()  # where every occurrence is wanted: those that may hold one, but had no room
 
     @classmethod
     def of_all(cls, videos: Sequence[IndexedVideo], warnings: Sequence[str] = ()) -> "Selection":
@@ -92,6 +93,9 @@ class Corpus(ABC):
         part = copy(self)
         part.ids = ids
         return part
+
+    def release(self) -> None:  # noqa: B027
+        """Let go of the tracks that were read."""
 
     def lacking(self, track: type[Track[Any]]) -> Collection[str]:
         """The videos for which that track is yet to be made."""
