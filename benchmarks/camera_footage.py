@@ -1,6 +1,6 @@
 """A simulated camera: hours of 720p in one-minute files, with visitors whose times are known.
 
-    python -m benchmarks.camera_footage DATA FOLDER [--scene yard] [--minutes 240] [--visits 30] [--fps 5]
+    python -m benchmarks.camera_footage DATA FOLDER [--scene yard] [--minutes 240] [--visits 30] [--fps 2]
 
 The place is a real still view with its people removed. Real people and cars, cut out of such footage, cross
 it at a small size. On top come sensor noise, drifting light, a burned-in clock and, halfway, a switch to a
@@ -11,7 +11,8 @@ import argparse
 import json
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, reduce
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -19,6 +20,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 from scipy import ndimage
 
+from momentfinder.regions.blobs import grown
 from momentfinder.video.reader import Video
 
 WIDTH, HEIGHT = 1280, 720
@@ -61,28 +63,28 @@ def pictures_of(path, step):
 
 @cache
 def empty_view(path):
-    return np.median(pictures_of(path, Video(path).rough_duration / 25), axis=0).astype(np.uint8)
+    return np.median(pictures_of(path, Video(path).rough_duration / 15), axis=0).astype(np.uint8)
 
 
 def cut_outs(path, aspects, usual):
     """Runs of pictures of one whole thing, whose height over its width lies within `aspects`."""
     runs, going, video = [], [], Video(path)
-    for second in range(int(video.rough_duration) - 1):
-        for picture in video.pictures_at([second + step / 5 for step in range(5)], video.size):
-            differs = np.abs(picture - usual.astype(np.int16)).max(axis=2) > 35
-            labels, _ = ndimage.label(ndimage.binary_closing(ndimage.binary_opening(differs), iterations=2))
-            before, going = going, []
-            for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
-                mask = ndimage.binary_fill_holes(labels[rows, columns] == label)
-                box = np.array([columns.start, rows.start, columns.stop, rows.stop])
-                is_inside = box[:2].min() > 2 and (box[2:] < np.subtract(video.size, 2)).all()
-                is_shaped = aspects[0] < len(mask) / mask.shape[1] < aspects[1] and mask.mean() > 0.4
-                if is_inside and is_shaped and len(mask) >= 50:
-                    near = (run for last, run in before if np.abs(last - box).max() < 0.35 * len(mask))
-                    if (run := next(near, None)) is None:
-                        runs.append(run := [])
-                    run.append(Image.fromarray(np.dstack([picture[rows, columns], np.uint8(255) * mask])))
-                    going.append((box, run))
+    for frame in islice(video.frames(), 0, None, round(video.frame_rate / 5)):
+        picture = video.picture(frame, video.size)
+        differs = reduce(np.maximum, (np.maximum(picture, usual) - np.minimum(picture, usual)).T).T > 35
+        labels, _ = ndimage.label(~grown(~grown(~grown(~differs), 3), 2))
+        before, going = going, []
+        for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
+            mask = ndimage.binary_fill_holes(labels[rows, columns] == label)
+            box = np.array([columns.start, rows.start, columns.stop, rows.stop])
+            is_inside = box[:2].min() > 2 and (box[2:] < np.subtract(video.size, 2)).all()
+            is_shaped = aspects[0] < len(mask) / mask.shape[1] < aspects[1] and mask.mean() > 0.4
+            if is_inside and is_shaped and len(mask) >= 50:
+                near = (run for last, run in before if np.abs(last - box).max() < 0.35 * len(mask))
+                if (run := next(near, None)) is None:
+                    runs.append(run := [])
+                run.append(Image.fromarray(np.dstack([picture[rows, columns], np.uint8(255) * mask])))
+                going.append((box, run))
     return runs
 
 
@@ -178,7 +180,7 @@ class Camera:
 
 def record(camera, path, minute, fps):
     with av.open(str(path), "w") as output:
-        options = {"preset": "superfast", "bf": "0", "g": str(2 * fps), "threads": "1"}
+        options = {"preset": "ultrafast", "bf": "0", "g": str(4 * fps), "threads": "1"}
         stream = output.add_stream("libx264", fps, options, bit_rate=BIT_RATE * fps)
         stream.width, stream.height, stream.pix_fmt = WIDTH, HEIGHT, "yuvj420p"
         for number in range(60 * fps):
@@ -193,7 +195,7 @@ def main():
     parser.add_argument("--scene", choices=SCENES, default="yard")
     parser.add_argument("--minutes", type=int, default=240)
     parser.add_argument("--visits", type=int, default=30)
-    parser.add_argument("--fps", type=int, default=5)
+    parser.add_argument("--fps", type=int, default=2)
     arguments = parser.parse_args()
     random, seconds = np.random.default_rng(0), 60 * arguments.minutes
     passages = story(arguments.data, arguments.scene, seconds, arguments.visits, random)

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ from numpy.typing import NDArray
 from momentfinder.base.errors import MomentFinderError, VideoError, cause_of
 from momentfinder.base.files import atomic, cache_folder, file_of, stream_number
 from momentfinder.base.private import make_private_folder
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -76,6 +79,15 @@ def remembered(kind: str, key: str, compute: Callable[[], NDArray[Any]]) -> NDAr
     with suppress(MomentFinderError):
         save_entry(path, {"value": value})
     return value
+
+
+def lock(*names: object) -> "BaseFileLock":
+    """One that all processes with this cache share."""
+    from filelock import FileLock
+
+    require_writable_cache()
+    make_private_folder(folder := cache_folder() / "locks")
+    return FileLock(folder / key_of(sorted(map(str, names))), thread_local=False)
 
 
 def content_key(path: Path) -> str:

@@ -38,6 +38,7 @@ class Conditions:
     zones: tuple[Zone, ...] = ()  # it must happen in one of them
     count_by: Unit | None = None
     vlm: Vlm | None = None  # the server whose model must agree
+    stretch: tuple[float, float] | None = None  # the seconds of a timeline that are new to an alert
 
     @classmethod
     def of(cls, **given: Unpack[ConditionKeywords]) -> Self:

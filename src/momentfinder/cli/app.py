@@ -22,6 +22,7 @@ COMMANDS = (
     "index",
     "list",
     "search",
+    "alert",
     "teach",
     "backup",
     "serve",

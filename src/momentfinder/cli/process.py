@@ -51,6 +51,11 @@ def outlive_readers() -> None:
             setattr(sys, name, io.TextIOWrapper(pipe, stream.encoding, stream.errors, line_buffering=True))
 
 
+def reader_has_gone() -> bool:
+    pipe = getattr(getattr(sys.stdout, "buffer", None), "raw", None)
+    return isinstance(pipe, _Pipe) and pipe.failed
+
+
 class _Pipe(io.FileIO):
     failed = False
 

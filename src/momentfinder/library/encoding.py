@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.features import EncoderSettings
 from momentfinder.features.matcher import Matcher
@@ -38,6 +40,11 @@ class Encoding:
     def recorded_matcher(self) -> Matcher:
         """For encoding videos, which settles the encoder for good."""
         return self._recorded
+
+    def warm_up(self) -> None:
+        """So that the first new video takes no longer than the others."""
+        encoder = self.matcher().encoder
+        encoder.pictures(np.zeros((1, encoder.files.side, encoder.files.side, 3), np.uint8))
 
     def on_cpu(self) -> "Encoding":
         """For a cluster's workers, whose path must not depend on whether this machine has a GPU."""

@@ -1,7 +1,8 @@
 """The library as programs use it."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack, overload
 
@@ -9,6 +10,7 @@ from momentfinder.base.conditions import ConditionKeywords, Conditions
 from momentfinder.base.files import absolute
 from momentfinder.base.moments import SURE_PRESENCE, Answer, Floats, Part, Query, Relevance, Sentences, Span
 from momentfinder.base.period import Period, When
+from momentfinder.library.alerts import Alert
 from momentfinder.library.backup import back_up
 from momentfinder.library.dates import Dates
 from momentfinder.library.encoding import Encoding
@@ -41,7 +43,7 @@ class Library:
         settings: Mapping[str, Any] | None = None,
     ) -> None:
         self._store = Store(absolute(folder) if folder else library_folder())
-        encoding = Encoding(self._store, device, settings or {})
+        self._encoding = encoding = Encoding(self._store, device, settings or {})
         vectors = VectorIndex(self._store, encoding.matcher)
         self.marks = Marks(self._store, self.index, lambda video: encoding.matcher().encoder.features(video))
         self._upkeep = Upkeep(self._store, vectors, encoding)
@@ -112,6 +114,31 @@ class Library:
         return self._searcher.search(
             query, scope, top, model, like, untaught, every, careful, at_least, export, handles, stated
         )
+
+    def alerts(
+        self,
+        query: str,
+        *folders: str | os.PathLike[str],
+        model: Model | None = None,
+        like: Like | None = None,
+        untaught: bool = False,
+        careful: bool = False,
+        at_least: float = SURE_PRESENCE,
+        **conditions: Unpack[ConditionKeywords],
+    ) -> Generator[Results]:
+        """Results with one hit for each new occurrence in these folders, without end.
+
+        What they hold at the first call is left out. A later call goes on where the last one stopped.
+        """
+        stated, paths = Conditions.of(**conditions), list(dict.fromkeys(map(absolute, folders)))
+        like is not None or Query(query, at_least=at_least)  # refuses early
+        search = partial(self._searcher.along, model=model, untaught=untaught)
+        options = {"like": like, "untaught": untaught, "careful": careful, "at_least": at_least}
+        alert = Alert(self._store, self._upkeep, search, query, {**options, **conditions})
+        alert.begin(paths)  # before the model loads, which takes a while
+        [asked] = (model or self._encoding.model).queries([query], like, True, careful, at_least, stated)
+        self._encoding.warm_up()
+        return alert.follow(asked, paths)
 
     def teach(
         self,

@@ -98,6 +98,13 @@ MIGRATIONS: dict[int, list[Step]] = {
         "CREATE INDEX backgrounds ON sequels (camera) WHERE background NOT NULL",
     ],
     9: ["ALTER TABLE recordings ADD COLUMN start TEXT"],  # the next `index` reads it from each file's tags
+    10: [
+        "CREATE TABLE alert_folders (alert TEXT, folder BLOB, PRIMARY KEY (alert, folder))",
+        """CREATE TABLE alert_files (alert TEXT, name BLOB, size INTEGER, modified INTEGER, content TEXT,
+            opening TEXT, spans TEXT, is_done INTEGER NOT NULL DEFAULT 1,
+            PRIMARY KEY (alert, name, size, modified))""",
+        "CREATE INDEX alert_files_by_content ON alert_files (content)",
+    ],
 }
 
 

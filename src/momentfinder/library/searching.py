@@ -113,6 +113,21 @@ class Searcher:
             export_results(found, export, handles)
         return found[0] if isinstance(query, str) else found
 
+    def along(
+        self, query: Query, timeline: Timeline, model: Model | None, untaught: bool
+    ) -> tuple[Outcome, Results]:
+        """The same occurrences twice: on the timeline's clock, and in its files."""
+        dates, first = Dates(self._store), timeline.files[0]
+        with self._store.kept_open():
+            dates.preferred = [f for f in self._store.files(first.video_id) if f.path == Path(first.path)]
+            durations = {file.video_id: file.duration for file in timeline.files}
+            corpus = self._corpus(
+                durations, () if untaught else self._marks.of(query.text), [timeline], dates
+            )
+            [outcome] = self._pipeline(model, query.careful).search(corpus, [query], 1)
+            self._latest = corpus.opened
+            return outcome, self._results(outcome, corpus, {})
+
     def question(self, query: str, scope: Scope, conditions: Conditions) -> Hit | None:
         results = self.search(query, scope, len(self._marks.of(query)) + QUESTION_POOL, conditions=conditions)
         assert isinstance(results, Results)
@@ -210,7 +225,7 @@ class Searcher:
                 warnings += shown[each.video].features.warnings
             moment = each.as_moment().shifted(-timeline.file_at(each.start).offset)
             hits.append(Hit(*parts[0][:3], not away, moment, tuple(parts) if parts[1:] else ()))
-        if judgement.count is not None:
+        if judgement.count is not None and ids[1:]:
             hits.sort(key=lambda hit: (0, at) if (at := hit.moment.at) else (1, hit.video, hit.moment.start))
         judgement = replace(judgement, warnings=tuple(dict.fromkeys(warnings)))
         return Results(**vars(judgement), hits=tuple(hits))

@@ -96,6 +96,27 @@ def timeline_from(store: Store, video_id: str) -> Timeline | None:
     return None
 
 
+def timeline_around(store: Store, file: FileRecord, seconds: float) -> tuple[Timeline, Placed] | None:
+    """That file with so many seconds before it and any file just after it, and its own place among them."""
+    rows = store.rows(
+        """WITH RECURSIVE
+        own AS (SELECT number, previous, shift FROM sequels WHERE path = ?1 AND content = ?2),
+        earlier (number, previous, shift, start) AS (
+            SELECT *, 0.0 FROM own UNION ALL
+            SELECT s.number, s.previous, s.shift, e.start - e.shift
+            FROM earlier AS e JOIN sequels AS s ON s.number = e.previous WHERE e.start > -?3)
+        SELECT path, content, duration, earlier.start AS offset FROM earlier JOIN sequels USING (number)
+        UNION ALL
+        SELECT path, content, duration, s.shift FROM own JOIN sequels AS s ON s.previous = own.number
+        ORDER BY offset""",
+        *(os.fsencode(file.path), file.content, seconds),
+    )
+    if not rows:
+        return None
+    timeline = Timeline.of([Placed(os.fsdecode(path), *rest) for path, *rest in rows])
+    return timeline, next(each for each in timeline.files if Path(each.path) == file.path)
+
+
 def reach_of(store: Store, video_id: str, duration: float) -> float:
     """Where a span that starts in that video may end."""
     return timeline.duration if (timeline := timeline_from(store, video_id)) else duration

@@ -1,12 +1,13 @@
 """All that `index` does: the rules first, then pictures, dates, subtitles and speech."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from momentfinder.base.cache import lock
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.files import absolute, cache_folder, file_of
 from momentfinder.base.progress import note, warn
@@ -44,13 +45,27 @@ class Upkeep:
         """The request changes the rules once. Each round then obeys them as they stand."""
         intake = self._intake(ray)
         self._take(request)
-        own = [self._store.path.parent, absolute(cache_folder())]
-        watcher = Watcher(self._roots(request.paths), own, self._catalog.rules)
+        watcher = self._watcher(request)
         with closing(watcher.rounds()) as rounds:
             for _ in rounds:
                 with self._store.kept_open():
                     report = self._catch_up(request, replace(intake, is_ready=watcher.is_ready))
                 yield report
+
+    def rounds(self, request: Request) -> Generator[Callable[[Callable[[Path], bool]], None]]:
+        """As soon as a file is finished: a function that takes in those which its argument wants."""
+        intake = self._intake(None)
+        self._take(request)
+        watcher = self._watcher(request, eager=True)
+
+        def catch_up(is_wanted: Callable[[Path], bool]) -> None:
+            ready = replace(intake, is_ready=lambda path: is_wanted(path) and watcher.is_ready(path))
+            # Another alert on these folders then finds the files encoded.
+            with lock(self._store.path, *request.paths), self._store.kept_open():
+                self._catch_up(request, ready)
+
+        with closing(watcher.rounds()) as rounds:
+            yield from (catch_up for _ in rounds)
 
     def forget(self, places: Sequence[Place]) -> list[Path]:
         paths = list(map(absolute, places))
@@ -73,6 +88,10 @@ class Upkeep:
             for folder in held.keys() & file.parents:
                 held[folder].append(file)
         return held
+
+    def _watcher(self, request: Request, eager: bool = False) -> Watcher:
+        own = [self._store.path.parent, absolute(cache_folder())]
+        return Watcher(self._roots(request.paths), own, self._catalog.rules, eager)
 
     def _intake(self, ray: str | None) -> Intake:
         self._encoding.check_settings()

@@ -9,32 +9,47 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from momentfinder.base.errors import MomentFinderError, cause_of
+from momentfinder.base.errors import MomentFinderError, VideoError, cause_of
 from momentfinder.base.files import stamp_of
 from momentfinder.base.progress import log
 from momentfinder.datasets.videos import VIDEO_EXTENSIONS
 from momentfinder.datasets.walk import Walk
 from momentfinder.library.rules import Rules
+from momentfinder.library.shares import is_on_share
 from momentfinder.speech.subtitles import EXTENSIONS as SUBTITLE_EXTENSIONS
+from momentfinder.video.container import film_stream, open_container
 
 QUIET_SECONDS = 5.0  # for which a file must stay as it is
+FINISHED_SECONDS, STALLED_SECONDS = 0.5, 30.0  # likewise, if it looks finished, and if it cannot be opened
 TICK_SECONDS = 1.0
 SWEEP_SECONDS = 600.0  # network drives, and drives that come back, announce no changes
+EAGER_SWEEP, SHARE_SWEEP = 60.0, 5.0
+MOST_MESSAGES = 1000  # that are remembered as said
 WATCHES_EACH_FOLDER = sys.platform == "linux"  # other systems watch a whole tree at once
 
 
 class Watcher:
     """A file's date is compared only with itself, since a copy may keep it and a server's clock may err."""
 
-    def __init__(self, folders: Sequence[Path], own: Sequence[Path], rules: Callable[[], Rules]) -> None:
-        """Changes under `own` are ignored: they are the library's and the cache's."""
-        self._folders, self._own, self._rules = folders, own, rules
+    def __init__(
+        self, folders: Sequence[Path], own: Sequence[Path], rules: Callable[[], Rules], eager: bool = False
+    ) -> None:
+        """Changes under `own` are ignored: they are the library's and the cache's.
+
+        An `eager` one takes a file as soon as its header shows that it was finished.
+        """
+        self._folders, self._own, self._rules, self._eager = folders, own, rules, eager
+        self._pause, self._sweep = QUIET_SECONDS, SWEEP_SECONDS
+        if eager:
+            self._pause, self._sweep = 0, SHARE_SWEEP if any(map(is_on_share, folders)) else EAGER_SWEEP
         self._seen: dict[Path, tuple[object, float]] = {}  # each one's stamp, and since when it has had it
         self._waiting: set[Path] = set()
+        self._asked: set[Path] = set()  # in this round. Others are forgotten, so that memory stays flat
         self._has_gap = False  # changes may have been missed while the watches were made again
 
     def is_ready(self, path: Path) -> bool:
         """If it is not, a round follows once it is."""
+        self._asked.add(path)
         if not (ready := self._is_quiet(path)):
             self._waiting.add(path)
         return ready
@@ -46,10 +61,12 @@ class Watcher:
             for changed in self._changes():
                 self._waiting.update(filter(self._matters, changed))
                 rested = set(filter(self._is_quiet, self._waiting))
-                if time.monotonic() - latest >= (QUIET_SECONDS if rested else SWEEP_SECONDS):
+                if time.monotonic() - latest >= (self._pause if rested else self._sweep):
                     self._waiting -= rested
+                    self._asked.clear()
                     yield
                     latest = time.monotonic()
+                    self._seen = {p: self._seen[p] for p in self._seen.keys() & (self._waiting | self._asked)}
 
     def _changes(self) -> Iterator[list[Path]]:
         """At every tick, and in the first before any indexing, so that no change slips between the two."""
@@ -110,7 +127,23 @@ class Watcher:
         stamp, now = stamp_of(path), time.monotonic()
         if path not in self._seen or self._seen[path][0] != stamp:
             self._seen[path] = stamp, now
-        return now - self._seen[path][1] >= QUIET_SECONDS
+        rested = now - self._seen[path][1]
+        if not self._eager:
+            return rested >= QUIET_SECONDS
+        return rested >= STALLED_SECONDS or (rested >= FINISHED_SECONDS and rested >= _rest_for(path))
+
+
+def _rest_for(path: Path) -> float:
+    """An MP4 has its index, and a Matroska file its length, only once the recorder has closed it."""
+    if not os.path.isfile(path):
+        return FINISHED_SECONDS
+    try:
+        with open_container(path) as container:
+            kind, film = container.format.name, film_stream(container, path)
+            is_closed = film.frames if "mov" in kind else "matroska" in kind and "DURATION" in film.metadata
+    except VideoError:
+        return STALLED_SECONDS if path.suffix.lower() in VIDEO_EXTENSIONS else QUIET_SECONDS
+    return FINISHED_SECONDS if is_closed else QUIET_SECONDS
 
 
 def _is_utf8(path: Path) -> bool:
@@ -120,11 +153,13 @@ def _is_utf8(path: Path) -> bool:
 @contextmanager
 def _each_message_once() -> Iterator[None]:
     """Or every round would name the same unreadable files."""
-    said = set()
+    said: dict[str, bool] = {}  # the latest last
 
     def is_new(record: logging.LogRecord) -> bool:
-        new = record.getMessage() not in said
-        said.add(record.getMessage())
+        new = said.pop(record.getMessage(), True)
+        said[record.getMessage()] = False
+        if len(said) > MOST_MESSAGES:
+            del said[next(iter(said))]
         return new
 
     log.addFilter(is_new)

@@ -24,7 +24,7 @@ ALL_OF_IT = [(0.0, np.inf)]
 
 
 def confined(corpus: Corpus, conditions: Conditions) -> Corpus:
-    if conditions.period or conditions.zones:
+    if conditions.period or conditions.zones or conditions.stretch:
         return cast(Corpus, Confined(corpus, conditions))
     return corpus
 
@@ -34,6 +34,7 @@ class Confined:
 
     def __init__(self, corpus: Corpus, conditions: Conditions) -> None:
         self._period, self._zones = conditions.period, conditions.zones
+        self._stretch = [conditions.stretch] if conditions.stretch else ALL_OF_IT
         self._dates = corpus.dates() if self._period else {}
         self._zoned: dict[str, Zoned | None] = {}
         self._windows = {each: self._period.windows(dated) for each, dated in self._dates.items()}
@@ -91,7 +92,7 @@ class Confined:
                 yield replace(each, start=start, end=end)
 
     def _times(self, video_id: str) -> list[Span]:
-        return (self._windows.get(video_id) or []) if self._period else ALL_OF_IT
+        return shared_spans((self._windows.get(video_id) or []) if self._period else ALL_OF_IT, self._stretch)
 
     def _open(self, video_id: str) -> list[Span]:
         if not self._zones:

@@ -1,0 +1,57 @@
+"""`momentfinder alert`."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from momentfinder.base.conditions import ConditionKeywords
+from momentfinder.cli import options
+from momentfinder.cli.conditions import takes_conditions
+from momentfinder.cli.process import reader_has_gone
+
+
+@takes_conditions
+def alert(
+    query: Annotated[str, Argument(help="A sentence, in quotes.")],
+    folders: Annotated[
+        list[Path], Argument(help="Where a recorder writes, subfolders included.", metavar="FOLDER...")
+    ],
+    run: Annotated[
+        str | None,
+        Option(metavar="PROGRAM", help="Start this for each line, and give it the line on standard input."),
+    ] = None,
+    careful: options.Careful = False,
+    at_least: options.AtLeast = 0.7,
+    *,
+    conditions: ConditionKeywords,
+    like: options.Like = None,
+    untaught: options.Untaught = False,
+    model: options.Refiner = "default",
+    device: options.Device = "auto",
+    assignments: options.Assignments = None,
+) -> None:
+    """Watch folders of recordings, and print a line of JSON for each new occurrence."""
+    from momentfinder.base.programs import Program
+
+    program = None if run is None else Program(run)
+    library, refiner = options.library_and_refiner(model, device, assignments)
+    alerts = library.alerts(
+        query,
+        *folders,
+        model=refiner,
+        like=like or None,
+        untaught=untaught,
+        careful=careful,
+        at_least=at_least,
+        **conditions,
+    )
+    for results in alerts:
+        print(line := json.dumps(*results.to_dicts()), flush=True)
+        if program:
+            program.start(line)
+        elif reader_has_gone():
+            with suppress(BrokenPipeError):
+                alerts.throw(BrokenPipeError())  # nobody got it, so the next run announces it

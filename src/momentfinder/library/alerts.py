@@ -1,0 +1,131 @@
+"""Watching folders, and announcing each occurrence in their new footage once."""
+
+import os
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from momentfinder.base.cache import key_of, lock
+from momentfinder.base.errors import MomentFinderError, VideoError
+from momentfinder.base.moments import Query, Span
+from momentfinder.base.progress import note, warn
+from momentfinder.datasets.videos import VIDEO_EXTENSIONS
+from momentfinder.datasets.walk import Walk
+from momentfinder.library.announced import Announced, stamp_at, stamp_in
+from momentfinder.library.marks.mark import query_key
+from momentfinder.library.request import Request
+from momentfinder.library.results import Results
+from momentfinder.library.rules import is_under
+from momentfinder.library.sequels import in_order
+from momentfinder.library.store import FileRecord, Store
+from momentfinder.library.timelines import Timeline, timeline_around
+from momentfinder.library.upkeep import Upkeep
+from momentfinder.search.news import goes_on, is_settled
+from momentfinder.search.verdict import Outcome
+from momentfinder.video.signature import opening_of
+
+CONTEXT_SECONDS = 600  # before a new file, which a search reads with it
+LOOK_BACK = 5.0  # seconds of the file before, since what happens at its very end shows only now
+
+Search = Callable[[Query, Timeline], tuple[Outcome, Results]]
+
+
+class Alert:
+    """It is known by its sentence and by all that was `asked` beside that."""
+
+    def __init__(
+        self, store: Store, upkeep: Upkeep, search: Search, text: str, asked: Mapping[str, object]
+    ) -> None:
+        self._store, self._upkeep, self._search = store, upkeep, search
+        self._key = key_of(query_key(text), sorted((name, str(v)) for name, v in asked.items() if v))
+        self._announced = Announced(store, self._key)
+
+    def begin(self, folders: Sequence[Path]) -> None:
+        if not folders:
+            raise MomentFinderError("Name a folder to watch.")
+        if missing := [folder for folder in folders if not os.path.isdir(folder)]:
+            raise MomentFinderError(f"{missing[0]} is no folder. Name the one that the recorder writes to.")
+        self._announced.begin(folders, _videos_in)
+
+    def follow(self, query: Query, folders: Sequence[Path]) -> Generator[Results]:
+        with self._alone(folders), closing(self._upkeep.rounds(Request(tuple(folders)))) as rounds:
+            for number, catch_up in enumerate(rounds):
+                if not number:
+                    note("Watching for new recordings. Ctrl-C stops.")
+                with _tried_again():
+                    done = self._announced.done()
+                    catch_up(lambda path, done=done: stamp_at(path) not in done)  # type: ignore[misc]
+                    new = {file.path: file for file in self._store.files() if stamp_in(file) not in done}
+                    for path in in_order(path for path in new if is_under(path, set(folders))):
+                        with _tried_again():
+                            yield from self._news_in(new[path], query)
+                    self._announced.forget_gone()
+
+    def _news_in(self, file: FileRecord, query: Query) -> Iterator[Results]:
+        opening = None
+        with suppress(VideoError):  # it may be deleted already
+            opening = opening_of(file.path)
+        if (spans := self._announced.was_renamed(file)) is not None:
+            self._announced.note(file, opening, spans, is_done=True)
+            return
+        if not (around := timeline_around(self._store, file, CONTEXT_SECONDS)):
+            return  # another program is still taking it in
+        timeline, own = around
+        earlier = {
+            each: self._announced.spans_in(Path(each.path), each.video_id, opening if each is own else None)
+            for each in timeline.files
+        }
+        known = [
+            (start + each.offset, end + each.offset)
+            for each, spans in earlier.items()
+            for start, end in spans or ()
+        ]
+        watched = [each.offset for each, spans in earlier.items() if spans is not None and each is not own]
+        since = max(own.offset - LOOK_BACK, min([own.offset, *watched]))
+        outcome, results = self._search(_within(query, (since, own.end)), timeline)
+        if query.conditions.before and watched:  # what is new may make an earlier moment count
+            outcome, results = self._search(_within(query, (min(since, *watched), own.end)), timeline)
+        for warning in results.warnings:
+            warn(warning)
+        spans = earlier[own] or []
+        for candidate, hit in zip(outcome.candidates, results.hits, strict=True):
+            if is_settled(candidate, outcome, query):
+                spans.append((candidate.start - own.offset, candidate.end - own.offset))
+                if not goes_on(candidate, known, outcome):
+                    try:
+                        yield replace(results, hits=(hit,), count=None)
+                    except GeneratorExit:  # the caller has it, and stops
+                        self._announced.note(file, opening, spans, is_done=False)
+                        raise
+                    self._announced.note(file, opening, spans, is_done=False)
+                known.append(candidate.span)
+        self._announced.note(file, opening, spans, is_done=True)
+
+    @contextmanager
+    def _alone(self, folders: Sequence[Path]) -> Iterator[None]:
+        try:
+            held = lock(self._store.path, self._key, *folders).acquire(timeout=0)
+        except TimeoutError:
+            raise MomentFinderError("This alert is running already. Stop that one first.") from None
+        with held:
+            yield
+
+
+def _within(query: Query, stretch: Span) -> Query:
+    return replace(query, conditions=replace(query.conditions, stretch=stretch))
+
+
+def _videos_in(folders: Sequence[Path]) -> list[Path]:
+    walk = Walk(lambda _: None)
+    files = (file for folder in folders for file in walk.files_under(folder))
+    return [file for file in files if file.suffix.lower() in VIDEO_EXTENSIONS]
+
+
+@contextmanager
+def _tried_again() -> Iterator[None]:
+    """A full disk, or a server that is down. The files concerned are still new in the next round."""
+    try:
+        yield
+    except MomentFinderError as error:
+        warn(f"{error} It is tried again later.")
