@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmarks.charades_clip import clip_examples, clip_matcher
 from benchmarks.footage import absent_set, labelled_set
+from benchmarks.repeats import repeating_examples
 from momentfinder.base.moments import Query
 from momentfinder.datasets import Example
 from momentfinder.features import Encoder, Features
@@ -74,6 +75,11 @@ def cases_of(data, name, videos=None):
         return [
             Case(name, example, video, None, clip, split)
             for split, example, video in clip_examples(data, clip)
+        ]
+    if name == "repeats":
+        return [
+            Case(name, replace(example, qid=100 + number), *tracks_of(path), matcher())
+            for number, (example, path) in enumerate(repeating_examples(data))
         ]
     labels, folders = labelled_set(data, name)
     absent = list(absent_set(data, name))
