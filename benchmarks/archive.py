@@ -2,7 +2,7 @@
 
     python -m benchmarks.archive DATA WORK [--files 20000] [--parts index search page recall]
 
-WORK keeps both libraries between runs, in 0.3 MB a file. They start as the first release wrote them.
+WORK keeps both libraries between runs, in 0.4 MB a file. Every other video has regions throughout.
 """
 
 import argparse
@@ -15,43 +15,49 @@ import uuid
 from itertools import islice
 from pathlib import Path
 from statistics import median
-from unittest.mock import patch
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
 import psutil
 
-from benchmarks.archive_footage import lookalikes, real_queries, real_videos
+from benchmarks.archive_footage import lookalikes, real_queries, real_videos, regions_like
 from benchmarks.processes import timed
 from momentfinder import Library, load
 from momentfinder.base.cache import key_of
 from momentfinder.base.moments import Query
-from momentfinder.library.migrations import MIGRATIONS
+from momentfinder.library.encoding import Encoding
 from momentfinder.library.store import FileRecord, Store
 from momentfinder.metrics import estimate
 from momentfinder.search.corpora import Encoded
 from momentfinder.signals.pictures import Frames
+from momentfinder.signals.regions import Crops
+from momentfinder.signals.screen import ScreenText
+from momentfinder.signals.tracks import Recording
 from momentfinder.video.writer import write_video
 
-FILES_PER_FOLDER, QUERIES, TIMED_QUERIES = 100, 100, 7
+FILES_PER_FOLDER, QUERIES, TIMED_QUERIES = 100, 50, 7
 
 
 def make(data, place, count):
     """Each file is a tiny video that stands for three minutes of features."""
     store, tiny = Store(place / "library"), place / "tiny.mp4"
     write_video(tiny, [np.zeros((32, 32, 3), np.uint8)] * 4, 4)
-    with (
-        patch.dict(MIGRATIONS, {1: MIGRATIONS[1]}, clear=True),
-        store.connected(),
-    ):  # or each write would flush
-        matcher = Library(place / "library")._recorded_matcher
+    with store.kept_open():  # or each write would flush
+        matcher = Encoding(store, "cpu", {}).recorded_matcher()
+        kinds = [kind(lambda: matcher) for kind in (Crops, ScreenText)]
+        fingerprints = {kind.name: kind.fingerprint(Recording(tiny, screen_text=True)) for kind in kinds}
         for number, features in enumerate(islice(lookalikes(data), count)):
             path = place / "videos" / str(number // FILES_PER_FOLDER) / f"{number}.mp4"
             path.parent.mkdir(parents=True, exist_ok=True)
             stat = Path(shutil.copy(tiny, path)).stat()
             record = FileRecord(path, key_of(number), stat.st_size, stat.st_mtime_ns, Path(path.anchor))
             store.add(record, Frames(lambda: matcher).packed(features))
+            for name, arrays in (
+                (Crops.name, regions_like(features) if number % 2 else {}),
+                (ScreenText.name, {}),
+            ):
+                store.tracks.put(record.content, name, fingerprints[name], arrays)
 
 
 def run(place, *arguments):
@@ -69,7 +75,7 @@ def new_queries(data):
 
 def index(data, small, large):
     run(small, "index", small / "videos")
-    print("The first index, with any migration:", told(run(large, "index", large / "videos")))
+    print("The first index, which builds the vector index:", told(run(large, "index", large / "videos")))
     print("With nothing new:", told(run(large, "index", large / "videos")))
     added = Path(shutil.copy(real_videos(data)[0], large / "videos"))
     print("With one new video, whose features are cached:", told(run(large, "index", large / "videos")))
@@ -125,13 +131,26 @@ def recall(data, _, large):
     def video(video_id):
         return Frames(lambda: matcher).read(video_id, store.arrays(video_id))
 
-    curves = (store.arrays(each)["frames"].astype(np.float32) @ vectors.T for each in ids)
-    padded = (np.pad(each, [(1, 1), (0, 0)], "edge") for each in curves)
+    def regions(video_id):
+        arrays = store.arrays(video_id, Crops.name)
+        return arrays and Crops(lambda: matcher).read(video_id, arrays)
+
+    def curves(video_id):
+        own, crops = store.arrays(video_id)["frames"].astype(np.float32) @ vectors.T, regions(video_id)
+        if not crops:
+            return own
+        of_crops, edges = (crops.vectors @ vectors.T).T * crops.gains, np.arange(len(own) + 1)
+        return own + np.column_stack([crops.gain(*pair, edges) for pair in zip(of_crops, own.T, strict=True)])
+
+    padded = (np.pad(curves(each), [(1, 1), (0, 0)], "edge") for each in ids)
     peaks = np.array([(each[:-2] + 2 * each[1:-1] + each[2:]).max(axis=0) for each in padded])
     shares = []
     for query, column in zip(queries, peaks.T, strict=True):
         best = sorted(ids[np.argsort(-column)[:100]].tolist())
-        [whole] = model.pipeline().search(Encoded(list(map(video, best)), matcher), [Query(query)], 10)
+        crops = {each: found for each in best if (found := regions(each))}
+        [whole] = model.pipeline().search(
+            Encoded(list(map(video, best)), matcher, (), crops), [Query(query)], 10
+        )
         expected = {(each.video, each.span) for each in whole.candidates}
         shares.append(10 * len(expected & {(h.video_id, h.moment.span) for h in library.search(query).hits}))
     print(f"Of the exhaustive top ten: {estimate(np.array(shares), queries)}%, n={len(queries)} queries")

@@ -9,19 +9,22 @@ from itertools import count
 
 import numpy as np
 
-from momentfinder import load
+from benchmarks.cases import tracks_of
+from benchmarks.footage import labelled_set
 from momentfinder.datasets import read_annotations
 from momentfinder.features import Features
 from momentfinder.features.features import unit
 
 VIDEO_SECONDS = 180
 NEW_SCENE = 0.8  # the cosine of two seconds
-SETS = ("spliced", "activitynet_sample", "fixed_camera", "charades_sample")
+CROP_STEP = 2  # seconds
+SETS = ("web_val", "web_test", "activitynet_sample", "scenes", "falls", "charades_sample")
 QUERIES = ("spliced/web_test", "spliced/actions", "activitynet_sample/queries", "fixed_camera/scenes")
 
 
 def real_videos(data):
-    return [path for name in SETS for path in sorted((data / name / "videos").glob("*.mp4"))]
+    sets = (labelled_set(data, name) for name in SETS)
+    return sorted({folders.source(example) for labels, folders in sets for example in labels})
 
 
 def real_queries(data, number):
@@ -30,8 +33,7 @@ def real_queries(data, number):
 
 
 def lookalikes(data):
-    encoder, generator = load().grounder.encoder, np.random.default_rng(0)
-    real = list(map(encoder.features, real_videos(data)))
+    real, generator = [tracks_of(path)[0].features for path in real_videos(data)], np.random.default_rng(0)
     vectors, cuts = np.vstack([f.vectors for f in real]), np.concatenate([f.cuts[:-1] for f in real])
     scene_of = np.append(0, np.cumsum(np.einsum("td,td->t", vectors[1:], vectors[:-1]) < NEW_SCENE))
     scenes = np.array(
@@ -50,3 +52,15 @@ def lookalikes(data):
         yield Features(
             unit(vectors[cells] + shifts[which]), np.arange(VIDEO_SECONDS + 1.0), np.append(cuts[cells], 0)
         )
+
+
+def regions_like(features):
+    """One region in each second. Its crops look like the video played backwards, so they match elsewhere."""
+    seconds = np.arange(len(features))
+    return {
+        "times": features.centres,
+        "boxes": np.tile(np.float32([0.2, 0.2, 0.5, 0.8]), (len(features), 1)),
+        "trajectories": (seconds // 20).astype(np.int32),
+        "places": seconds.clip(max=len(features) - CROP_STEP) / CROP_STEP,
+        "crops": features.vectors[::-CROP_STEP].astype(np.float16),
+    }

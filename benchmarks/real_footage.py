@@ -29,13 +29,13 @@ SMALL = ("wide", "scenes", "falls")  # under 50 queries each
 
 
 @cache
-def _fitted_without(data, names):
+def fitted_without(data, names):
     return fit([case for case in fitting_cases(data) if case.set not in names])
 
 
 def model_for(data, name):
     """`web_test` is never fitted on, though `web_train`, which is like it, is."""
-    return _fitted_without(data, CHARADES if name in CHARADES else (name,))
+    return fitted_without(data, CHARADES if name in CHARADES else (name,))
 
 
 def answer(model, case):

@@ -16,7 +16,7 @@ import numpy as np
 
 import momentfinder
 from benchmarks.cases import cases_of
-from benchmarks.real_footage import model_for
+from benchmarks.real_footage import fitted_without
 from momentfinder.base.moments import Query, iou
 from momentfinder.base.odds import fit_logistic
 from momentfinder.features import Features
@@ -29,8 +29,9 @@ from momentfinder.search.inquiry import Inquiry
 from momentfinder.teaching.learning import Learner, Marked, cells_in
 from momentfinder.teaching.spans import WEIGHTS, taught_spans
 
-DRAWS = 8
+DRAWS = 4
 MOST_MARKS = 8
+TOGETHER = {"scenes": ("scenes",), "falls": ("falls", "repeats"), "repeats": ("repeats", "falls", "wide")}
 
 
 class Bench:
@@ -123,52 +124,47 @@ def report_trust(trials):
 
 @contextmanager
 def left_out(bench, name):
-    """With no constant fitted on that set."""
-    weights, intercept = fitted(bench, name)
+    """With no constant fitted on that set, or on one that shares its footage."""
+    weights, intercept = fitted(bench, TOGETHER[name])
     with (
-        patch.object(bench, "model", model_for(bench.data, name)),
+        patch.object(bench, "model", fitted_without(bench.data, TOGETHER[name])),
         patch.multiple("momentfinder.teaching.spans", WEIGHTS=weights, INTERCEPT=intercept),
     ):
         yield
 
 
 def repeats(bench, _):
-    """No other set has repeats, so a fit without `scenes` never sees a second occurrence."""
-    print("As shipped:")
-    _repeats(bench)
-    print("With `scenes` left out:")
-    with left_out(bench, "scenes"):
-        _repeats(bench)
+    """The occurrences that were not marked. With no marks, that is `--all`."""
+    rows, trials = defaultdict(list), []
+    for name in ("scenes", "repeats"):
+        with left_out(bench, name):
+            for example in bench.repeating(2, name=name):
+                for count in range(min(len(example.windows), 3)):
+                    rows[count].append((name, example.vid, *_finds_the_rest(bench, example, count, trials)))
+    for count, own in rows.items():
+        for names in (("scenes", "repeats"), ("scenes",), ("repeats",)):
+            _, videos, *columns = zip(*(row for row in own if row[0] in names), strict=True)
+            print(f"{count} right, {' and '.join(names)}: {len(videos)} queries, {len(set(videos))} videos")
+            for method, values in zip(("taught", "untaught", "blind"), columns, strict=True):
+                print(f"    {method:9} F1 {estimate(values, videos):.2f}")
+    report_trust(trials)
 
 
-def _repeats(bench):
-    for name, examples in (("four or more", bench.repeating(4)), ("three", bench.repeating(3, 3))):
-        for count in (2, 1):
-            rows, trials = [], []
-            for example in examples:
-                video, generator = bench.videos[example.vid], np.random.default_rng(example.qid)
-                scores = []
-                for _ in range(DRAWS):
-                    marks = drawn_marks(bench, example, count, generator)
-                    rest = [span for span in example.windows if span not in [mark.span for mark in marks]]
-                    answers = (bench.answer(example.query, video, given, every=True) for given in (marks, ()))
-                    spans = [[moment.span for moment in unmarked(each.candidates, marks)] for each in answers]
-                    length = np.diff([mark.span for mark in marks[:-1]]).mean()
-                    blind = generator.uniform(0, example.duration - length, (len(rest), 1)) + np.array(
-                        [0, length]
-                    )
-                    scores.append([f1(each, rest) for each in (*spans, blind)])
-                    ranked = bench.answer(example.query, video, marks, top=10).candidates
-                    trials += [(moment, moment.score, rest) for moment in ranked if not moment.marked]
-                rows.append(np.mean(scores, axis=0))
-            videos, queries = [e.vid for e in examples], [str(e.qid) for e in examples]
-            print(
-                f"{name} occurrences ({len(rows)} queries, {len(set(videos))} videos), {count} right, 1 wrong"
-            )
-            for method, values in zip(("taught", "untaught", "blind"), np.transpose(rows), strict=True):
-                by_video, by_query = estimate(values, videos), estimate(values, queries)
-                print(f"    {method:9} F1 {by_video:.2f}, by query {by_query:.2f}", values.round(2))
-            report_trust(trials)
+def _finds_the_rest(bench, example, count, trials):
+    """F1 with so many right marks and a wrong one, with none, and of spans that are placed at random."""
+    video, generator, scores = bench.videos[example.vid], np.random.default_rng(example.qid), []
+    untaught = bench.answer(example.query, video, every=True)
+    for _ in range(DRAWS):
+        marks = drawn_marks(bench, example, count, generator) if count else []
+        rest = [span for span in example.windows if span not in [mark.span for mark in marks]]
+        taught = bench.answer(example.query, video, marks, every=True) if marks else untaught
+        spans = [[moment.span for moment in unmarked(each.candidates, marks)] for each in (taught, untaught)]
+        length = np.diff(example.windows).mean()
+        blind = generator.uniform(0, example.duration - length, (len(rest), 1)) + np.array([0, length])
+        scores.append([f1(each, rest) for each in (*spans, blind)])
+        ranked = bench.answer(example.query, video, marks, top=10).candidates if marks else ()
+        trials += [(moment, moment.score, rest) for moment in ranked if not moment.marked]
+    return np.mean(scores, axis=0)
 
 
 def compare(name, rows):
@@ -338,11 +334,12 @@ def speed(bench, _):
         print(f"{hours} hours from the marked camera: {time.process_time() - began:.2f} CPU-seconds")
 
 
-def fitted(bench, without=None):
+def fitted(bench, without=()):
     """The slopes and the intercept of `teaching/spans.py`."""
 
     def cases():
-        for example in (each for each in bench.repeating(1) if each.duration > 20):
+        lasting = (each for each in bench.repeating(1) if each.duration > 20)
+        for example in (*lasting, *bench.labelled("repeats")):
             generator = np.random.default_rng(example.qid)
             for count in range(1, min(len(example.windows), 3) + 1):
                 for _ in range(6 if count < len(example.windows) else 2):
@@ -355,7 +352,7 @@ def fitted(bench, without=None):
             yield from (([bench.mark(example)], example) for example in bench.labelled(name)[::6])
 
     terms, right = [], []
-    unseen = {example.vid for example in bench.labelled(without)} if without else ()
+    unseen = {example.vid for name in without for example in bench.labelled(name)}
     for marks, example in (case for case in cases() if case[1].vid not in unseen):
         video, query = bench.videos[example.vid], Query(example.query)
         for each in taught_spans(Learner(marks, partial(bench.words, query), bench.looks), video):

@@ -17,7 +17,7 @@ from momentfinder.search.verdict import decided
 from momentfinder.video.writer import write_video
 from momentfinder.web.app import build_app
 from tests.pipeline.conftest import labelled  # noqa: F401
-from tests.stand_in import COLOURS, colour_of, colour_video
+from tests.stand_in import COLOURS, colour_video
 from tests.vlm.server import by_colour, completion, saying
 from tests.web.conftest import OWNER, TOKEN
 
