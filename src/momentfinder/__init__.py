@@ -9,6 +9,7 @@ TYPE_CHECKING = False  # importing `typing` takes longer than all else before th
 
 if TYPE_CHECKING:
     from momentfinder.api import find, load
+    from momentfinder.base.counts import Count
     from momentfinder.base.errors import MomentFinderError, VideoError
     from momentfinder.base.moments import Answer, Moment
     from momentfinder.datasets import Example, Prediction, read_annotations
@@ -27,6 +28,7 @@ else:
     _HOMES = {
         "api": ("find", "load"),
         "datasets": ("Example", "Prediction", "read_annotations"),
+        "base.counts": ("Count",),
         "base.errors": ("MomentFinderError", "VideoError"),
         "library.indexing": ("IndexReport",),
         "library.library": ("Library",),
@@ -55,6 +57,7 @@ else:
 __all__ = [
     "Answer",
     "CalibrationResult",
+    "Count",
     "Estimate",
     "Example",
     "Exclusion",

@@ -28,5 +28,11 @@ def test_a_match_in_the_whole_frame_cannot_raise_a_zone():
     assert (frames + zoned.gain(np.array([1.0, 2]), frames, np.arange(5))).round(3).tolist() == [1, 2, 1, 1]
 
 
+def test_a_brief_loss_does_not_end_a_visit():
+    zoned = Zoned.of(trajectory([0.1] * 3, [0.0, 0.5, 1]), LEFT)
+    zoned.times[:] = 1.5, 4.5, 8.1
+    assert "".join(map(str, 1 * zoned.occupied(np.arange(10)))) == "111110001"
+
+
 def test_a_change_of_light_is_not_in_every_corner():
     assert in_zones([(0, 0, 1, 0.9), (0, 0, 0.2, 0.3)], [(0, 0, 0.2, 0.2)]).tolist() == [False, True]

@@ -13,7 +13,7 @@ Unit = Literal["hour", "day"]
 
 LENGTHS = {"hour": timedelta(hours=1), "day": DAY}
 LONGEST_LISTED = 48  # more hours or days on end without footage make one row
-LEAST_FOOTAGE = 1.0  # seconds; less is a file's end that spills over
+LEAST_FOOTAGE = 0.25  # seconds; less is a file's end that spills over
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,10 @@ class Count:
     until: datetime | date  # the start of the next one, or the end of a long gap
     count: int | None  # of the occurrences that start in it; None where there is no footage
     footage: float  # the seconds of it that at least one video covers
+
+    @property
+    def is_long_gap(self) -> bool:
+        return self.until - self.at > LENGTHS["hour" if isinstance(self.at, datetime) else "day"]  # type: ignore[operator]
 
     def to_dict(self) -> dict[str, Any]:
         times = {"at": self.at.isoformat(), "until": self.until.isoformat()}

@@ -67,19 +67,21 @@ class Period:
         return windows
 
     def left_out(self, dates: Collection[Dated]) -> Iterator[str]:
-        """What to tell the user of videos that it cannot judge, and of a period that has no footage."""
+        """What to tell the user of videos that it cannot judge."""
         if undated := sum(dated.files for dated in dates if self.has_times and not dated.clock):
             yield (
                 "1 video was left out, since it does not say its time of day."
                 if undated == 1
                 else f"{undated:,} videos were left out, since they do not say their time of day."
             )
-        if undated < sum(dated.files for dated in dates) and not any(map(self.windows, dates)):
+
+    def missing(self, dates: Collection[Dated]) -> Iterator[str]:
+        """What to tell the user if it has no footage."""
+        windows = list(map(self.windows, dates))
+        if [] in windows and not any(windows):
             times = [each.clock.at(end * each.duration) for each in dates for end in (0, 1) if each.clock]
-            extent = (
-                f" The footage runs from {readable(min(times))} to {readable(max(times))}." if times else ""
-            )
-            yield f"Nothing was recorded {self.words}.{extent}"
+            extent = times and f" The footage runs from {readable(min(times))} to {readable(max(times))}."
+            yield f"Nothing was recorded {self.words}.{extent or ''}"
 
     def within(self, start: datetime, end: datetime) -> Iterator[Stretch]:
         """The parts of a stretch that lie in it. The clock must not change within the stretch."""

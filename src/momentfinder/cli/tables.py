@@ -6,7 +6,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from momentfinder.base.counts import LENGTHS, Count
+from momentfinder.base.counts import Count
 from momentfinder.base.moments import Answer, Judgement, Moment, Span, clock, modest
 from momentfinder.base.progress import printable
 from momentfinder.base.wall_clock import readable
@@ -81,8 +81,7 @@ def count_rows(counts: Sequence[Count]) -> list[list[str]]:
 
     def cells(row: Count) -> list[str]:
         if row.count is None:
-            is_long = row.until - row.at > LENGTHS[unit]  # type: ignore[operator]
-            return ["-", "no footage", f"until {named(row.until)}" * is_long]
+            return ["-", "no footage", f"until {named(row.until)}" * row.is_long_gap]
         return [
             f"{row.count:,}",
             clock(row.footage, 0),

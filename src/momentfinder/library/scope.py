@@ -36,7 +36,7 @@ class Scope:
     def listed(self, dates: Dates) -> list[FileRecord]:
         """Those with footage in the period."""
         dated = dates.of_files(self._files(dates))
-        for warning in self.period.left_out(dated.values()) if self.period else ():
+        for warning in (*self.period.left_out(dated.values()), *self.period.missing(dated.values())):
             warn(warning)
         return [file for file in dated if not self.period or self.period.windows(dated[file])]
 

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,7 +19,7 @@ from momentfinder.base.progress import printable
 from momentfinder.plots.figure import BLUE, GREY, figure
 
 WIDTH, MOST_TICKS = 12.0, 16
-GAP = {"facecolor": "#f3f4f6", "edgecolor": "#d1d5db", "hatch": "//", "linewidth": 0}
+GAP: Any = {"facecolor": "#f3f4f6", "edgecolor": "#d1d5db", "hatch": "//", "linewidth": 0}
 
 
 def plot_counts(answers: Sequence[Judgement], path: Path) -> None:
@@ -55,4 +56,5 @@ def _label(row: Count, earlier: Count | None) -> str:
     """Its second line is left out while it stays the same."""
     top, bottom = ("%H:%M", "%Y-%m-%d") if isinstance(row.at, datetime) else ("%m-%d", "%Y")
     is_new = not earlier or earlier.at.strftime(bottom) != row.at.strftime(bottom)
+    top += " ..." * row.is_long_gap
     return row.at.strftime(f"{top}\n{bottom}" if is_new else top)

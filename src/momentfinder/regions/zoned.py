@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from momentfinder.base.moments import Box, Floats, Span, covered
+from momentfinder.base.moments import Box, Floats, Span, covered, runs_in
 from momentfinder.base.zones import Zone, in_zones
 from momentfinder.regions.regions import SHARE, Regions, Rows
 from momentfinder.regions.trajectories import FURTHEST_STEP, LONGEST_GAP
@@ -35,12 +35,14 @@ class Zoned(Regions):
         kept &= ~np.isnan(whole["places"])
         return cls(**whole | {name: whole[name][kept] for name in OF_ROWS}) if kept.any() else None
 
-    @property
-    def visits(self) -> list[Span]:
-        """When something is in the zones, or has been lost there for a moment."""
-        times = np.unique(self.times)
-        runs = np.split(times, 1 + np.flatnonzero(np.diff(times) > LONGEST_GAP + 1.5))
-        return [(float(run[0]) - 0.5, float(run[-1]) + 0.5) for run in runs]
+    def occupied(self, edges: Floats) -> NDArray[np.bool_]:
+        """The cells in which something is in the zones, or is lost there for a moment."""
+        cells = np.zeros(len(edges) - 1, bool)
+        cells[self.cells(edges)] = True
+        for first, stop in runs_in(~cells):
+            is_at_an_end = first == 0 or stop == len(cells)
+            cells[first:stop] = stop - first <= (1 if is_at_an_end else LONGEST_GAP)
+        return cells
 
     def gain(self, of_crops: Floats, of_frames: Floats, edges: Floats) -> Floats:
         """A whole frame may owe its match to something outside, so it can only lower a region's."""
@@ -48,9 +50,7 @@ class Zoned(Regions):
         of_regions = super().gain(of_crops, of_frames, edges)[cells] / SHARE + of_frames[cells]
         seen = SHARE * of_regions + (1 - SHARE) * np.minimum(of_frames[cells], of_regions)
         values = np.interp(np.arange(len(of_frames)), cells, seen)
-        values[~covered((edges[:-1] + edges[1:]) / 2, self.visits)] = min(
-            np.quantile(of_frames, EMPTY_SHARE), seen.min()
-        )
+        values[~self.occupied(edges)] = min(np.quantile(of_frames, EMPTY_SHARE), seen.min())
         return (values - of_frames).astype(np.float32)
 
     def box(self, of_crops: Floats, span: Span, least: float) -> Box | None:

@@ -10,17 +10,19 @@ from numpy.typing import NDArray
 
 from momentfinder.base.candidate import Candidate
 from momentfinder.base.conditions import Conditions
-from momentfinder.base.moments import Span, covered, shared_spans
+from momentfinder.base.moments import Span, covered, runs_in, shared_spans
 from momentfinder.base.zones import in_zones
 from momentfinder.features.indexed import IndexedVideo
 from momentfinder.regions.zoned import Zoned
 from momentfinder.signals.base import Signal
 from momentfinder.signals.corpus import Corpus, Limits, Probe, Selection
+from momentfinder.signals.pictures import Frames
 from momentfinder.signals.regions import Crops
 from momentfinder.signals.tracks import Track
 from momentfinder.teaching.learning import Marked
 
 ALL_OF_IT = [(0.0, np.inf)]
+NOTHING_MOVES = "Nothing was seen to move in the zone. A zone sees only what moves before a still camera."
 
 
 def confined(corpus: Corpus, conditions: Conditions) -> Corpus:
@@ -37,6 +39,7 @@ class Confined:
         self._stretch = [conditions.stretch] if conditions.stretch else ALL_OF_IT
         self._dates = corpus.dates() if self._period else {}
         self._zoned: dict[str, Zoned | None] = {}
+        self._visits: dict[str, list[Span]] = {}
         self._windows = {each: self._period.windows(dated) for each, dated in self._dates.items()}
         timely = {each for each in corpus.ids if self._times(each)}
         self._lacking = timely.intersection(corpus.lacking(Crops) if self._zones else ())
@@ -54,14 +57,15 @@ class Confined:
 
     def select(self, probes: Sequence[Probe], moments: int) -> Selection:
         if not self._corpus.ids:
-            return Selection([], 0.0, self._warnings)
+            return Selection([], 0.0, [*self._warnings, *self._why_nothing()])
         limits = Limits(self._partial, self._zones)
         selection = self._corpus.select([probe._replace(limits=limits) for probe in probes], moments)
         if self._zones:
             self.read(Crops, [video.id for video in selection.videos])  # quicker together
         videos = [video for video in selection.videos if self.open_cells(video).any()]
         seconds = selection.changing_seconds * self._share_asked_for
-        return Selection(videos, seconds, [*selection.warnings, *self._warnings], selection.unread)
+        warnings = [*selection.warnings, *self._warnings, *([] if videos else self._why_nothing())]
+        return Selection(videos, seconds, warnings, selection.unread)
 
     def marks(self, query: str) -> list[Marked]:
         marks = list(self._corpus.marks(query))
@@ -97,10 +101,19 @@ class Confined:
     def _open(self, video_id: str) -> list[Span]:
         if not self._zones:
             return self._times(video_id)
-        if video_id not in self._zoned:
-            self.read(Crops, [video_id])
-        regions = self._zoned.setdefault(video_id, None)
-        return shared_spans(self._times(video_id), regions.visits) if regions else []
+        if video_id not in self._visits:
+            regions, video = (self.read(track, [video_id]).get(video_id) for track in (Crops, Frames))
+            visits = []
+            if regions and video:
+                visits = video.features.edges[runs_in(regions.occupied(video.features.edges))].tolist()
+            self._visits[video_id] = shared_spans(self._times(video_id), visits)
+        return self._visits[video_id]
+
+    def _why_nothing(self) -> list[str]:
+        if self._stretch is not ALL_OF_IT:  # an alert finds nothing in most files
+            return []
+        moves = [NOTHING_MOVES] if self._zones and self._corpus.ids else []
+        return [*self._period.missing(self._dates.values()), *moves]
 
     @cached_property
     def _partial(self) -> dict[str, list[Span]]:

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import closing
+from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
@@ -21,7 +22,7 @@ from momentfinder.signals.tracks import Recording, Track, has_content, warnings_
 from momentfinder.speech.whisper import Whisper
 from momentfinder.teaching.learning import Marked
 from momentfinder.text.words import TABLE, add_texts, shortlist
-from momentfinder.video.dates import clock_from, clock_of, read_tags
+from momentfinder.video.dates import clock_of, read_tags
 from momentfinder.video.reader import Video
 
 MarksOf = Callable[[str, Callable[[], Matcher]], Sequence[Marked]]
@@ -63,13 +64,10 @@ class OneVideo(Corpus):
         return Selection.of_all([video], video.features.warnings)
 
     def dates(self, ids: Collection[str] | None = None) -> dict[str, Dated]:
-        video = Video(path := video_file(self.footage))
-        duration, tags = video.stated_duration or video.scan().duration, read_tags(path)
-        modified = file_of(path).stat().st_mtime
-        return {self.id: Dated.of(clock_from(path, tags, duration, modified), tags.day, duration, modified)}
+        return {self.id: self._dated}
 
     def clocks(self, ids: Collection[str]) -> dict[str, WallClock | None]:
-        return {self.id: clock_of(self.footage)} if isinstance(self.footage, Path) else {}
+        return {self.id: self._clock}
 
     def matches(self, track: type[Track[object]], words: str) -> list[tuple[str, int]]:
         if not self.read(track):
@@ -84,6 +82,16 @@ class OneVideo(Corpus):
 
     def file(self, video_id: str) -> Path:
         return video_file(self.footage)
+
+    @cached_property
+    def _clock(self) -> WallClock | None:
+        return clock_of(self.footage) if isinstance(self.footage, Path) else None
+
+    @cached_property
+    def _dated(self) -> Dated:
+        video = Video(path := video_file(self.footage))
+        duration = video.stated_duration or video.scan().duration
+        return Dated.of(self._clock, read_tags(path).day, duration, file_of(path).stat().st_mtime)
 
     def _made(self, track: type[Track[Any]]) -> Arrays:
         if track.name not in self._arrays:

@@ -50,7 +50,7 @@ def export_routes(library: Library, scratch: Path) -> APIRouter:
                 raise HTTPException(404, f"The video of select {number} is unplugged, changed or gone.")
             if not (parts := library.parts(chosen.video_id, (chosen.start, chosen.end))):
                 raise MomentFinderError(f"Select {number} must start before it ends, and inside its video.")
-            at = (clock := clock_of(path)) and clock.at(chosen.start)
+            at = clock.at(chosen.start) if (clock := clock_of(path)) else None
             selects += Select(path, 0, (0, 0), chosen.query, chosen.said, at=at).across(parts)
         return selects
 
