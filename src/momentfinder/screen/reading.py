@@ -136,7 +136,7 @@ class ScreenReader:
         for each in settled:
             if each.odds < self._bar:
                 return
-            if each.odds >= self._bar + PLAINLY_TEXT or self._holds_a_word(each.rect):
+            if each.odds >= self._bar + PLAINLY_TEXT or holds_a_word(self._grey, each.rect):
                 is_news = self._read_rows(settled)
                 self._bar = LOWEST_BAR if is_news else self._bar + 2 * IN_VAIN
                 return
@@ -149,11 +149,6 @@ class ScreenReader:
         now = Print.of(self._grey, _with_margin(rect, self._grey))
         before = now.found_in(self._history[-2][1])
         return before is not None and (before.rect == now.rect or now.is_same(before))
-
-    def _holds_a_word(self, rect: Rect) -> bool:
-        beginning = rect._replace(right=min(rect.right, rect.left + 10 * rect.height))
-        letters = _letters(ocr().text(_with_margin(beginning, self._grey).of(self._grey)))
-        return len(set(letters)) >= (3 if letters.isascii() else 2)
 
     def _read_rows(self, lettering: list[Lettering]) -> bool:
         """Whether they held any text that was not there a moment ago."""
@@ -229,6 +224,13 @@ class ScreenReader:
         picture = cv2.warpAffine(self._grey, level, (width, height), borderMode=cv2.BORDER_REPLICATE)
         text = ocr().text(np.asarray(picture, np.uint8))
         return BULLET.sub("", text) if _letters(text) else ""
+
+
+def holds_a_word(grey: Pixels, rect: Rect) -> bool:
+    """A fence reads as "111"."""
+    beginning = rect._replace(right=min(rect.right, rect.left + 10 * rect.height))
+    letters = _letters(ocr().text(_with_margin(beginning, grey).of(grey)))
+    return len(set(letters)) >= (3 if letters.isascii() else 2)
 
 
 def _with_margin(rect: Rect, grey: Pixels) -> Rect:

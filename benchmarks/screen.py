@@ -1,0 +1,216 @@
+"""What the text on screen finds, what it costs, and what it takes from queries about pictures.
+
+python -m benchmarks.screen DATA WORK [slides drawn pictures cost fit]
+"""
+
+import argparse
+import os
+import random
+import tempfile
+import time
+from collections import Counter, defaultdict
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from unittest.mock import patch
+
+import cv2
+import numpy as np
+
+import momentfinder
+from benchmarks.footage import REAL_SETS, absent_set, labelled_set
+from benchmarks.screen_footage import FPS, drawn_videos, overlaid
+from momentfinder.base.odds import sigmoid
+from momentfinder.datasets import read_annotations
+from momentfinder.metrics import blind_ious, estimate, paired_difference, top_ious
+from momentfinder.screen.lettering import Unexamined
+from momentfinder.screen.lines import transcript_of
+from momentfinder.screen.ocr import Ocr, ocr
+from momentfinder.screen.reading import holds_a_word
+from momentfinder.screen.watching import ScreenWatcher, lines_of
+from momentfinder.video.reader import Video
+from momentfinder.video.writer import write_video
+
+WITHOUT_TEXT = {
+    "Steady cameras": [
+        "fixed_camera/videos/car-detection.mp4",
+        "wide/videos/aboda-video4.avi",
+        "wide/videos/traffic_camera.mp4",
+    ],
+    "Home video": ["charades_sample/videos"],
+}
+
+
+@cache
+def model(screen_text):
+    return momentfinder.load(settings={"screen_text": screen_text})
+
+
+def compared(title, asked, by_query=False):
+    """`asked` holds, for each video, its queries and their windows. Prints both models' figures."""
+    rows = [(path, windows) for path, queries in asked.items() for _, windows in queries]
+    present = np.array([bool(windows) for _, windows in rows])
+    groups = np.array([str(n if by_query else path) for n, (path, _) in enumerate(rows)])
+    truth, figures = [windows for _, windows in rows if windows], []
+    for screen_text in (False, True):
+        answers = [
+            a for path, each in asked.items() for a in model(screen_text).find(path, [q for q, _ in each])
+        ]
+        placed = [a for a, is_present in zip(answers, present, strict=True) if is_present]
+        ious = 100 * top_ious([[each.span for each in a.moments] for a in placed], truth)
+        figures.append((ious, 100 * np.array([each.found for each in answers])))
+    (before, was_found), (after, is_found), own = *figures, groups[present].tolist()
+    blind = estimate(100 * blind_ious(truth, [a.duration for a in placed]), own)
+    print(f"{title}: {len(truth)} queries; blind mIoU {blind}")
+    print(
+        f"  mIoU {estimate(before, own)} -> {estimate(after, own)}: {paired_difference(after, before, own)}"
+    )
+    for kind, members in (("present", present), ("absent", ~present)):
+        print(
+            f"  Found, of {members.sum()} {kind}: {was_found[members].sum() // 100} -> {is_found[members].sum() // 100}",
+            flush=True,
+        )
+
+
+def _by_video(examples, path_of):
+    asked = defaultdict(list)
+    for example in examples:
+        asked[path_of(example)].append((example.query, example.windows))
+    return asked
+
+
+def slides(data, _):
+    examples = read_annotations(data / "lecture" / "slides.jsonl")
+    compared(
+        "slides", _by_video(examples, lambda e: data / "lecture" / "videos" / f"{e.vid}.mp4"), by_query=True
+    )
+
+
+def drawn(data, work):
+    kinds = {
+        kind: {e.path: list(e.windows.items()) for e in each}
+        for kind, each in drawn_videos(data, work).items()
+    }
+    for kind, asked in kinds.items():
+        compared(kind, asked, by_query=True)
+    compared("All drawn", {path: each for asked in kinds.values() for path, each in asked.items()})
+
+
+def pictures(data, _):
+    for name in (*REAL_SETS, "web_test"):
+        examples, folders = labelled_set(data, name)
+        compared(name, _by_video([*examples, *absent_set(data, name)], folders.source))
+
+
+@contextmanager
+def metered():
+    """Counts the CPU-seconds of all that is done for the text, and the calls of OCR, with an empty cache."""
+    spent, look = Counter(), ScreenWatcher.look
+
+    def timed(work, name="seconds"):
+        def run(*given):
+            began, result = time.thread_time(), work(*given)
+            spent[name] += time.thread_time() - began if name == "seconds" else 1
+            return result
+
+        return run
+
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        patch.dict(os.environ, MOMENTFINDER_CACHE=folder, MOMENTFINDER_LIBRARY=f"{folder}/library"),
+        patch.object(ScreenWatcher, "look", lambda *given: timed(timed(look)(*given))),
+        patch.object(Ocr, "lines", timed(Ocr.lines, "searches for lines")),
+        patch.object(Ocr, "text", timed(Ocr.text, "lines read")),
+    ):
+        yield spent
+
+
+def idle(data, work, with_clock):
+    """Two minutes of an empty room at 1080p and 15 frames a second, with sensor noise."""
+    from PIL import Image
+
+    if not (path := work / f"idle-{with_clock}.mp4").exists():
+        [room] = Video(data / "fixed_camera/videos/one-by-one-person-detection.mp4").pictures_at(
+            [0], (1920, 1080)
+        )
+        noisy = np.minimum(room, 248) + np.random.default_rng(0).integers(0, 7, (4, *room.shape), np.uint8)
+        shown = (noisy[frame % 4] for frame in range(15 * 64))
+        clocked = (overlaid(Image.fromarray(each), n / 15, ticker=False) for n, each in enumerate(shown))
+        write_video(path, map(np.asarray, clocked if with_clock else shown), 15)
+    return path
+
+
+def cost(data, work):
+    """On one thread, so that a thread's time is all the time. The models are loaded beforehand."""
+    os.environ["OMP_NUM_THREADS"] = "1"
+    cv2.setNumThreads(0)
+    from benchmarks.cases import matcher
+    from momentfinder.signals.pictures import Frames
+    from momentfinder.signals.tracks import Recording
+
+    for merging in (False, True):
+        matcher().encoder.pictures(np.zeros((1, 224, 224, 3), np.uint8), merging)
+    began = time.process_time()
+    ocr().text(blank := np.zeros((32, 32), np.uint8)), ocr().lines(blank)
+    print(f"Loading the OCR, once: {time.process_time() - began:.1f} CPU-seconds")
+    kinds = {
+        kind: [p for n in names for p in (sorted((data / n).glob("*"))[:5] or [data / n])]
+        for kind, names in WITHOUT_TEXT.items()
+    }
+    kinds |= {"Idle 1080p": [idle(data, work, False)], "Idle 1080p with a clock": [idle(data, work, True)]}
+    kinds |= {"Web video": sorted(data.glob("spliced/videos/web_val*"))[:4]}
+    kinds |= {"The lecture": [data / "lecture/videos/graph-algorithms.mp4"]}
+    kinds |= {kind: [each[0].path] for kind, each in drawn_videos(data, work).items()}
+    for kind, paths in kinds.items():
+        if os.environ.get("ONLY") and not any(w in kind for w in os.environ["ONLY"].split(",")):
+            continue
+        with metered() as spent:
+            began = time.process_time()
+            made = [Frames(matcher).make(Recording(path, screen_text=True)) for path in paths]
+            total, hours = time.process_time() - began, sum(each["edges"][-1] for each in made) / 3600
+            lines = sum(len(transcript_of(lines_of(path)).lines) for path in paths)
+        own = spent.pop("seconds")
+        print(
+            f"{kind}, {3600 * hours:.0f} s: {own / (total - own):.1%} more; {own / hours / 60:.2f} CPU-minutes an hour "
+            f"on top of {(total - own) / hours / 60:.2f}; {dict(spent)}; {lines} lines kept",
+            flush=True,
+        )
+
+
+def fit(data, work):
+    """The weights of `screen/lettering.py`: a logistic regression on whether OCR can read the lettering."""
+    paths = [each.path for kind in drawn_videos(data, work).values() for each in kind]
+    paths += (
+        sorted(data.glob("spliced/videos/web_train*"))[:24] + sorted(data.glob("charades_more/videos/*"))[:5]
+    )
+    rows, generator = [], random.Random(0)
+    for video in map(Video, paths):
+        shown = video.pictures_at(np.arange(0.5, min(video.rough_duration, 40)), video.fitted(1920))
+        greys, found = [cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in shown], []
+        for before, now in zip(greys[::3], greys[1::3], strict=False):
+            (unexamined := Unexamined(before)).advance(now, ())
+            found += [(now, each) for each in unexamined.lettering(least=-np.inf)]
+        some = generator.sample(found, min(len(found), 50))
+        rows += [(each.signs, holds_a_word(grey, each.rect)) for grey, each in some]
+    signs, is_text = map(np.array, zip(*rows, strict=True))
+    weights = np.zeros(signs.shape[1])
+    for _ in range(30):
+        chances = sigmoid(signs @ weights)
+        curvature = (signs.T * chances * (1 - chances)) @ signs + 0.01 * np.eye(len(weights))
+        weights -= np.linalg.solve(curvature, signs.T @ (chances - is_text) + 0.01 * weights)
+    print(f"{weights.round(2).tolist()}, from {len(rows)} places, of which {is_text.sum()} hold text")
+
+
+def main():
+    parts = {part.__name__: part for part in (slides, drawn, pictures, cost, fit)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    arguments = parser.parse_args()
+    for name in arguments.parts:
+        parts[name](arguments.data, arguments.work)
+
+
+if __name__ == "__main__":
+    main()
