@@ -92,9 +92,10 @@ def test_a_stopped_run_goes_on_with_the_text_that_it_has(talk, monkeypatch, deco
 def test_the_picture_may_change_its_size(tmp_path):
     path = slides(tmp_path / "a.mp4", (3, "Homework"))
     [piece] = extraction.sample_pieces(Video(path), (8, 8), 0, 32, False, True)
-    larger = np.pad(piece.samples[0].full_size(), ((0, 40), (0, 0), (0, 0)), "edge")
+    larger = np.pad(piece.samples[0].full_size(grey=True), ((0, 40), (0, 0)), "edge")
     later = [
-        type(each)(each.picture, each.sketch, each.start + 3, 0, lambda: larger) for each in piece.samples
+        type(each)(each.picture, each.sketch, each.start + 3, 0, lambda grey: larger)
+        for each in piece.samples
     ]
     spans = watching.ScreenWatcher().look([*piece.samples, *later])()["spans"]
     assert spans == pytest.approx(np.array([(0, 3), (3, 5)]), abs=0.01)

@@ -116,3 +116,10 @@ def test_a_border_that_the_container_hides_stays_hidden(tmp_path):
     [picture, _] = clip_pictures(path)
     assert (picture.shape, Video(path).size) == ((32, 48, 3), (48, 32))
     assert picture.min() > 240
+
+
+@pytest.mark.parametrize("pix_fmt", ["yuv420p", "yuv420p10le"])
+def test_the_grey_picture_is_the_coloured_ones_brightness(pix_fmt, tmp_path):
+    levels = np.add.outer(2 * np.arange(36), 3 * np.arange(50))  # its rows are padded in memory
+    video = Video(save(tmp_path / "a.mp4", [grey(levels)] * 2, pix_fmt=pix_fmt))
+    assert video.picture(next(video.frames()), video.size, grey=True) == pytest.approx(levels, abs=18)

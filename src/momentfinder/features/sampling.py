@@ -10,6 +10,7 @@ from itertools import pairwise, takewhile
 import numpy as np
 
 from momentfinder.base.moments import Floats
+from momentfinder.video.pictures import grey_of
 from momentfinder.video.reader import Frame, Pixels, Size, Video
 
 SKETCH_SIDE = 24
@@ -33,7 +34,8 @@ class SampledFrame:
     sketch: Floats  # a tiny copy in [0, 1], for cheap comparisons
     start: float  # the whole second, or a cut within half a second of it
     cut: float  # how far the change at `start` stands above the others since the previous sample
-    full_size: Callable[[], Pixels] | None = None  # for cropping. Only the thread that decodes may call it
+    # For cropping, or with `grey=True` for reading. Only the thread that decodes may call it.
+    full_size: Callable[..., Pixels] | None = None
 
 
 @dataclass(frozen=True)
@@ -154,7 +156,9 @@ class _Sampler:
                 picture, sketch, start, cut, partial(self._video.picture, frame, (width, height))
             )
         smaller = self._video.picture(frame, (round(scale * width), round(scale * height)), "FAST_BILINEAR")
-        return SampledFrame(picture, sketch, start, cut, lambda: smaller)
+        return SampledFrame(
+            picture, sketch, start, cut, lambda grey=False: grey_of(smaller) if grey else smaller
+        )
 
     def _time_of(self, frames: list[Frame]) -> float:
         """Of the frame that differs most from the one before it."""

@@ -46,17 +46,11 @@ class ScreenWatcher(Watcher):
         self._reader: ScreenReader | None = None
 
     def look(self, samples: list[SampledFrame]) -> Callable[[], Arrays]:
-        import cv2  # or every search would wait for it
-
-        greys = [
-            (np.asarray(cv2.cvtColor(each.full_size(), cv2.COLOR_RGB2GRAY), np.uint8), each.start)
-            for each in samples
-            if each.full_size
-        ]
+        greys = [(each.full_size(grey=True), each.start) for each in samples if each.full_size]
         return lambda: self._read(greys)
 
     def _read(self, greys: list[tuple[Pixels, float]]) -> Arrays:
-        from momentfinder.screen.reading import ScreenReader
+        from momentfinder.screen.reading import ScreenReader  # or every search would wait for OpenCV
 
         lines: list[Shown] = []
         for grey, time in greys:

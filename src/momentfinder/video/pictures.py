@@ -14,6 +14,7 @@ from momentfinder.video.layout import Crop
 Pixels = NDArray[np.uint8]  # RGB, with height, width and channel as the last axes
 Size = tuple[int, int]  # width, height
 
+PLAIN_FORMATS = ("yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12")
 UNNAMED_MATRIX = 2
 RARE_MATRICES = (8, *range(10, 18))  # YCgCo, ICtCp and others that FFmpeg's scaler refuses
 HDR_TRANSFERS = (ColorTrc.ARIB_STD_B67, ColorTrc.SMPTE2084)
@@ -58,6 +59,18 @@ class Converter:
         if transparent:
             opacity = converted[..., 3:] / np.float32(65535 if hdr else 255)
             picture = np.rint(picture * opacity + self._backdrop * (1 - opacity))
+        return self._upright(picture, turns)
+
+    def grey(self, frame: av.VideoFrame, size: Size) -> Pixels:
+        """Most frames hold their brightness as it is, and copying that is 20 times quicker than converting."""
+        is_plain = frame.format.name in PLAIN_FORMATS and frame.color_trc not in HDR_TRANSFERS
+        if not is_plain or size != self.size_of(frame, 1):
+            return grey_of(self.picture(frame, size, "BICUBIC"))
+        plane = self._cropped(frame).planes[0]
+        rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)
+        return self._upright(rows[:, : plane.width], _quarter_turns(frame))
+
+    def _upright(self, picture: NDArray[np.generic], turns: int) -> Pixels:
         return np.array(np.rot90(picture[:: -1 if self._mirrored else 1], turns), dtype=np.uint8, order="C")
 
     def _cropped(self, frame: av.VideoFrame) -> av.VideoFrame:
@@ -68,6 +81,12 @@ class Converter:
         graph = filter_graph(frame, "crop", f"{width}:{height}:{left}:{top}:exact=1")
         graph.vpush(frame)
         return graph.vpull()
+
+
+def grey_of(picture: Pixels) -> Pixels:
+    from PIL import Image
+
+    return np.asarray(Image.fromarray(picture).convert("L"))
 
 
 def filter_graph(like: av.VideoFrame, name: str, options: str) -> Graph:

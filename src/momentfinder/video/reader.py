@@ -83,9 +83,11 @@ class Video:
                     return
         yield from self._read(start, thinned, seek=False)
 
-    def picture(self, frame: Frame, size: Size, interpolation: str = "BICUBIC") -> Pixels:
-        """The frame upright, squashed to `size`."""
+    def picture(self, frame: Frame, size: Size, interpolation: str = "BICUBIC", grey: bool = False) -> Pixels:
+        """The frame upright, squashed to `size`. If `grey`, it has no axis of channels."""
         try:
+            if grey:
+                return self._converter.grey(frame.raw, size)
             return self._converter.picture(frame.raw, size, interpolation)
         except av.FFmpegError as error:
             raise VideoError(f"Cannot convert the colours of {self.path}: {cause_of(error)}.") from error
