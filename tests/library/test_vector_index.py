@@ -17,7 +17,7 @@ from momentfinder.base.files import cache_folder
 from momentfinder.features import Features
 from momentfinder.features.features import unit
 from momentfinder.library import selection, vector_index
-from momentfinder.library.catalog import Catalog
+from momentfinder.library.dates import Dates
 from momentfinder.library.encoding import Encoding
 from momentfinder.library.shards import Shard
 from momentfinder.library.store import FileRecord, Store, library_folder
@@ -37,7 +37,7 @@ def archive(colours, tmp_path, monkeypatch):
     monkeypatch.setattr(vector_index, "MOST_LOOSE_VIDEOS", 3)
     monkeypatch.setattr(selection, "SPARE_VIDEOS", 5)
     monkeypatch.setattr(Subtitles, "fingerprint", lambda *_: None)  # the files are no videos
-    monkeypatch.setattr(Catalog, "read_dates", lambda *_: None)
+    monkeypatch.setattr(Dates, "keep_tags", lambda *_: None)
     with Store(library_folder()).connected():  # or each write would flush
         for number in range(VIDEOS):
             add(tmp_path / "films" / f"{number // 10}" / f"{number}.mp4", number / VIDEOS)

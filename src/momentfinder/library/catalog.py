@@ -13,7 +13,7 @@ from momentfinder.library.store import Store
 
 class Catalog:
     def __init__(self, store: Store) -> None:
-        self._store, self.files = store, store.files
+        self._store = store
         self._latest: tuple[list[Any], Rules] = [], Rules({})
 
     def rules(self) -> Rules:
