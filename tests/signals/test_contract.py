@@ -19,7 +19,7 @@ from momentfinder.signals import SIGNALS
 from momentfinder.signals.base import Signal
 from momentfinder.signals.pictures import Frames
 from momentfinder.signals.tracks import Recording, Track, has_content
-from momentfinder.speech.subtitles import subtitles_of
+from momentfinder.speech.sidecars import subtitles_of
 from momentfinder.teaching.learning import Marked
 from momentfinder.video.reader import Video
 from momentfinder.video.writer import write_video

@@ -12,21 +12,15 @@ SYNONYMS = {"automobile": "car", "expensive": "dear", "doctor": "vet"}
 
 
 class BagOfWords:
-    """Stands in for the sentence encoder. It knows three synonyms."""
-
-    fingerprint = "bag of words"
+    """Stands in for the sentence encoder. It knows three synonyms, and gives unrelated sentences 0.5 too."""
 
     def __call__(self, sentences):
         bags = (
             [SYNONYMS.get(word, word) for word in re.findall(r"\w+", s.lower())] or [""] for s in sentences
         )
         draw = np.random.default_rng
-        return unit(
-            np.array([sum(draw(zlib.crc32(w.encode())).standard_normal(384) for w in bag) for bag in bags])
-        )
-
-    def understands(self, sentence):
-        return sentence.isascii()
+        own = [sum(draw(zlib.crc32(w.encode())).standard_normal(384) for w in bag) for bag in bags]
+        return unit(np.pad(unit(np.array(own)), [(0, 0), (0, 1)], constant_values=1))
 
 
 @pytest.fixture

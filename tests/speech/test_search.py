@@ -7,6 +7,7 @@ import pytest
 
 from momentfinder import Library, find, load
 from momentfinder.library.store import Store, library_folder
+from momentfinder.signals.text import TextTrack
 from momentfinder.text import meaning
 from tests.speech.conftest import BagOfWords, subtitle
 from tests.stand_in import colour_video
@@ -110,6 +111,25 @@ def test_words_work_without_the_sentence_encoder_and_meanings_follow(film, monke
     monkeypatch.setattr(meaning, "sentence_encoder", BagOfWords)
     Library().index()
     assert best(paraphrase)[0] == (1, 4)
+
+
+def test_the_sentence_encoder_is_not_fetched_for_words_that_are_found_as_they_are(film, monkeypatch):
+    monkeypatch.setattr(meaning, "sentence_encoder", lambda: pytest.fail("fetched"))
+    assert find(film, "who paid for the creme brulee").found
+    assert not find(film, '"submarine"').moments[0].said
+    Library().index(film.with_name("mute.mp4"))
+    assert Library().search("something blue").found
+
+
+def test_index_encodes_stored_words_again_without_their_video(film, monkeypatch):
+    Library().index(film.parent)
+    film.parent.rename(film.parent.with_name("unplugged"))
+    monkeypatch.setattr(meaning, "FINGERPRINT", "a newer encoder")
+    monkeypatch.setattr(TextTrack, "edition", "a newer encoder")
+    monkeypatch.setattr("momentfinder.signals.text.MOST_AT_ONCE", 0)
+    assert best("that automobile was expensive")[1] is None
+    assert Library().index().subtitled == []
+    assert best("that automobile was expensive")[0] == (1, 4)
 
 
 def test_a_damaged_transcript_is_read_again(film):

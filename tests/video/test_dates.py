@@ -152,6 +152,8 @@ def test_the_night_that_the_clocks_go_back():
         ({"creation_time": "2024-06-12T12:05:30Z", "handler_name": "ISO Media by Google Inc."}, None),
         ({"creation_time": "2024-06-12T12:05:30Z", "date": "1999-05-01"}, None),
         ({"creation_time": "1970-01-01T00:00:09Z"}, None),
+        ({"date": "1970-01-01T01:00:00+01:00"}, None),
+        ({"com.apple.quicktime.creationdate": "1958-07-20T12:00:00-0400"}, "1958-07-20T12:00:00-04:00"),
         ({"date": "9999-12-31T23:59:59-11:00"}, None),
     ],
 )

@@ -20,7 +20,7 @@ class Graph:
         self._model = onnx.ModelProto(ir_version=9, opset_import=[helper.make_opsetid("", 20)])
         self._graph = self._model.graph
 
-    def input(self, name: str, kind: type, *shape: int) -> Value:
+    def input(self, name: str, kind: type, *shape: int | str) -> Value:
         element = helper.np_dtype_to_tensor_dtype(np.dtype(kind))
         self._graph.input.append(helper.make_tensor_value_info(name, element, shape))
         return name

@@ -10,6 +10,7 @@ from momentfinder.base.errors import VideoError
 from momentfinder.base.wall_clock import Dated
 from momentfinder.library.store import FileRecord, Store
 from momentfinder.video.dates import Tags, clock_from, read_tags
+from momentfinder.video.names import day_in_name
 
 
 class Dates:
@@ -35,7 +36,9 @@ class Dates:
             for file in new:
                 own, duration = tags.get(file.content, Tags()), durations.get(file.content, 0.0)
                 clock = clock_from(file.path, own, duration, file.modified / 1e9)
-                self._known[file] = Dated.of(clock, own.day, duration, file.modified / 1e9)
+                self._known[file] = Dated.of(
+                    clock, day_in_name(file.path) or own.day, duration, file.modified / 1e9
+                )
         return {file: self._known[file] for file in files}
 
     def of_videos(self, ids: Collection[str]) -> dict[str, Dated]:

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from momentfinder.library.store import Store
-from momentfinder.speech.subtitles import subtitle_files
+from momentfinder.speech.sidecars import subtitle_files
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,14 @@
 """The library's tables, as numbered steps. A released step never changes: add another."""
 
+import io
 import sqlite3
 from collections.abc import Callable
 
+import numpy as np
+
 from momentfinder.base.cache import key_of
+from momentfinder.text.transcript import Transcript
+from momentfinder.text.words import add_texts
 
 Step = str | Callable[[sqlite3.Connection], None]  # SQL or Python
 
@@ -21,6 +26,20 @@ def _move_frames_to_tracks(database: sqlite3.Connection) -> None:
             (fingerprint, content),
         )
         database.execute("UPDATE footage SET arrays = x'' WHERE content = ?", [content])
+
+
+def _index_words_again(database: sqlite3.Connection) -> None:
+    """With the letters folded as queries now are. A damaged track is left for a search to report."""
+    database.execute("DELETE FROM passages")
+    worded = (
+        "SELECT number, arrays FROM tracks WHERE name IN ('subtitles', 'speech', 'screen') AND has_content"
+    )
+    for number, blob in database.execute(worded):
+        try:
+            passages = Transcript.unpacked(dict(np.load(io.BytesIO(blob)))).passages
+        except Exception:  # damage surfaces as almost any exception
+            continue
+        add_texts(database, number, (passage.text for passage in passages))
 
 
 MIGRATIONS: dict[int, list[Step]] = {
@@ -105,6 +124,7 @@ MIGRATIONS: dict[int, list[Step]] = {
             PRIMARY KEY (alert, name, size, modified))""",
         "CREATE INDEX alert_files_by_content ON alert_files (content)",
     ],
+    11: ["ALTER TABLE tracks ADD COLUMN edition TEXT NOT NULL DEFAULT ''", _index_words_again],
 }
 
 

@@ -44,7 +44,7 @@ from momentfinder.search.span_model import SpanModel
 from momentfinder.search.verdict import Outcome
 from momentfinder.signals.pictures import Frames
 from momentfinder.signals.regions import Crops
-from momentfinder.speech.subtitles import subtitles_of
+from momentfinder.speech.sidecars import subtitles_of
 from momentfinder.speech.whisper import Whisper
 from momentfinder.teaching.learning import Marked, cells_in
 

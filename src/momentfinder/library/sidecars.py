@@ -12,8 +12,8 @@ from momentfinder.base.cache import key_of
 from momentfinder.base.files import file_of
 from momentfinder.library.catalog import Catalog
 from momentfinder.library.store import FileRecord, Store
-from momentfinder.signals.speech import digest_of
-from momentfinder.speech.subtitles import EXTENSIONS, subtitle_files
+from momentfinder.signals.speech import digest_of, fingerprint_of
+from momentfinder.speech.sidecars import EXTENSIONS, subtitle_files
 
 
 @dataclass
@@ -29,11 +29,17 @@ class Sidecars:
     def files(self) -> list[Path]:
         return [copy.path.with_name(name) for copy, digests in self.at_hand.items() for name in digests]
 
+    @property
+    def are_all_at_hand(self) -> bool:
+        return self.away <= self._digests and not self.may_be_away
+
     def were_read(self, fingerprint: str | None) -> bool:
         """Whether words that were stored under this fingerprint still stand."""
         if fingerprint is None:
             return not self.at_hand
-        known = key_of(sorted(self._digests)), key_of(sorted(self._digests | self.away))
+        # The first reader's fingerprints had no version.
+        sets = self._digests, self._digests | self.away
+        known = [*map(fingerprint_of, sets), *(key_of(sorted(digests)) for digests in sets)]
         return fingerprint in known or self.may_be_away
 
     @property

@@ -12,7 +12,8 @@ from momentfinder.base.progress import note, warn
 from momentfinder.datasets.videos import VIDEO_EXTENSIONS
 from momentfinder.datasets.walk import Walk, matches
 from momentfinder.library.rules import Rules
-from momentfinder.speech.subtitles import EXTENSIONS as SUBTITLE_EXTENSIONS
+from momentfinder.speech.sidecars import EXTENSIONS as SUBTITLE_EXTENSIONS
+from momentfinder.speech.sidecars import warn_of_strays
 
 ALSO_SOURCE_CODE = (".ts", ".mts", ".mod")
 MOST_NAMED = 5
@@ -37,7 +38,9 @@ def survey(roots: Sequence[Path], rules: Rules, new_patterns: Sequence[str]) -> 
                     videos.append(path)
                 else:
                     others.add(path)
-    if kinds := Counter(path.suffix.lower() or "no extension" for path in sorted(others.difference(videos))):
+    warn_of_strays(others := others.difference(videos))
+    suffixes = (path.suffix.lower() or "no extension" for path in sorted(others))
+    if kinds := Counter(suffix for suffix in suffixes if suffix not in SUBTITLE_EXTENSIONS):
         note(f"Files passed over, as not videos: {_tally(kinds)}.")
     if clutter := [path for path in walk.clutter if path not in walk.entered]:
         note(f"Bins, snapshots and previews left out: {_tally(Counter(path.name for path in clutter))}.")

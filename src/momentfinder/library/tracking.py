@@ -34,7 +34,7 @@ def update_tracks(
     recordings = {
         each: Recording(
             found.video,
-            found.files if each in outdated else None,
+            found.files if each in outdated or found.are_all_at_hand else None,
             whispers.get(each),
             screen_text=screen_text,
         )
@@ -43,6 +43,11 @@ def update_tracks(
     }
     tracks = only or all_tracks()
     changed = {kind.name: _update(store, kind(matcher), recordings) for kind in tracks if kind is not Frames}
+    for kind in tracks if only is None else ():
+        _complete(store, kind(matcher))
+    # The others were only read again, by a newer reader.
+    renewed = {found.video for each, found in videos.items() if each not in outdated}
+    changed[Subtitles.name] = [video for video in changed[Subtitles.name] if video not in renewed]
     changed[Subtitles.name] += [videos[each].video for each in away if read[each].has_content]
     return changed
 
@@ -77,3 +82,18 @@ def _update(store: Store, track: Track[Any], recordings: Mapping[str, Recording]
                 changed.append(recordings[each].path)
             advance(durations.get(each, 0))
     return changed
+
+
+def _complete(store: Store, track: Track[Any]) -> None:
+    """In the whole library, since this needs no video to be at hand."""
+    stored = store.tracks.named(track.name).values() if track.edition else ()
+    if not (
+        numbers := [each.number for each in stored if each.has_content and each.edition != track.edition]
+    ):
+        return
+    with store.kept_open(), progress(f"Preparing the {track.name} for search", len(numbers)) as advance:
+        for number in numbers:
+            for _, arrays in list(store.tracks.arrays([number])):
+                if completed := track.completed(arrays):
+                    store.tracks.complete(number, track.edition, completed, track.texts(completed))
+            advance(1)

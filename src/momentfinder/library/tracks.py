@@ -18,6 +18,7 @@ class Stored(NamedTuple):
     number: int
     fingerprint: str
     has_content: bool  # false for a video that was read and held nothing of the kind
+    edition: str
 
 
 class Tracks:
@@ -27,7 +28,7 @@ class Tracks:
     def named(self, name: str) -> dict[str, Stored]:
         """By video id."""
         rows = self._database.rows(
-            "SELECT content, number, fingerprint, has_content FROM tracks WHERE name = ?", name
+            "SELECT content, number, fingerprint, has_content, edition FROM tracks WHERE name = ?", name
         )
         return {content: Stored(*row) for content, *row in rows}
 
@@ -70,6 +71,15 @@ class Tracks:
             )
             if added.rowcount:
                 add_texts(database, added.lastrowid or 0, texts)
+
+    def complete(self, number: int, edition: str, arrays: Arrays, texts: Sequence[str]) -> None:
+        """Unless the track was replaced or dropped meanwhile."""
+        with self._database.writing() as database:
+            owner = "SELECT content, name, fingerprint FROM tracks WHERE number = ?"
+            for video_id, name, fingerprint in database.execute(owner, [number]).fetchall():
+                self.put(video_id, name, fingerprint, arrays, texts)
+                statement = "UPDATE tracks SET edition = ? WHERE content = ? AND name = ?"
+                database.execute(statement, (edition, video_id, name))
 
     def drop(self, numbers: Iterable[int]) -> None:
         if rows := [(number,) for number in numbers]:

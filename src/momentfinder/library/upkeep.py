@@ -26,7 +26,7 @@ from momentfinder.library.tracking import update_tracks
 from momentfinder.library.vector_index import VectorIndex
 from momentfinder.library.watching import Watcher
 from momentfinder.signals.speech import Heard, Subtitles
-from momentfinder.speech.subtitles import EXTENSIONS as SUBTITLE_EXTENSIONS
+from momentfinder.speech.sidecars import EXTENSIONS as SUBTITLE_EXTENSIONS
 from momentfinder.speech.whisper import Whisper
 
 

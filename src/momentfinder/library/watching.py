@@ -16,7 +16,7 @@ from momentfinder.datasets.videos import VIDEO_EXTENSIONS
 from momentfinder.datasets.walk import Walk
 from momentfinder.library.rules import Rules
 from momentfinder.library.shares import is_on_share
-from momentfinder.speech.subtitles import EXTENSIONS as SUBTITLE_EXTENSIONS
+from momentfinder.speech.sidecars import EXTENSIONS as SUBTITLE_EXTENSIONS
 from momentfinder.video.container import film_stream, open_container
 
 QUIET_SECONDS = 5.0  # for which a file must stay as it is

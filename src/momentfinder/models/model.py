@@ -17,7 +17,7 @@ from momentfinder.search.corpora import MarksOf, OneVideo
 from momentfinder.search.grounding import Grounder, Grounding, Reranker, StoredFeatures, VideoSource
 from momentfinder.search.pipeline import Pipeline
 from momentfinder.search.span_model import SpanModel
-from momentfinder.speech.subtitles import subtitles_of
+from momentfinder.speech.sidecars import subtitles_of
 from momentfinder.speech.whisper import Whisper
 
 DEFAULT_TOP = 5

@@ -13,7 +13,7 @@ from momentfinder.base.errors import MomentFinderError, VideoError
 from momentfinder.base.files import file_of
 from momentfinder.datasets import Example, VideoFolder, video_id
 from momentfinder.search.grounding import StoredFeatures, VideoSource
-from momentfinder.speech.subtitles import subtitle_files
+from momentfinder.speech.sidecars import subtitle_files
 from momentfinder.video.clips import cut_clip
 from momentfinder.video.reader import Video, changed_while_read
 

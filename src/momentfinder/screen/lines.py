@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from momentfinder.base.moments import Box
+from momentfinder.text.folding import plain
 from momentfinder.text.transcript import MOST_LINES, Line, Run, Transcript
-from momentfinder.text.words import plain
 
 BLINK, HIDDEN = 2.5, 30.0  # seconds for which a line may be missing: by itself, and while its page stays
 MARGIN = 0.15  # of the picture's height, at its top and bottom

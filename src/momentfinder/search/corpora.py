@@ -23,6 +23,7 @@ from momentfinder.speech.whisper import Whisper
 from momentfinder.teaching.learning import Marked
 from momentfinder.text.words import TABLE, add_texts, shortlist
 from momentfinder.video.dates import clock_of, read_tags
+from momentfinder.video.names import day_in_name
 from momentfinder.video.reader import Video
 
 MarksOf = Callable[[str, Callable[[], Matcher]], Sequence[Marked]]
@@ -91,7 +92,9 @@ class OneVideo(Corpus):
     def _dated(self) -> Dated:
         video = Video(path := video_file(self.footage))
         duration = video.stated_duration or video.scan().duration
-        return Dated.of(self._clock, read_tags(path).day, duration, file_of(path).stat().st_mtime)
+        return Dated.of(
+            self._clock, day_in_name(path) or read_tags(path).day, duration, file_of(path).stat().st_mtime
+        )
 
     def _made(self, track: type[Track[Any]]) -> Arrays:
         if track.name not in self._arrays:

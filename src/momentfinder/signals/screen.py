@@ -11,8 +11,8 @@ from momentfinder.screen.lines import Shown, fixtures_among, shown_in, transcrip
 from momentfinder.screen.watching import METHOD, lines_of
 from momentfinder.signals.text import TextSignal, TextTrack
 from momentfinder.signals.tracks import Recording
+from momentfinder.text.folding import plain
 from momentfinder.text.matching import Match, Source
-from momentfinder.text.words import plain
 
 # What a moment loses, at most: in smaller type than others on screen, among other words, and for being brief.
 # So a slide's title wins over the agenda that lists it.

@@ -1,40 +1,63 @@
 """What the signals of timed text share: one kind of track, and one matching of words and meaning."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
 from typing import ClassVar
+
+import numpy as np
 
 from momentfinder.base.cache import Arrays
 from momentfinder.base.candidate import Candidate
+from momentfinder.base.progress import warn
 from momentfinder.signals.base import Signal
 from momentfinder.signals.tracks import Track
-from momentfinder.text.matching import Match, Source, matches
-from momentfinder.text.meaning import with_meanings
+from momentfinder.text import meaning
+from momentfinder.text.folding import plain
+from momentfinder.text.matching import Match, by_meaning, by_words
+from momentfinder.text.names import WORD
+from momentfinder.text.nearest import Source
 from momentfinder.text.sought import Medium, Sought
 from momentfinder.text.transcript import Transcript
 
 WORTH_LISTING = 0.1
+SETTLED = (
+    0.9  # words that match so surely are no reason to fetch the sentence encoder, or to run it on a video
+)
+MOST_AT_ONCE = 3000  # lines that a search of a library encodes, in about ten seconds
 OTHER_MEDIUM = 0.4  # what words that are said are worth when a query asks for a slide, and the reverse
 
 
 class TextTrack(Track[Transcript]):
-    """Its `make` returns `packed(transcript)`. Meanings are added here, when they are needed."""
+    """Its `make` returns `packed(transcript)`. The lines' meanings are added once they are needed."""
 
+    edition = meaning.FINGERPRINT
     # Fewer different words, as in a logo or a clock, are matched by their letters and need no model.
     fewest_words: ClassVar[int] = 1
 
-    def packed(self, transcript: Transcript) -> Arrays:
-        return self._with_meanings(transcript).packed() if transcript.lines else {}
+    def packed(self, transcript: Transcript, warnings: Sequence[str] = ()) -> Arrays:
+        arrays = transcript.packed() if transcript.lines else {}
+        return {**arrays, "warnings": np.array(warnings)} if warnings else arrays
 
     def read(self, video_id: str, arrays: Arrays) -> Transcript:
-        return self._with_meanings(Transcript.unpacked(arrays))
+        return Transcript.unpacked(arrays)
 
     def texts(self, arrays: Arrays) -> list[str]:
         return [passage.text for passage in Transcript.unpacked(arrays).passages]
 
-    def _with_meanings(self, transcript: Transcript) -> Transcript:
-        words = {word for line in transcript.lines for word in line.text.split()}
-        return with_meanings(transcript) if len(words) >= self.fewest_words else transcript
+    def completed(self, arrays: Arrays) -> Arrays | None:
+        if not self.lacks_meanings(transcript := Transcript.unpacked(arrays)):
+            return arrays
+        transcript = meaning.with_meanings(transcript)
+        return {**arrays, **transcript.packed()} if meaning.has_meanings(transcript) else None
+
+    @classmethod
+    def lacks_meanings(cls, transcript: Transcript) -> bool:
+        if meaning.has_meanings(transcript):
+            return False
+        return (
+            len({word for line in transcript.lines for word in WORD.findall(plain(line.text))})
+            >= cls.fewest_words
+        )
 
 
 class TextSignal(Signal):
@@ -57,6 +80,7 @@ class TextSignal(Signal):
         return sorted(found, key=lambda candidate: (candidate.video, candidate.span))
 
     def matches(self) -> list[Match]:
+        """Those that are worth listing. They may overlap."""
         if not (words := self.sought.words):
             return []
         shortlist = [
@@ -65,7 +89,27 @@ class TextSignal(Signal):
             for video_id, place in self.inquiry.corpus.matches(track, words)
             if (video_id, track.name) in self.transcripts
         ]
-        return matches(self.sought, self.transcripts, shortlist)
+        found = self._credible(by_words(self.sought, self.transcripts, shortlist))
+        if not self.sought.is_quoted:
+            is_settled = any(each.by_words >= SETTLED for each in found) and not self.inquiry.query.every
+            transcripts = self.transcripts if is_settled else self._with_meanings()
+            found += self._credible(by_meaning(self.sought, transcripts))
+        return list({(each.source, each.place): each for each in found}.values())
+
+    def _credible(self, matches: Iterable[Match]) -> list[Match]:
+        return [m for m in matches if m.probability >= WORTH_LISTING and m.has_specifics(self.sought)]
+
+    def _with_meanings(self) -> dict[Source, Transcript]:
+        """`index` stores them. For one video, or a few lines, they are worth making now."""
+        tracks = {track.name: track for track in self.tracks}
+        lacking = {s: each for s, each in self.transcripts.items() if tracks[s[1]].lacks_meanings(each)}
+        if (
+            len(self.inquiry.corpus.ids) > 1
+            and sum(len(each.lines) for each in lacking.values()) > MOST_AT_ONCE
+        ):
+            _ask_for_index()
+            return self.transcripts
+        return self.transcripts | {source: meaning.with_meanings(each) for source, each in lacking.items()}
 
     @cached_property
     def sought(self) -> Sought:
@@ -78,3 +122,8 @@ class TextSignal(Signal):
             for track in self.tracks
             for video_id, transcript in sorted(self.inquiry.corpus.read(track).items())
         }
+
+
+@cache
+def _ask_for_index() -> None:
+    warn("Some videos' words are not matched by their meaning until you run `momentfinder index`.")

@@ -33,6 +33,8 @@ class Track(ABC, Generic[Value]):
     comes_with_frames: ClassVar[bool] = False  # one reading of a new video gives both, on a cluster too
     is_slow: ClassVar[bool] = False  # `index` reports making it even where a video holds nothing of the kind
     joins: ClassVar[bool] = False  # it has `joined`. If not, a timeline's files are read one by one
+    version: ClassVar[int] = 1  # rises when `make` improves, but what libraries hold is good enough to keep
+    edition: ClassVar[str] = ""  # changes whenever `completed` would give something else
 
     def __init__(self, matcher: Callable[[], Matcher]) -> None:
         self.matcher = matcher  # loads the encoder
@@ -56,15 +58,23 @@ class Track(ABC, Generic[Value]):
         """What is to be found by its words."""
         return ()
 
+    def completed(self, arrays: Arrays) -> Arrays | None:
+        """With whatever a library stores beside them that needs no video. None if it cannot be made now."""
+        return arrays
+
     def cached(self, recording: Recording) -> Arrays:
-        """One that drew a warning is made anew each time, so that the warning names today's files."""
-        key = key_of(content_key(recording.path), self.fingerprint(recording))
-        entry = entry_path(f"tracks/{self.name}", key)
-        if (known := load_entry(entry)) is not None:
-            return known
-        if not warnings_in(arrays := self.make(recording)):
-            with suppress(MomentFinderError):
-                save_entry(entry, arrays)
+        """Warnings name files, so a track that drew one is kept only while those keep their names."""
+        key = key_of(
+            content_key(recording.path), self.fingerprint(recording), *[self.version] * (self.version > 1)
+        )
+        names = list(map(str, (recording.path, *(recording.subtitles or ()))))
+        entries = [entry_path(f"tracks/{self.name}", each) for each in (key, key_of(key, names))]
+        for known in map(load_entry, entries):
+            if known is not None:
+                return known
+        arrays = self.make(recording)
+        with suppress(MomentFinderError):
+            save_entry(entries[bool(warnings_in(arrays))], arrays)
         return arrays
 
 

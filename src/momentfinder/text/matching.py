@@ -2,35 +2,24 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
-
-import numpy as np
 
 from momentfinder.base.moments import Floats
 from momentfinder.base.odds import sigmoid
-from momentfinder.text import meaning
+from momentfinder.text.folding import plain
+from momentfinder.text.names import names_agree
+from momentfinder.text.nearest import Place, Source, nearest_passages
+from momentfinder.text.numbers import numbers_agree, spellings
 from momentfinder.text.sought import Sought
-from momentfinder.text.specifics import Specifics
 from momentfinder.text.transcript import Line, Transcript
-from momentfinder.text.words import likeness, plain
+from momentfinder.text.words import likeness
 
-NEAREST = 100  # passages shortlisted by meaning
-RIVAL, USUAL_RIVAL = 10, 0.15  # the similarity of that passage stands for chance, and is at least this
 # Log-odds from a passage's similarity, its lead over chance, how unlike a caption the query is, and 1.
-MEANING_WEIGHTS = (11.9, 15.6, 33.1, -8.1)  # by `python -m benchmarks.speech fit`
-BEHIND = 10.0  # log-odds that a passage loses for each unit of similarity by which it trails the best
-# A query that reads like these most likely asks for a picture, even where somebody speaks of the subject.
-CAPTIONS = (
-    *("a man talks to the camera", "a woman is cooking in a kitchen", "people walk down a street"),
-    *("a person opens a door", "a dog runs across a field", "a car drives along a road"),
-    *("a band plays on a stage", "children are playing outside", "two teams play a game"),
-    "a view of mountains and a lake",
-)
+MEANING_WEIGHTS = (13.4, 33.3, 13.4, -14.5)  # by `python -m benchmarks.speech fit`
+BEHIND = 20.0  # log-odds that a passage loses for each unit of similarity by which it trails the best
 QUOTED_LIKENESS, LIKENESS_SLOPE = 0.8, 30.0  # even odds that a passage quotes the query
 CHANCE_LETTERS = 5  # each so many halve the chance that words are said in passing
-
-Source = tuple[str, str]  # a video's id, and a track's name
-Place = tuple[Source, int]  # of a passage
+# In "the part about his Kalman filters", these need not stand in the passage.
+SMALL_WORDS = frozenset("a an and his her its their my of or s the to".split())  # noqa: SIM905
 
 
 @dataclass(frozen=True)
@@ -38,7 +27,7 @@ class Match:
     source: Source
     transcript: Transcript
     place: int  # of its passage
-    by_words: float  # a probability
+    by_words: float = 0.0  # a probability
     evidence: Floats | None = None  # what `MEANING_WEIGHTS` weigh
     behind: float = 0.0
 
@@ -57,51 +46,38 @@ class Match:
             return self.by_words
         return max(self.by_words, float(sigmoid(self.evidence @ MEANING_WEIGHTS - BEHIND * self.behind)))
 
+    def has_specifics(self, sought: Sought) -> bool:
+        """Whether the passage holds the query's names and numbers, without which no likeness counts."""
+        text = self.passage.text
+        return numbers_agree(sought.text, text) and names_agree(sought.text, text)
 
-def matches(
-    sought: Sought, transcripts: Mapping[Source, Transcript], by_words: Iterable[Place]
+
+def by_words(
+    sought: Sought, transcripts: Mapping[Source, Transcript], places: Iterable[Place]
 ) -> list[Match]:
-    """The passages that share words with the query, and those nearest in meaning. They may overlap."""
-    words, specifics = sought.words, Specifics.of(sought.text)
+    """How surely each of these passages quotes the query. They may overlap."""
+    words, is_asked_for = sought.words, sought.is_quoted or sought.is_framed
     # A word or two may be said in passing, unless the query asks for just that.
-    letters = len(words.replace(" ", "").encode())
-    meant = 1.0 if sought.is_quoted or sought.is_framed else 1 - 0.5 ** (letters / CHANCE_LETTERS)
-    similarities, pictorial = ({}, 0.0) if sought.is_quoted else _similarities(sought.text, transcripts)
-    nearest = _nearest(similarities)
-    ranked = [float(similarities[source][place]) for source, place in nearest]
-    chance = max([USUAL_RIVAL, *ranked[RIVAL:]])
-    found = []
-    for source, place in dict.fromkeys([*by_words, *nearest]):
+    meant = 1.0 if is_asked_for else 1 - 0.5 ** (len(words.replace(" ", "").encode()) / CHANCE_LETTERS)
+    ignored = SMALL_WORDS if sought.is_framed and not sought.is_quoted else ()
+    asked = {words, *filter(None, map(plain, spellings(sought.text)))}  # "chapter two" is also "chapter 2"
+    has_number = any(map(str.isdecimal, "".join(asked)))
+
+    def match(source: Source, place: int) -> Match:
         text = transcripts[source].passage(place).text
-        if not specifics.are_in(text):
-            continue
-        quoted = sigmoid(LIKENESS_SLOPE * (likeness(words, plain(text)) - QUOTED_LIKENESS))
-        match = Match(source, transcripts[source], place, meant * float(quoted))
-        if source in similarities:
-            similarity = float(similarities[source][place])
-            evidence = np.array([similarity, similarity - chance, -pictorial, 1])
-            match = replace(match, evidence=evidence, behind=ranked[0] - similarity)
-        found.append(match)
-    return found
+        forms = list(map(plain, spellings(text) if has_number else [text]))
+        alike = max(likeness(each, form, ignored) for each in asked for form in forms)
+        quoted = float(sigmoid(LIKENESS_SLOPE * (alike - QUOTED_LIKENESS)))
+        return Match(source, transcripts[source], place, meant * quoted)
+
+    return [match(*place) for place in places]
 
 
-def _similarities(
-    sentence: str, transcripts: Mapping[Source, Transcript]
-) -> tuple[dict[Source, Floats], float]:
-    """To each passage, and to `CAPTIONS`."""
-    encoded = {source: each for source, each in transcripts.items() if each.vectors is not None}
-    if not encoded or not (encoder := meaning.sentence_encoder()) or not encoder.understands(sentence):
-        return {}, 0.0
-    [sought] = encoder([sentence])
-    similarities = {source: each.similarities(sought) for source, each in encoded.items()}
-    return similarities, float(_caption(encoder) @ sought)
-
-
-@cache
-def _caption(encoder: meaning.SentenceEncoder) -> Floats:
-    return np.asarray(encoder(CAPTIONS).mean(axis=0))
-
-
-def _nearest(similarities: Mapping[Source, Floats]) -> list[Place]:
-    best = [(n, int(place)) for n, row in similarities.items() for place in np.argsort(-row)[:NEAREST]]
-    return sorted(best, key=lambda pair: -similarities[pair[0]][pair[1]])[:NEAREST]
+def by_meaning(sought: Sought, transcripts: Mapping[Source, Transcript]) -> list[Match]:
+    """The passages that are nearest in meaning, of those transcripts that have their vectors."""
+    evidence = nearest_passages(sought, transcripts)
+    best = max((float(each[0]) for each in evidence.values()), default=0.0)
+    return [
+        replace(match, evidence=each, behind=best - float(each[0]))
+        for match, each in zip(by_words(sought, transcripts, evidence), evidence.values(), strict=True)
+    ]

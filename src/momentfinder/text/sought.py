@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from momentfinder.text.words import plain
+from momentfinder.text.folding import plain
 
 Medium = Literal["said", "shown"]
 

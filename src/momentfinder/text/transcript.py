@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from momentfinder.base.cache import Arrays
 from momentfinder.base.moments import Floats
@@ -31,7 +32,7 @@ class Transcript:
     lines: Sequence[Line]
     runs: Sequence[Run]  # one for each passage
     boxes: Floats | None = None  # [line, 4]: where each line stands, if it is in the picture
-    vectors: Floats | None = None  # each line's meaning, longer for more words, so that a run's add up
+    vectors: Floats | None = None  # each line's meaning
     encoder: str = ""  # what made them
 
     @classmethod
@@ -52,27 +53,20 @@ class Transcript:
     def passages(self) -> list[Line]:
         return list(map(self.passage, range(len(self.runs))))
 
-    def similarities(self, sought: Floats) -> Floats:
-        """Of each passage's meaning to a unit vector."""
-        assert self.vectors is not None
-        return np.asarray(self._by_run(self.vectors @ sought) / self._lengths)
+    def passages_with(self, line: int) -> list[int]:
+        first, stop = self._bounds
+        return list(np.flatnonzero((first <= line) & (line < stop)).tolist())
 
     @cached_property
-    def _lengths(self) -> Floats:
-        assert self.vectors is not None
-        return np.asarray(np.linalg.norm(self._by_run(self.vectors), axis=1).clip(1e-9))
-
-    def _by_run(self, values: Floats) -> Floats:
-        sums = np.concatenate([np.zeros_like(values[:1]), values]).cumsum(axis=0, dtype=np.float64)
-        first, stop = np.array(self.runs, int).reshape(-1, 2).T
-        return np.asarray(sums[stop] - sums[first], np.float32)
+    def _bounds(self) -> NDArray[np.int32]:
+        return np.array(self.runs, np.int32).reshape(-1, 2).T
 
     def packed(self) -> Arrays:
         text = "\n".join(line.text for line in self.lines).encode(errors="replace")
         return {
             "spans": np.array([line[:2] for line in self.lines]).reshape(-1, 2),
             "text": np.frombuffer(text, np.uint8),
-            "runs": np.array(self.runs, np.int32).reshape(-1, 2),
+            "runs": self._bounds.T,
             **({} if self.boxes is None else {"boxes": self.boxes}),
             **({} if self.vectors is None else {"vectors": self.vectors.astype(np.float16)}),
             "encoder": np.array(self.encoder),

@@ -3,49 +3,77 @@
 import json
 import re
 import sqlite3
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import pairwise
+
+from momentfinder.text.folding import APOSTROPHE, UNSPACED, plain, script_of
 
 Place = tuple[int, int]  # a track's number, and a text's in it
 
 TABLE = "CREATE VIRTUAL TABLE passages USING fts5 (words, tokenize = 'porter unicode61')"
 SHORTLIST = 500
-UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # Thai, Lao, Japanese and Chinese
 OUT_OF_ORDER = 0.9  # what all of a query's words are worth in another order
-
-
-def plain(text: str) -> str:
-    """Words alone, without case, accents or punctuation. Where a script has no spaces, each letter is one."""
-    bare = re.sub("['\u2019\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
-    letters = (c if unicodedata.category(c)[0] in "LMN" else " " for c in unicodedata.normalize("NFC", bare))
-    return " ".join(UNSPACED.sub(r" \g<0> ", "".join(letters)).split())
+LEAST_STEM = 5  # letters; such a word is also sought with an ending, as Turkish and Finnish add them
+# "And", "the" and prepositions, which these scripts join to the front of a word.
+PREFIXES = {
+    "ARABIC": "ال و ب ل ف وال بال فال كال لل".split(),  # noqa: SIM905
+    "HEBREW": "ה ו ב ל מ ש כ וה וב ול מה שה".split(),  # noqa: RUF001, SIM905
+}
 
 
 def add_texts(database: sqlite3.Connection, number: int, texts: Iterable[str]) -> None:
-    rows = ((number << 32 | place, plain(text)) for place, text in enumerate(texts))
+    rows = ((number << 32 | place, _indexed(text)) for place, text in enumerate(texts))
     database.executemany("INSERT INTO passages (rowid, words) VALUES (?, ?)", rows)
 
 
 def shortlist(database: sqlite3.Connection, words: str, numbers: Iterable[int]) -> list[Place]:
     """The texts of those tracks that share the most telling of these `plain` words."""
-    telling = [word for word in words.split() if len(word) > 3 or not word.isascii()] or words.split()
+    telling = [w for w in words.split() if len(w) > 3 or not (w.isascii() and w.isalpha())] or words.split()
+    terms = {f'"{term}"' for term in (words, *telling, *_prefixed(telling))}
+    terms |= {f'"{word}"*' for word in telling if len(word) >= LEAST_STEM}
     rows = database.execute(
         """SELECT rowid FROM passages WHERE passages MATCH ?
         AND rowid >> 32 IN (SELECT value FROM json_each(?)) ORDER BY rank LIMIT ?""",
-        (" OR ".join(f'"{term}"' for term in {words, *telling}), json.dumps(list(numbers)), SHORTLIST),
+        (" OR ".join(sorted(terms)), json.dumps(list(numbers)), SHORTLIST),
     )
     return [divmod(row, 1 << 32) for (row,) in rows]
 
 
-def likeness(words: str, passage: str) -> float:
-    """1 if the passage holds the words as they are, and less for each letter that was misheard."""
+def likeness(words: str, passage: str, ignored: Collection[str] = ()) -> float:
+    """1 if the passage holds the words as they are, and less for each letter that was misheard.
+
+    In another order they count too, and then the `ignored` ones may be missing.
+    """
     from rapidfuzz.fuzz import partial_ratio  # or a search without words would wait for it
 
-    phrase = partial_ratio(f" {words} ", f" {passage} ".center(len(words) + 4, "#")) / 100
-    return max(phrase, OUT_OF_ORDER * _shared(words, passage))
+    if stems := _prefixed(words.split()):
+        passage = " ".join(stems.get(word, word) for word in passage.split())
+    sought, held = _closed_up(words), _closed_up(passage)
+    phrase = partial_ratio(sought, held.center(len(sought) + 2, "#")) / 100
+    asked = _units(words).difference(ignored) or _units(words)
+    shared = sum(map(len, asked & _units(passage))) / sum(map(len, asked))  # long words are rarer
+    return max(phrase, OUT_OF_ORDER * shared)
 
 
-def _shared(words: str, passage: str) -> float:
-    """The share of the words that the passage has. Long ones count for more, being rarer."""
-    asked, said = set(words.split()), set(passage.split())
-    return sum(map(len, asked & said)) / sum(map(len, asked))
+def _closed_up(words: str) -> str:
+    """With a space on either side of each word, but none beside the letters of a script that has none."""
+    return re.sub(f" ?({UNSPACED.pattern}) ?", r"\1", f" {words} ")
+
+
+def _units(words: str) -> set[str]:
+    """Where a script has no spaces, pairs of letters stand for its words."""
+    units = words.split()
+    pairs = {a + b for a, b in pairwise(units) if UNSPACED.match(a) and UNSPACED.match(b)}
+    return pairs.union(unit for unit in units if not (pairs and UNSPACED.match(unit)))
+
+
+def _indexed(text: str) -> str:
+    """A word with an apostrophe is also found when it is typed without."""
+    joined = (re.sub(APOSTROPHE, "", word) for word in text.split() if re.search(rf"\w{APOSTROPHE}\w", word))
+    return plain(" ".join([text, *joined]))
+
+
+def _prefixed(words: Collection[str]) -> dict[str, str]:
+    """Each of the words, by the forms that it takes in a sentence."""
+    forms = {prefix + word: word for word in words for prefix in PREFIXES.get(script_of(word[0]), ())}
+    return {form: word for form, word in forms.items() if form not in words}

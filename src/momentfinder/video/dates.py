@@ -10,6 +10,7 @@ import av
 
 from momentfinder.base.files import file_of
 from momentfinder.base.wall_clock import WallClock
+from momentfinder.video.camcorders import hidden_tags
 from momentfinder.video.container import open_container
 from momentfinder.video.names import FIRST_REAL_YEAR, Named, read_name
 
@@ -22,6 +23,7 @@ COPIERS = re.compile(
     re.IGNORECASE,
 )
 LATER_CHAPTER = re.compile(r"(G[HX](?!01)|GP)\d{6}")  # a GoPro gives it the time of the first
+FIRST_FILM_YEAR = 1888
 QUARTER, WIDEST_ZONE = timedelta(minutes=15), timedelta(hours=14)
 SAME_TIME = timedelta(seconds=90)  # two stamps of one file differ by no more
 
@@ -54,6 +56,7 @@ def clock_from(path: Path, tags: Tags, duration: float, modified: float) -> Wall
 def read_tags(path: Path) -> Tags:
     with open_container(path) as container:
         parts = [part.metadata for part in (*container.streams, container)]
+        parts.append(hidden_tags(container, path))
         length = timedelta(seconds=(container.duration or 0) / av.time_base)
     tags = {key.lower(): tag.strip() for part in parts for key, tag in part.items()}
     writers = [
@@ -63,7 +66,7 @@ def read_tags(path: Path) -> Tags:
     for key in filter(tags.get, (*OF_THE_SHOOT, *OF_THE_FILE)):
         with suppress(ValueError, OverflowError, OSError):
             time, is_utc = datetime.fromisoformat(tags[key]), tags[key].endswith("Z")
-            if time.year < FIRST_REAL_YEAR:
+            if _is_unset(time, key):
                 continue
             if is_utc and _is_timecode(time, tags.get("timecode", "")):
                 time, is_utc = time.replace(tzinfo=None), False
@@ -75,6 +78,13 @@ def read_tags(path: Path) -> Tags:
                 time -= length * (key in OF_THE_FILE and "com.android.version" in tags)  # it stamps the end
                 return Tags(f"{time.replace(tzinfo=None).isoformat()}Z" if is_utc else time.isoformat(), day)
     return Tags(None, day)
+
+
+def _is_unset(time: datetime, key: str) -> bool:
+    """Clocks count from 1601, 1904 or 1970. Any other early date of a shoot was given to a film by hand."""
+    if key in OF_THE_FILE or time.year < FIRST_FILM_YEAR:
+        return time.year < FIRST_REAL_YEAR
+    return any(-1 <= (time.date() - date(year, 1, 1)).days < 31 for year in (1904, 1970))
 
 
 def _is_timecode(time: datetime, timecode: str) -> bool:

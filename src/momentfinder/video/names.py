@@ -3,7 +3,7 @@
 import os
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -50,6 +50,8 @@ PATTERNS = (
     r"(?<!\d)YYYY[-/]?MM[-/]?DD/(?P<camera>(?:[^/]+/){0,2}?)(?:\d\d/)?hh[-.]mm[-.]ss(?:-[\d.]{8}\[.*)?(?!\d)",
 )
 EPOCH = re.compile(r"(?<![^\W_])(1[4-9]\d{8})(\d{3}|\.\d+)?(?![^\W_])")  # Unix time, from 2014 to 2033
+# Not inside a longer number, or a digest.
+DAY = re.compile(r"(?<![\da-f])((?:19|20)\d\d)([-_. ]?)(\d\d)\2(\d\d)(?![\da-f])", re.ASCII)
 SAVED_FROM_A_CHAT = re.compile(r"WhatsApp Video|signal-")  # named by when it was sent or saved
 DATED_FOLDER = re.compile(r"/(?:19|20)\d\d[-_./]?\d\d[-_./]?\d\d(?:[-_ T\d]*|[AP]M)(?:/\d\d)?(?=/|$)")
 COUNTER = re.compile(r"(?<![^\W_])\d{3,}")  # a shorter number, or one in a word, may be a camera's
@@ -77,6 +79,15 @@ def read_name(path: Path) -> Named | None:
                 return Named(time, _camera(text[: match.start()] + kept, text[match.end() :], path), epoch)
     if unix and epoch and len(unix[0]) != 13:  # apps name what they download in milliseconds
         return Named(epoch, _camera(text[: in_name + unix.start()], name[unix.end() :], path))
+    return None
+
+
+def day_in_name(path: Path) -> date | None:
+    """As in `VID-20230714-WA0003.mp4`. It may be the day on which a chat sent it, and so gives no clock."""
+    for match in DAY.finditer(file_of(path).stem):
+        with suppress(ValueError):
+            if (day := date(*map(int, match.group(1, 3, 4)))) <= date.today():
+                return day
     return None
 
 

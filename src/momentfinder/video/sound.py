@@ -39,9 +39,12 @@ def sound_tracks(video: Video) -> list[SoundTrack]:
 
 
 def decoded_sound(
-    video: Video, start: float = 0.0, track: int = 0, rate: int = SAMPLE_RATE, layout: str = "stereo"
+    video: Video, start: float = 0.0, track: int = 0, rate: int = SAMPLE_RATE, layout: str | None = "stereo"
 ) -> Iterator[tuple[float, Floats]]:
-    """Times and [channel, sample] arrays, from `start` or earlier; none if that track cannot be heard."""
+    """Times and [channel, sample] arrays, from `start` or earlier; none if that track cannot be heard.
+
+    Without a `layout`, the channels stay as they are.
+    """
     tracks = sound_tracks(video)
     if track >= len(tracks) or tracks[track].codec is None:
         return
@@ -56,8 +59,11 @@ def decoded_sound(
             kind = (frame.format.name, frame.layout.name, frame.sample_rate)
             if kind not in resamplers:
                 # Channels that are mixed are turned down so that their sum stays within full scale.
-                resamplers[kind] = av.AudioResampler("fltp", layout, rate, options={"rematrix_maxval": "1"})
+                resamplers[kind] = av.AudioResampler("flt", layout, rate, options={"rematrix_maxval": "1"})
             frame.pts = None
             with suppress(av.FFmpegError):
                 for piece in resamplers[kind].resample(frame):
-                    yield time, piece.to_ndarray().astype(np.float32)
+                    yield (
+                        time,
+                        np.ascontiguousarray(piece.to_ndarray().reshape(piece.samples, -1).T, np.float32),
+                    )
