@@ -121,24 +121,18 @@ def report(data, work, part):
     folder, rows = dubbed(data, work, part)
     examples = labelled_set(data, part)[0]
 
-    def first_is_right(library, query, vid, spans, **scope):
-        results = library.search(query, top=1, **scope)
+    def first_is_right(library, query, vid, spans):
+        results = library.search(query, top=1)
         hit = results.hits[0]
         return 100.0 * (hit.video.stem == vid and iou(hit.moment.span, spans).max() >= 0.5), results
 
-    def pictures(library, alone):
-        scopes = [{"within": folder / f"{e.vid}.mp4"} if alone else {} for e in examples]
-        return np.array(
-            [
-                first_is_right(library, e.query, e.vid, e.windows, **s)[0]
-                for e, s in zip(examples, scopes, strict=True)
-            ]
-        )
+    def pictures(library):
+        return np.array([first_is_right(library, e.query, e.vid, e.windows)[0] for e in examples])
 
     with TemporaryDirectory() as home:
         library = Library(home)
         library.index(folder)
-        before = [pictures(library, alone) for alone in (False, True)]
+        before = pictures(library)
         library.index(speech=True)
         print(f"Blind, picking a sentence at random: {100 / len(rows):.1f}")
         quoted = [(*row[:3], words) for row, words in zip(rows, quotations(rows), strict=True)]
@@ -162,12 +156,11 @@ def report(data, work, part):
                 for q, v in zip(queries, vids, strict=True)
             ]
             print(f"  With its video left out, other words are claimed: {estimate(np.array(claimed), vids)}")
-        for alone, old in zip((False, True), before, strict=True):
-            new = pictures(library, alone)
-            print(
-                f"Pictures, in {'one video' if alone else 'all'}: {old.mean():.1f} without speech and "
-                f"{new.mean():.1f} with; change {paired_difference(new, old, examples.videos)}, n={len(new)}"
-            )
+        after = pictures(library)
+        print(
+            f"Pictures: {before.mean():.1f} without speech and {after.mean():.1f} with; "
+            f"change {paired_difference(after, before, examples.videos)}, n={len(after)}"
+        )
         absent = [100.0 * said_surely(library.search(e.query, top=1)) for e in absent_set(data, part)]
         print(f"Absent pictures for which words are claimed: {np.mean(absent):.1f}, n={len(absent)}")
 

@@ -39,7 +39,7 @@ TOPICS = (
 )
 # By how much a query for words is more like those than like the captions.
 USUAL_TOPICAL, MOST_TOPICAL = 0.09, 0.15
-# To the encoder, any two texts that say little look alike: "a dog" and "Introduction" as much as a paraphrase.
+# To the encoder, any two texts that say little look alike, such as "a dog" and "Introduction".
 # So a pair loses the product of how much each is like these, beyond what a sentence is.
 EMPTY_WORDS = (
     "Well.|Hello|Sure|It is|thing|Title|the|One|Here|This|Good.|So|Sorry?|Index|house|time|water|"
