@@ -1,13 +1,16 @@
-"""`--careful`: fit its weights, and measure it on videos held out in turn.
+"""`--careful`: fit its weights, and measure each set with the weights that the other sets give.
 
-    python -m benchmarks.careful DATA [--also web_val --videos 5]
+    python -m benchmarks.careful DATA [--no-crops] [--timed 12]
 
 A near miss has the right nouns with the wrong action or attribute; `fixed_camera` gives those odd ids.
+The model's answers are cached, so a second run asks only about frames that the first stage newly picks.
 """
 
 import argparse
+import time
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -18,20 +21,30 @@ from momentfinder.base.odds import logit
 from momentfinder.calibration.presence import PresenceFit
 from momentfinder.metrics import estimate, paired_difference, top_ious, trust
 from momentfinder.metrics.bootstrap import resample_statistic
+from momentfinder.rerank import careful, views
 from momentfinder.search.calibrating import Rules, calibrated
 from momentfinder.search.corpora import OneVideo
+from momentfinder.search.second_look import answers_in
 from momentfinder.search.verdict import decided
 
-FITTED_ON = ("scenes", "falls")
+SETS = {"scenes": 1, "falls": 1, "wide": 1, "charades_sample": 2}  # every so many of each one's queries
+FIXED_CAMERA = ("scenes", "falls")
 
 
-def second_looks(model, data, name, videos):
+def second_looks(model, data, name, every):
     labels, folders = labelled_set(data, name)
-    kept = list(dict.fromkeys(labels.videos))[:videos]
-    for example in (example for example in [*labels, *absent_set(data, name)] if example.vid in kept):
+    for example in [*list(labels)[::every], *list(absent_set(data, name))[::every]]:
         corpus = OneVideo(folders.source(example), lambda: model.grounder.matcher)
-        [raw] = model.pipeline(careful=True).ground(corpus, [example.as_query()], model.careful.depth)
+        [raw] = model.pipeline(careful=True).ground(corpus, [example.as_query()], 5)
         yield example, calibrated(raw, Rules.of(model.calibration)), raw
+
+
+def seconds_a_query(model, data, every):
+    """With the backbone loaded, and nothing of its work in the cache."""
+    with patch("momentfinder.rerank.careful.remembered", lambda _, __, compute: compute()):
+        looks = second_looks(model, data, "scenes", every)
+        times = [time.process_time() for _ in looks]
+    return np.diff(times)
 
 
 def reconsidered(model, raw, settings):
@@ -40,13 +53,11 @@ def reconsidered(model, raw, settings):
 
 def fit(looks, settings):
     signs = np.array(
-        [
-            (logit(before.presence), max(c.evidence["agreement"] for c in raw.candidates))
-            for _, before, raw in looks
-        ]
+        [(logit(before.presence), np.nanmax(answers_in(raw, "agreement"))) for _, before, raw in looks]
     )
     fitted = PresenceFit.fit(signs, np.array([float(bool(e.windows)) for e, *_ in looks]), 0.1)
     values = (*fitted.weights, fitted.bias, fitted.threshold)
+    values = np.round(values, 2).tolist()
     return settings.changed(
         dict(zip(("prior_weight", "agreement_weight", "bias", "found_from"), values, strict=True))
     )
@@ -55,7 +66,8 @@ def fit(looks, settings):
 def show(title, looks, after):
     examples, before, _ = zip(*looks, strict=True)
     videos, present = [e.vid for e in examples], np.array([bool(e.windows) for e in examples])
-    near = ~present & np.array([e.qid % 2 == 1 for e in examples])
+    has_near_misses = title in ("fixed_camera", *FIXED_CAMERA)
+    near = ~present & np.array([not has_near_misses or e.qid % 2 == 1 for e in examples])
     print(
         f"\n{title}: {present.sum()} present and {(~present).sum()} absent queries, {len(set(videos))} videos"
     )
@@ -74,9 +86,14 @@ def show(title, looks, after):
         )
         figures = {
             "AUC, all absent": resample_statistic(lambda rows: area(rows, ~present), videos).estimate(),
-            **({"AUC, near misses": areas[-1].estimate()} if title == "fixed_camera" else {}),
+            **({"AUC, near misses": areas[-1].estimate()} if has_near_misses else {}),
             "present, not found": estimate(trust.misses(found, present), videos),
             "absent, found": estimate(trust.false_alarms(found, present), videos),
+            **(
+                {"near misses found": estimate(np.where(near, found, np.nan), videos)}
+                if has_near_misses
+                else {}
+            ),
             "absent at 0.9": estimate(trust.false_alarms(presence >= 0.9, present), videos),
         }
         print(
@@ -84,32 +101,34 @@ def show(title, looks, after):
             "; ".join(f"{k} {v:.2f}" for k, v in figures.items()),
         )
     print(f"  gain in mIoU {paired_difference(ious[1], ious[0], videos)}")
-    if title == "fixed_camera":
-        print(f"  gain in AUC against near misses {(areas[1] - areas[0]).estimate():.2f}")
+    print(f"  gain in AUC{' against near misses' * has_near_misses} {(areas[1] - areas[0]).estimate():.2f}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--also", nargs="*", default=[], help="other sets, on which nothing is fitted")
-    parser.add_argument("--videos", type=int, help="use only so many of each of those")
+    parser.add_argument("--sets", nargs="*", default=list(SETS))
+    parser.add_argument("--no-crops", action="store_true", help="show the model whole frames only")
+    parser.add_argument("--timed", type=int, metavar="N", help="only time every Nth query of `scenes`")
     arguments = parser.parse_args()
     model = momentfinder.load()
-    looks = [look for name in FITTED_ON for look in second_looks(model, arguments.data, name, None)]
+    if arguments.no_crops:
+        careful.views_at = lambda *given: views.views_at(*given)[:1]
+    if arguments.timed:
+        print(f"CPU-seconds a query: {seconds_a_query(model, arguments.data, arguments.timed).round(1)}")
+        return
     settings = model.grounder.config.careful
-    print(fit(looks, settings))
-    without = {
-        vid: fit([look for look in looks if look[0].vid != vid], settings)
-        for vid in {e.vid for e, *_ in looks}
-    }
+    looks = {name: list(second_looks(model, arguments.data, name, SETS[name])) for name in arguments.sets}
+    print("For search/config.py:", fit([look for each in looks.values() for look in each], settings))
+    after = {}
+    for name, own in looks.items():
+        fitted = fit([look for other in looks.keys() - {name} for look in looks[other]], settings)
+        after[name] = [reconsidered(model, raw, fitted) for *_, raw in own]
+        show(name, own, after[name])
     show(
         "fixed_camera",
-        looks,
-        [reconsidered(model, raw, without[e.vid]) for e, _, raw in looks],
+        *([each for name in FIXED_CAMERA for each in by_set[name]] for by_set in (looks, after)),
     )
-    for name in arguments.also:
-        others = list(second_looks(model, arguments.data, name, arguments.videos))
-        show(name, others, [reconsidered(model, raw, settings) for *_, raw in others])
 
 
 if __name__ == "__main__":
