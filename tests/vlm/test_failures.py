@@ -91,8 +91,9 @@ def test_a_server_that_hangs_or_is_gone(video):
     assert (gone.found, "cannot be reached" in gone.warnings[0]) == (True, True)
 
 
-def test_the_no_of_a_model_that_never_got_the_pictures_is_ignored(server, video):
-    server.reply = lambda request: completion("Blue") if "colour" in request.question else saying(0.01)
+@pytest.mark.parametrize("yes", [0.01, 0.99])
+def test_a_model_that_never_got_the_pictures_is_found_out(yes, server, video):
+    server.reply = lambda request: completion("Blue") if "colour" in request.question else saying(yes)
     for _ in ("asked", "cached"):
         answer = momentfinder.find(video, "red", vlm=server.url)
         assert (answer.verdict, "does not see the pictures" in answer.warnings[0]) == ("found", True)

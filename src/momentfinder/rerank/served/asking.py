@@ -63,8 +63,8 @@ class Asker:
             answers.model = self._vlm.model or only_model(self._connection, self._settings.timeout)
             chat = self._chats.setdefault(answers.model, Chat(self._connection, answers.model))
             self._ask_all(chat, questions, answers)
-            denied = {each for each, log_odds in answers.log_odds.items() if log_odds < 0}
-            if any(denied.issuperset(group) for group in by_query if group):
+            said = [{answers.log_odds[q] > 0 for q in group if q in answers.log_odds} for group in by_query]
+            if max(map(len, said)) == 1:  # one that tells moments apart has seen them
                 remembered("vlm-sight", key_of(self._vlm.url, chat.model), lambda: self._sees(chat))
         except ServerError as error:
             return Answers(answers.model, {}, dict.fromkeys(questions, _failure(error)))

@@ -62,7 +62,7 @@ class Chat:
         )
 
     def require_sight(self, seconds: float) -> None:
-        """Some servers drop the pictures that a model cannot take, and it then says no to everything."""
+        """Ollama drops the pictures that a model cannot take, and it then answers by the words alone."""
         green = np.full((224, 224, 3), (0, 160, 0), np.uint8)
         reply = self._finished_reply("What colour is this picture? Answer in one word.", [[green]], seconds)
         # A server that allows only yes and no cannot be tested.

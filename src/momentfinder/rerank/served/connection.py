@@ -1,5 +1,6 @@
 """JSON to and from one server and no other, with retries, and with errors that say what to do."""
 
+import os
 import re
 from functools import cache
 from time import sleep
@@ -99,7 +100,8 @@ class Connection:
         if status in (401, 403) and self.vlm.authorization:
             return f"refuses the key (HTTP {status}). Check {KEY}, or the password in the URL."
         if status in (401, 403):
-            return f"wants a key (HTTP {status}). Set {KEY}; it goes only to {URL}, if that is set."
+            way_out = f"{KEY} goes only to the server of {URL}" if os.environ.get(KEY) else f"Set {KEY}"
+            return f"wants a key (HTTP {status}). {way_out}."
         if status in (404, 405):
             return f"has no such model or path ({said}). Check --vlm and --vlm-model."
         if status in BUSY:
