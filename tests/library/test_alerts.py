@@ -17,6 +17,7 @@ from momentfinder.library import watching
 from momentfinder.library.store import Store, library_folder
 from momentfinder.video.writer import write_video
 from tests.library.camera import NOON, picture_at, record
+from tests.vlm.server import serving
 
 VISITS = [("red", 10, 50), ("blue", 56, 62), ("red", 70, 80)]
 
@@ -53,6 +54,20 @@ def alerts(folder, monkeypatch):
 
 def recorder(folder, starts, visits=VISITS):
     return (record(folder, start, start + 15, visits) for start in starts)
+
+
+@pytest.mark.parametrize(("query", "told"), [("red", [(2, 20)]), ("red turns green", [])])
+def test_a_served_model_checks_the_footage_that_is_not_ruled_out(query, told, folder, alerts):
+    with serving() as server:
+        asked = []
+
+        def script():
+            for file in recorder(folder, (0, 15), [("red", 20, 26)]):
+                asked.append(len(server.chats))
+                yield file
+
+        assert alerts(script(), query, vlm=server.url) == told
+    assert (asked, bool(server.chats)) == ([0, 0], True)
 
 
 def test_a_visit_is_announced_once_by_the_first_file_that_shows_it(folder, alerts):

@@ -134,7 +134,9 @@ class Library:
         like is not None or Query(query, at_least=at_least)  # refuses early
         search = partial(self._searcher.along, model=model, untaught=untaught)
         options = {"like": like, "untaught": untaught, "careful": careful, "at_least": at_least}
-        alert = Alert(self._store, self._upkeep, search, query, {**options, **conditions})
+        # It stays the same alert if its server moves, and no part of an address is stored.
+        served = {"vlm": bool(stated.vlm), "vlm_model": None}
+        alert = Alert(self._store, self._upkeep, search, query, {**options, **conditions, **served})
         alert.begin(paths)  # before the model loads, which takes a while
         [asked] = (model or self._encoding.model).queries([query], like, True, careful, at_least, stated)
         self._encoding.warm_up()

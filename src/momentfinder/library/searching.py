@@ -124,7 +124,9 @@ class Searcher:
             corpus = self._corpus(
                 durations, () if untaught else self._marks.of(query.text), [timeline], dates
             )
-            [outcome] = self._pipeline(model, query.careful).search(corpus, [query], 1)
+            [outcome] = self._pipeline(model, careful=False).search(corpus, [query], 1)
+            if query.careful and outcome.judgement.verdict != "absent":  # most footage needs no second look
+                [outcome] = self._pipeline(model, careful=True).search(corpus, [query], 1)
             self._latest = corpus.opened
             return outcome, self._results(outcome, corpus, {})
 
