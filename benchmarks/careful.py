@@ -1,6 +1,6 @@
-"""`--careful`: fit its weights, and measure each set with the weights that the other sets give.
+"""`--careful`: fit its weights, and measure each set with the weights that the other gives.
 
-    python -m benchmarks.careful DATA [--no-crops] [--timed 12]
+    python -m benchmarks.careful DATA [--also wide] [--no-crops] [--timed 12]
 
 A near miss has the right nouns with the wrong action or attribute; `fixed_camera` gives those odd ids.
 The model's answers are cached, so a second run asks only about frames that the first stage newly picks.
@@ -27,11 +27,10 @@ from momentfinder.search.corpora import OneVideo
 from momentfinder.search.second_look import answers_in
 from momentfinder.search.verdict import decided
 
-SETS = {"scenes": 1, "falls": 1, "wide": 1, "charades_sample": 2}  # every so many of each one's queries
-FIXED_CAMERA = ("scenes", "falls")
+SETS = ("scenes", "falls")
 
 
-def second_looks(model, data, name, every):
+def second_looks(model, data, name, every=1):
     labels, folders = labelled_set(data, name)
     for example in [*list(labels)[::every], *list(absent_set(data, name))[::every]]:
         corpus = OneVideo(folders.source(example), lambda: model.grounder.matcher)
@@ -52,11 +51,14 @@ def reconsidered(model, raw, settings):
 
 
 def fit(looks, settings):
+    """Both signs get the same say, by their spread. Two free weights swing widely from set to set."""
     signs = np.array(
         [(logit(before.presence), np.nanmax(answers_in(raw, "agreement"))) for _, before, raw in looks]
     )
-    fitted = PresenceFit.fit(signs, np.array([float(bool(e.windows)) for e, *_ in looks]), 0.1)
-    values = (*fitted.weights, fitted.bias, fitted.threshold)
+    scales = signs.std(axis=0)
+    occurs = np.array([float(bool(e.windows)) for e, *_ in looks])
+    fitted = PresenceFit.fit((signs / scales).sum(axis=1, keepdims=True), occurs, 0.1)
+    values = (*(fitted.weights[0] / scales), fitted.bias, fitted.threshold)
     values = np.round(values, 2).tolist()
     return settings.changed(
         dict(zip(("prior_weight", "agreement_weight", "bias", "found_from"), values, strict=True))
@@ -66,7 +68,7 @@ def fit(looks, settings):
 def show(title, looks, after):
     examples, before, _ = zip(*looks, strict=True)
     videos, present = [e.vid for e in examples], np.array([bool(e.windows) for e in examples])
-    has_near_misses = title in ("fixed_camera", *FIXED_CAMERA)
+    has_near_misses = title in ("fixed_camera", *SETS)
     near = ~present & np.array([not has_near_misses or e.qid % 2 == 1 for e in examples])
     print(
         f"\n{title}: {present.sum()} present and {(~present).sum()} absent queries, {len(set(videos))} videos"
@@ -107,7 +109,7 @@ def show(title, looks, after):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--sets", nargs="*", default=list(SETS))
+    parser.add_argument("--also", nargs="*", default=[], help="other sets, on which nothing is fitted")
     parser.add_argument("--no-crops", action="store_true", help="show the model whole frames only")
     parser.add_argument("--timed", type=int, metavar="N", help="only time every Nth query of `scenes`")
     arguments = parser.parse_args()
@@ -118,17 +120,17 @@ def main():
         print(f"CPU-seconds a query: {seconds_a_query(model, arguments.data, arguments.timed).round(1)}")
         return
     settings = model.grounder.config.careful
-    looks = {name: list(second_looks(model, arguments.data, name, SETS[name])) for name in arguments.sets}
+    looks = {name: list(second_looks(model, arguments.data, name)) for name in SETS}
     print("For search/config.py:", fit([look for each in looks.values() for look in each], settings))
     after = {}
     for name, own in looks.items():
         fitted = fit([look for other in looks.keys() - {name} for look in looks[other]], settings)
         after[name] = [reconsidered(model, raw, fitted) for *_, raw in own]
         show(name, own, after[name])
-    show(
-        "fixed_camera",
-        *([each for name in FIXED_CAMERA for each in by_set[name]] for by_set in (looks, after)),
-    )
+    show("fixed_camera", *([each for name in SETS for each in by_set[name]] for by_set in (looks, after)))
+    for name in arguments.also:
+        others = list(second_looks(model, arguments.data, name))
+        show(name, others, [reconsidered(model, raw, settings) for *_, raw in others])
 
 
 if __name__ == "__main__":
