@@ -87,9 +87,8 @@ def _update(store: Store, track: Track[Any], recordings: Mapping[str, Recording]
 def _complete(store: Store, track: Track[Any]) -> None:
     """In the whole library, since this needs no video to be at hand."""
     stored = store.tracks.named(track.name).values() if track.edition else ()
-    if not (
-        numbers := [each.number for each in stored if each.has_content and each.edition != track.edition]
-    ):
+    numbers = [each.number for each in stored if each.has_content and each.edition != track.edition]
+    if not numbers:
         return
     with store.kept_open(), progress(f"Preparing the {track.name} for search", len(numbers)) as advance:
         for number in numbers:

@@ -20,9 +20,7 @@ from momentfinder.text.sought import Medium, Sought
 from momentfinder.text.transcript import Transcript
 
 WORTH_LISTING = 0.1
-SETTLED = (
-    0.9  # words that match so surely are no reason to fetch the sentence encoder, or to run it on a video
-)
+SETTLED = 0.9  # words that match so surely spare fetching the sentence encoder, and running it on a video
 MOST_AT_ONCE = 3000  # lines that a search of a library encodes, in about ten seconds
 OTHER_MEDIUM = 0.4  # what words that are said are worth when a query asks for a slide, and the reverse
 
@@ -54,10 +52,8 @@ class TextTrack(Track[Transcript]):
     def lacks_meanings(cls, transcript: Transcript) -> bool:
         if meaning.has_meanings(transcript):
             return False
-        return (
-            len({word for line in transcript.lines for word in WORD.findall(plain(line.text))})
-            >= cls.fewest_words
-        )
+        words = {word for line in transcript.lines for word in WORD.findall(plain(line.text))}
+        return len(words) >= cls.fewest_words
 
 
 class TextSignal(Signal):
@@ -74,7 +70,7 @@ class TextSignal(Signal):
         return not self.inquiry.query.like and bool(self.transcripts)
 
     def candidates(self) -> list[Candidate]:
-        worth = 1.0 if self.sought.medium in (None, self.medium) else OTHER_MEDIUM
+        worth = 1.0 if self._is_meant else OTHER_MEDIUM
         chances = ((match, worth * match.probability) for match in self.matches())
         found = (self.candidate(match, chance) for match, chance in chances if chance >= WORTH_LISTING)
         return sorted(found, key=lambda candidate: (candidate.video, candidate.span))
@@ -92,9 +88,13 @@ class TextSignal(Signal):
         found = self._credible(by_words(self.sought, self.transcripts, shortlist))
         if not self.sought.is_quoted:
             is_settled = any(each.by_words >= SETTLED for each in found) and not self.inquiry.query.every
-            transcripts = self.transcripts if is_settled else self._with_meanings()
+            transcripts = self._with_meanings() if self._is_meant and not is_settled else self.transcripts
             found += self._credible(by_meaning(self.sought, transcripts))
         return list({(each.source, each.place): each for each in found}.values())
+
+    @property
+    def _is_meant(self) -> bool:
+        return self.sought.medium in (None, self.medium)
 
     def _credible(self, matches: Iterable[Match]) -> list[Match]:
         return [m for m in matches if m.probability >= WORTH_LISTING and m.has_specifics(self.sought)]
@@ -103,10 +103,8 @@ class TextSignal(Signal):
         """`index` stores them. For one video, or a few lines, they are worth making now."""
         tracks = {track.name: track for track in self.tracks}
         lacking = {s: each for s, each in self.transcripts.items() if tracks[s[1]].lacks_meanings(each)}
-        if (
-            len(self.inquiry.corpus.ids) > 1
-            and sum(len(each.lines) for each in lacking.values()) > MOST_AT_ONCE
-        ):
+        lines = sum(len(each.lines) for each in lacking.values())
+        if len(self.inquiry.corpus.ids) > 1 and lines > MOST_AT_ONCE:
             _ask_for_index()
             return self.transcripts
         return self.transcripts | {source: meaning.with_meanings(each) for source, each in lacking.items()}

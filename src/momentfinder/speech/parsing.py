@@ -63,7 +63,7 @@ def _cues(text: str, extension: str, frame_rate: Fraction) -> list[Line]:
         Subrip.from_file(subtitles := pysubs2.SSAFile(), StringIO(text), "srt", keep_unknown_html_tags=True)
         return _events(subtitles)
     captions = webvtt.from_string(f"WEBVTT\n\n{text}")
-    return [Line(_seconds(each.start), _seconds(each.end), each.raw_text) for each in captions]
+    return [Line(_seconds(each.start), _seconds(each.end), each.raw_text) for each in captions.captions]
 
 
 def _events(subtitles: pysubs2.SSAFile) -> list[Line]:

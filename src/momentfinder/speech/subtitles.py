@@ -57,7 +57,7 @@ def _embedded(container: InputContainer) -> Iterator[tuple[int, list[Line]]]:
         return
     from pysubs2 import SSAEvent
 
-    tracks, origin = defaultdict(list), (container.start_time or 0) / av.time_base
+    tracks, origin = defaultdict[int, list[Line]](list), (container.start_time or 0) / av.time_base
     with suppress(av.FFmpegError):
         for packet in container.demux(streams):
             if packet.pts is None:
