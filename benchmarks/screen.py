@@ -11,6 +11,7 @@ import time
 from collections import Counter, defaultdict
 from contextlib import contextmanager
 from functools import cache
+from itertools import repeat
 from pathlib import Path
 from unittest.mock import patch
 
@@ -19,7 +20,7 @@ import numpy as np
 
 import momentfinder
 from benchmarks.footage import REAL_SETS, absent_set, labelled_set
-from benchmarks.screen_footage import FPS, drawn_videos, overlaid
+from benchmarks.screen_footage import drawn_videos, overlaid
 from momentfinder.base.odds import sigmoid
 from momentfinder.datasets import read_annotations
 from momentfinder.metrics import blind_ious, estimate, paired_difference, top_ious
@@ -58,7 +59,7 @@ def compared(title, asked, by_query=False):
         ]
         placed = [a for a, is_present in zip(answers, present, strict=True) if is_present]
         ious = 100 * top_ious([[each.span for each in a.moments] for a in placed], truth)
-        figures.append((ious, 100 * np.array([each.found for each in answers])))
+        figures.append((ious, np.array([each.found for each in answers])))
     (before, was_found), (after, is_found), own = *figures, groups[present].tolist()
     blind = estimate(100 * blind_ious(truth, [a.duration for a in placed]), own)
     print(f"{title}: {len(truth)} queries; blind mIoU {blind}")
@@ -66,10 +67,8 @@ def compared(title, asked, by_query=False):
         f"  mIoU {estimate(before, own)} -> {estimate(after, own)}: {paired_difference(after, before, own)}"
     )
     for kind, members in (("present", present), ("absent", ~present)):
-        print(
-            f"  Found, of {members.sum()} {kind}: {was_found[members].sum() // 100} -> {is_found[members].sum() // 100}",
-            flush=True,
-        )
+        counts = f"{was_found[members].sum()} -> {is_found[members].sum()}"
+        print(f"  Found, of {members.sum()} {kind}: {counts}", flush=True)
 
 
 def _by_video(examples, path_of):
@@ -97,9 +96,40 @@ def drawn(data, work):
 
 
 def pictures(data, _):
-    for name in (*REAL_SETS, "web_test"):
+    """Only an answer in which the text had a say can change, and none of those is calibrated."""
+    for name in ("web_test", *reversed(REAL_SETS)):
         examples, folders = labelled_set(data, name)
-        compared(name, _by_video([*examples, *absent_set(data, name)], folders.source))
+        asked = _by_video([*examples, *absent_set(data, name)], folders.source)
+        with_text = [path for path in asked if transcript_of(lines_of(path)).lines]
+        changes, videos, verdicts = [], [], Counter()
+        for path, queries in asked.items():
+            answers = model(True).find(path, [q for q, _ in queries]) if path in with_text else repeat(None)
+            for (query, windows), after in zip(queries, answers, strict=False):
+                change = 0.0
+                if after and not after.calibrated:
+                    before = model(False).find(path, query)
+                    verdicts["present" if windows else "absent"] += after.found - before.found
+                    if windows:
+                        spans = [[each.span for each in a.moments] for a in (before, after)]
+                        change = 100 * np.diff(top_ious(spans, [windows] * 2))[0]
+                    if os.environ.get("SHOW") and (abs(change) > 5 or after.found != before.found):
+                        print(
+                            "   ",
+                            path.stem,
+                            query,
+                            bool(windows),
+                            round(change),
+                            before.verdict,
+                            after.verdict,
+                            round(after.presence, 2),
+                            after.moments[0].shown,
+                        )
+                changes, videos = changes + [change] * bool(windows), videos + [path.name] * bool(windows)
+        print(
+            f"{name}: text in {len(with_text)} of {len(asked)} videos; the mIoU of {len(changes)} queries "
+            f"changes by {estimate(np.array(changes), videos)}; more events found: {dict(verdicts)}",
+            flush=True,
+        )
 
 
 @contextmanager

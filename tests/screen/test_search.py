@@ -11,12 +11,13 @@ from momentfinder.library.store import Store, library_folder
 from momentfinder.screen import watching
 from momentfinder.video.reader import Video
 from tests.screen.conftest import slides
+from tests.stand_in import direction
 
 pytestmark = pytest.mark.usefixtures("colours", "meanings")
 OFF = {"screen_text": False}
 TALK = (
     (4, "Agenda", "Sensor noise", "Kalman filters"),
-    (6, "Chapter 2", "Sensor noise"),
+    (6, "Chapter 2", "Sensor noise", "7 kinds"),
     (30, "Kalman filters", "Predict, then correct"),
     (4, "Homework"),
 )
@@ -99,3 +100,14 @@ def test_the_picture_may_change_its_size(tmp_path):
     ]
     spans = watching.ScreenWatcher().look([*piece.samples, *later])()["spans"]
     assert spans == pytest.approx(np.array([(0, 3), (3, 5)]), abs=0.01)
+
+
+def test_a_picture_that_only_looks_like_the_number_is_not_found(talk, colours, monkeypatch):
+    """To this encoder any chapter looks like these white slides, as it nearly does to the real one."""
+    monkeypatch.setattr(
+        colours,
+        "sentences",
+        lambda _, texts: np.array([direction("white" if "Chapter" in t else t) for t in texts]),
+    )
+    assert momentfinder.load(settings=OFF).find(talk, "Chapter 7").found
+    assert momentfinder.find(talk, "Chapter 7").verdict == "absent"

@@ -31,6 +31,10 @@ class Shown(NamedTuple):
         return self.box[3] - self.box[1]
 
     @property
+    def area(self) -> float:
+        return self.height * (self.box[2] - self.box[0])
+
+    @property
     def is_marginal(self) -> bool:
         return self.height < SMALL and not MARGIN < (self.box[1] + self.box[3]) / 2 < 1 - MARGIN
 

@@ -10,6 +10,7 @@ from momentfinder.text.numbers import ROMAN
 
 WORD = re.compile(r"[^\W\d_]+")
 GERMAN = re.compile(r"\b(de[mnr]|die|das|eine?|im|und|für|mit|von|ist|zu)\b", re.IGNORECASE)
+IDENTIFIER = re.compile(r"\w+_\w+|\w*[a-z][A-Z]\w*")  # as in code
 LIKENESS = 80  # percent; names are misheard and misread
 LEAST_JOINED = 4  # letters; such a name may run into its neighbour, as in "UnionFind"
 TELLING = 5  # letters; two texts that share so long an English word are in one language
@@ -27,7 +28,7 @@ def names_agree(query: str, passage: str) -> bool:
     asked = WORD.findall(re.sub(r"(?<=\w)['\u2019]\w{1,2}\b", "", ROMAN.sub("", query)))
     if not lacks(asked):
         return True
-    if lacks(_capitalised(query, tuple(asked))):
+    if lacks([*_capitalised(query, tuple(asked)), *IDENTIFIER.findall(query)]):
         return False
     # People type "kalman filters" too. That only shows in a query that is English, like the passage.
     shared = (word for word in asked if len(word) >= TELLING and plain(word) in words)

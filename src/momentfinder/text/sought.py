@@ -17,7 +17,7 @@ SAYS = (
 SURFACE = "slides?|screens?|signs?|titles?|captions?|headings?|headlines?|banners?|labels?|text"
 SHOWS = (
     "about|on|for|with|of|listing|showing|saying|reading|titled|called|says|reads|shows|"
-    "(?:that|which) (?:says|reads|shows|lists)"
+    "named|mentioning|explaining|containing|where|(?:that|which) (?:says|reads|shows|lists|mentions|explains)"
 )
 ARTICLE = "(?:(?:the|an?) )"
 # The first that fits is taken. Each keeps the group `gist`.

@@ -62,7 +62,7 @@ class Converter:
         return self._upright(picture, turns)
 
     def grey(self, frame: av.VideoFrame, size: Size) -> Pixels:
-        """Most frames hold their brightness as it is, and copying that is 20 times quicker than converting."""
+        """Most frames hold their brightness, which is 20 times quicker to copy than to convert."""
         is_plain = frame.format.name in PLAIN_FORMATS and frame.color_trc not in HDR_TRANSFERS
         if not is_plain or size != self.size_of(frame, 1):
             return grey_of(self.picture(frame, size, "BICUBIC"))

@@ -1,0 +1,58 @@
+"""What the text on screen says for and against a query, beyond the matching that it shares with speech."""
+
+import pytest
+
+from momentfinder.screen.comparing import DOUBTED, REFUTED, may_mean, page_during, trust_in_picture
+from momentfinder.screen.lines import Shown
+from momentfinder.text.names import names_agree
+from momentfinder.text.sought import Sought
+
+SLIDE = [
+    Shown(10, 30, "Chapter 2: Kalman filters", (0.1, 0.1, 0.8, 0.2)),
+    Shown(10, 30, "7 ways to err", (0.1, 0.4, 0.5, 0.45)),
+]
+
+
+@pytest.mark.parametrize(
+    ("query", "trust"),
+    [
+        ("Chapter 7", REFUTED),
+        ("chapter nine", REFUTED),
+        ("error 404", REFUTED),
+        ("the slide about Bloom filters", REFUTED),
+        ("particle filters", DOUBTED),
+        ("the part about neural networks", DOUBTED),
+        ("chapter two", 1),
+        ("the slide with a cat", 1),
+        ("a chart with 3 bars", 1),
+        ("two men shake hands", 1),
+    ],
+)
+def test_a_page_speaks_against_other_words_and_not_against_pictures(query, trust):
+    assert trust_in_picture(Sought.of(query), SLIDE) == trust
+
+
+def test_a_clock_a_caption_or_a_brief_title_makes_no_page():
+    caption = Shown(0, 60, "Camera 3 at the north gate of the main yard", (0.1, 0.9, 0.9, 0.96))
+    assert page_during((12, 28), [*SLIDE, caption]) == [*SLIDE, caption]
+    assert page_during((12, 28), [caption]) == page_during((28, 60), SLIDE) == []
+
+
+@pytest.mark.parametrize(
+    ("query", "passage", "may"),
+    [
+        ("the price of the equipment", "What the hardware costs", True),
+        ("gyroscope drift", "Gyroscopes drift with heat", True),
+        ("chapter three", "Chapter 3", True),
+        ("chapter three", "3", False),
+        ("git rebase", "git status", False),
+        ("a city at night", "CITY", False),
+    ],
+)
+def test_a_fragment_does_not_match_by_meaning(query, passage, may):
+    assert may_mean(Sought.of(query), passage) == may
+
+
+def test_an_identifier_is_a_name():
+    assert names_agree("the parse_invoice function", "def parse_invoice(path):")
+    assert not names_agree("the parse_receipt function", "def parse_invoice(path):")
