@@ -17,6 +17,7 @@ from unittest.mock import patch
 
 import cv2
 import numpy as np
+from PIL import Image
 
 import momentfinder
 from benchmarks.footage import REAL_SETS, absent_set, labelled_set
@@ -29,17 +30,16 @@ from momentfinder.screen.lines import transcript_of
 from momentfinder.screen.ocr import Ocr, ocr
 from momentfinder.screen.reading import holds_a_word
 from momentfinder.screen.watching import ScreenWatcher, lines_of
+from momentfinder.signals.pictures import Frames
+from momentfinder.signals.tracks import Recording
 from momentfinder.video.reader import Video
 from momentfinder.video.writer import write_video
 
-WITHOUT_TEXT = {
-    "Steady cameras": [
-        "fixed_camera/videos/car-detection.mp4",
-        "wide/videos/aboda-video4.avi",
-        "wide/videos/traffic_camera.mp4",
-    ],
-    "Home video": ["charades_sample/videos"],
-}
+STEADY = (
+    "fixed_camera/videos/car-detection.mp4",
+    "wide/videos/aboda-video4.avi",
+    "wide/videos/traffic_camera.mp4",
+)
 
 
 @cache
@@ -96,10 +96,13 @@ def drawn(data, work):
 
 
 def pictures(data, _):
-    """Only an answer in which the text had a say can change, and none of those is calibrated."""
+    """Only an answer in which the text had a say can change, and none of those is calibrated.
+
+    Every third absent event is asked for.
+    """
     for name in ("web_test", *reversed(REAL_SETS)):
         examples, folders = labelled_set(data, name)
-        asked = _by_video([*examples, *absent_set(data, name)], folders.source)
+        asked = _by_video([*examples, *list(absent_set(data, name))[::3]], folders.source)
         with_text = [path for path in asked if transcript_of(lines_of(path)).lines]
         changes, videos, verdicts = [], [], Counter()
         for path, queries in asked.items():
@@ -112,18 +115,6 @@ def pictures(data, _):
                     if windows:
                         spans = [[each.span for each in a.moments] for a in (before, after)]
                         change = 100 * np.diff(top_ious(spans, [windows] * 2))[0]
-                    if os.environ.get("SHOW") and (abs(change) > 5 or after.found != before.found):
-                        print(
-                            "   ",
-                            path.stem,
-                            query,
-                            bool(windows),
-                            round(change),
-                            before.verdict,
-                            after.verdict,
-                            round(after.presence, 2),
-                            after.moments[0].shown,
-                        )
                 changes, videos = changes + [change] * bool(windows), videos + [path.name] * bool(windows)
         print(
             f"{name}: text in {len(with_text)} of {len(asked)} videos; the mIoU of {len(changes)} queries "
@@ -156,13 +147,10 @@ def metered():
 
 
 def idle(data, work, with_clock):
-    """Two minutes of an empty room at 1080p and 15 frames a second, with sensor noise."""
-    from PIL import Image
-
+    """A minute of an empty room at 1080p and 15 frames a second, with sensor noise."""
     if not (path := work / f"idle-{with_clock}.mp4").exists():
-        [room] = Video(data / "fixed_camera/videos/one-by-one-person-detection.mp4").pictures_at(
-            [0], (1920, 1080)
-        )
+        video = Video(data / "fixed_camera/videos/one-by-one-person-detection.mp4")
+        [room] = video.pictures_at([0], (1920, 1080))
         noisy = np.minimum(room, 248) + np.random.default_rng(0).integers(0, 7, (4, *room.shape), np.uint8)
         shown = (noisy[frame % 4] for frame in range(15 * 64))
         clocked = (overlaid(Image.fromarray(each), n / 15, ticker=False) for n, each in enumerate(shown))
@@ -170,39 +158,37 @@ def idle(data, work, with_clock):
     return path
 
 
+def footage_by_kind(data, work):
+    return {
+        "Steady cameras": [data / name for name in STEADY],
+        "Home video": sorted(data.glob("charades_sample/videos/*"))[:3],
+        "Idle 1080p": [idle(data, work, False)],
+        "Idle 1080p with a clock": [idle(data, work, True)],
+        "The lecture": [data / "lecture/videos/graph-algorithms.mp4"],
+        **{kind: [each[0].path] for kind, each in drawn_videos(data, work).items()},
+    }
+
+
 def cost(data, work):
     """On one thread, so that a thread's time is all the time. The models are loaded beforehand."""
     os.environ["OMP_NUM_THREADS"] = "1"
     cv2.setNumThreads(0)
-    from benchmarks.cases import matcher
-    from momentfinder.signals.pictures import Frames
-    from momentfinder.signals.tracks import Recording
-
-    for merging in (False, True):
-        matcher().encoder.pictures(np.zeros((1, 224, 224, 3), np.uint8), merging)
+    matcher, blank = model(True).grounder.matcher, np.zeros((32, 32), np.uint8)
+    for roughly in (False, True):
+        matcher.encoder.pictures(np.zeros((1, 224, 224, 3), np.uint8), roughly)
     began = time.process_time()
-    ocr().text(blank := np.zeros((32, 32), np.uint8)), ocr().lines(blank)
+    ocr().text(blank)
+    ocr().lines(blank)
     print(f"Loading the OCR, once: {time.process_time() - began:.1f} CPU-seconds")
-    kinds = {
-        kind: [p for n in names for p in (sorted((data / n).glob("*"))[:5] or [data / n])]
-        for kind, names in WITHOUT_TEXT.items()
-    }
-    kinds |= {"Idle 1080p": [idle(data, work, False)], "Idle 1080p with a clock": [idle(data, work, True)]}
-    kinds |= {"Web video": sorted(data.glob("spliced/videos/web_val*"))[:4]}
-    kinds |= {"The lecture": [data / "lecture/videos/graph-algorithms.mp4"]}
-    kinds |= {kind: [each[0].path] for kind, each in drawn_videos(data, work).items()}
-    for kind, paths in kinds.items():
-        if os.environ.get("ONLY") and not any(w in kind for w in os.environ["ONLY"].split(",")):
-            continue
+    for kind, paths in footage_by_kind(data, work).items():
         with metered() as spent:
             began = time.process_time()
-            made = [Frames(matcher).make(Recording(path, screen_text=True)) for path in paths]
-            total, hours = time.process_time() - began, sum(each["edges"][-1] for each in made) / 3600
-            lines = sum(len(transcript_of(lines_of(path)).lines) for path in paths)
+            made = [Frames(lambda: matcher).make(Recording(path, screen_text=True)) for path in paths]
+            total, seconds = time.process_time() - began, sum(each["edges"][-1] for each in made)
         own = spent.pop("seconds")
         print(
-            f"{kind}, {3600 * hours:.0f} s: {own / (total - own):.1%} more; {own / hours / 60:.2f} CPU-minutes an hour "
-            f"on top of {(total - own) / hours / 60:.2f}; {dict(spent)}; {lines} lines kept",
+            f"{kind}, {seconds:.0f} s: {own / (total - own):.1%} more, or {60 * own / seconds:.2f} "
+            f"CPU-minutes an hour on top of {60 * (total - own) / seconds:.2f}; {dict(spent)}",
             flush=True,
         )
 

@@ -25,6 +25,7 @@ SLIDE = [
         ("chapter two", 1),
         ("the slide with a cat", 1),
         ("a chart with 3 bars", 1),
+        ("a man talks about his garden", 1),
         ("two men shake hands", 1),
     ],
 )

@@ -47,6 +47,18 @@ def test_one_changed_digit_is_another_line():
     assert lines == [(0, 4, "Chapter 3"), (4, 8, "Chapter 8"), (8, 12, "Chapter 81")]
 
 
+def test_numbered_slides_that_turn_quickly_are_no_counter():
+    numbers = [1, 1, 2, 2, 3, 3, 4, 4, 4]
+    lines = read(slide(f"Step {number}", size=SIZE) for number in numbers)
+    assert lines == [(0, 2, "Step 1"), (2, 4, "Step 2"), (4, 6, "Step 3"), (6, 9, "Step 4")]
+
+
+def test_a_counter_is_left_alone_until_it_stops(readings):
+    lines = read(slide(f"Frames copied: {min(10 + n, 50)}", size=SIZE) for n in range(50))
+    assert (lines[-1].end, lines[-1].text) == (50, "Frames copied: 50")
+    assert readings.total() <= 12
+
+
 def test_a_caption_lasts_while_the_scene_changes_behind_it():
     pictures = [scenery(second) for second in range(10)]
     for picture in pictures[2:8]:

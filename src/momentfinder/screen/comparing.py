@@ -71,7 +71,7 @@ def trust_in_picture(sought: Sought, page: Sequence[Shown]) -> float:
     # After a frame, as in "the slide about Bloom filters", the first word's capital letter tells too.
     if not names_agree(f"the {sought.text}" if sought.is_framed else sought.text, text):
         return REFUTED if shares_a_word or sought.is_quoted else DOUBTED
-    asks_for_words = sought.is_quoted or (sought.is_framed and sought.medium != "shown")
+    asks_for_words = sought.is_quoted or (sought.is_framed and not sought.medium)
     return DOUBTED if asks_for_words or (shares_a_word and len(asked) <= FEW_WORDS) else 1.0
 
 

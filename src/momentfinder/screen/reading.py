@@ -4,16 +4,16 @@ Each step is taken only if the cheaper one before it gives cause: edges that loo
 a few of them, and only then finding and reading all lines in those rows of the picture.
 """
 
-import re
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from momentfinder.screen.following import RESTED, Followed, letters_of
 from momentfinder.screen.lettering import Lettering, Unexamined
 from momentfinder.screen.lines import TIME, Shown
 from momentfinder.screen.ocr import ocr
@@ -26,29 +26,11 @@ REMEMBERED = 200  # lines that are gone. One that returns, or was scrolled, is n
 # The log-odds that lettering needs to be read: at first, and at least. Each reading in vain raises the bar,
 # and each picture lowers it, so that footage without text is tried about once in 25 seconds at most.
 FIRST_BAR, LOWEST_BAR, IN_VAIN, RELENTING = 1.0, -1.0, 0.5, 0.02
-PLAINLY_TEXT = 4.0  # log-odds. If such lettering cannot be read as one line, it may be several
+PLAINLY_TEXT = 4.0  # log-odds above the bar, from which lettering needs no trial reading
 FOUND_HEIGHT, SMALLEST_SIDE = 10, 480  # pixels, down to which letters and pictures are shrunk to find lines
-RESTED = 4  # pictures. A line that stays so long is no counter, and is read as soon as it changes again
 MOST_PATIENCE = 16  # pictures that a line waits, at most, after it was read again in vain
+WITHIN = 0.75  # of its area: a rect that lies so far in a line is a part of it
 ROOM = 0.5  # of a line's height: what is watched at each of its ends, where a digit may be added
-BULLET = re.compile(r"^[•·▪■●○◦►▶➢*]+ *")
-
-
-@dataclass(eq=False)
-class Followed:
-    """A line that is on screen."""
-
-    text: str  # empty if it cannot be read, or is a clock
-    start: float
-    first_seen: Rect
-    corners: NDArray[np.float32]  # from the top left of its print
-    read: Print  # as it looked when it was read
-    latest: Print
-    calm: int = 0  # pictures for which it has looked as it does now
-    unlike: int = 0  # pictures in a row in which it did not look as when it was read
-    sharpest: tuple[float, float] = (0, 0)  # the greatest change among those, and its time
-    patience: float = 1
-    has_ticked: bool = False  # its digits changed soon after they last did
 
 
 class Gone(NamedTuple):
@@ -91,37 +73,32 @@ class ScreenReader:
         return self._history[-1][1]
 
     def _follow(self, line: Followed) -> Followed | None:
-        if not (now := line.latest.found_in(self._grey)):
-            self._end(line, self._time)
-            return None
-        change, line.latest = line.latest.change_to(now), now
-        line.calm = line.calm + 1 if change <= 1 else 0
-        line.sharpest = max((change, self._time), line.sharpest if line.unlike else (0, 0))
-        line.unlike = 0 if line.read.is_same(now) else line.unlike + 1
-        if line.calm >= RESTED and not line.unlike:
-            line.patience = 1
-        is_due = line.calm >= min(line.patience, RESTED) or line.unlike > 2 * line.patience
-        return self._read_again(line) if line.unlike and is_due else line
+        if line.is_still_in(self._grey, self._time):
+            return self._read_again(line) if line.is_due else line
+        self._end(line, self._time)
+        return None
 
     def _read_again(self, line: Followed) -> Followed | None:
         """A pointer may have crossed it, or a digit changed, or it may be another line altogether."""
-        text, again = self._text_of(line, ROOM), replace(line, read=line.latest, unlike=0)
-        if _letters(text) == _letters(line.text):
+        text, again = line.text_in(self._grey, ROOM), replace(line, read=line.latest, unlike=0)
+        if letters_of(text) == letters_of(line.text):
             return replace(again, patience=min(2 * line.patience, MOST_PATIENCE))
-        time = line.sharpest[1]
-        is_renumbered = bool(text) and _letters(text, digits=False) == _letters(line.text, digits=False)
+        _, time = line.sharpest
+        is_renumbered = bool(text) and letters_of(text, digits=False) == letters_of(line.text, digits=False)
         is_soon = time - line.start < RESTED
-        is_restless = not line.calm and TIME.search(line.text + text)
-        if is_restless or (is_renumbered and line.has_ticked and is_soon):
-            return replace(again, text="", patience=np.inf)
+        is_clock = TIME.search(line.text + text) and (not line.calm or (is_renumbered and is_soon))
+        if is_clock or (is_renumbered and line.has_ticked and not line.calm):
+            if not is_soon:
+                self._end(line, time)
+            return replace(again, text="", is_running=True)
         self._end(line, time)
-        if is_renumbered and len(_letters(text)) == len(_letters(line.text)):
-            return replace(again, text=text, start=time, patience=1, has_ticked=is_soon)
+        if is_renumbered and len(letters_of(text)) == len(letters_of(line.text)):
+            return replace(again, text=text, start=time, patience=1, has_ticked=not line.calm)
         return None  # it is found anew, with its new size
 
     def _end(self, line: Followed, time: float) -> None:
         self._unexamined.reopen(line.latest.rect)
-        if line.text:
+        if line.text and line.start < time:
             self._ended.append(self._line(line, time))
             self._remembered.append(Gone(line.read, line.text, time))
 
@@ -143,8 +120,11 @@ class ScreenReader:
             self._unexamined.settle(_with_margin(each.rect, self._grey))
             self._bar += IN_VAIN
 
+    def _is_followed(self, rect: Rect) -> bool:
+        return any(rect.share_in(line.latest.rect) > WITHIN for line in self._followed)
+
     def _has_settled(self, rect: Rect) -> bool:
-        if any(rect.share_in(line.latest.rect) > 0.8 for line in self._followed):
+        if self._is_followed(rect):
             return False
         now = Print.of(self._grey, _with_margin(rect, self._grey))
         before = now.found_in(self._history[-2][1])
@@ -152,8 +132,8 @@ class ScreenReader:
 
     def _read_rows(self, lettering: list[Lettering]) -> bool:
         """Whether they held any text that was not there a moment ago."""
-        known = {_letters(gone.text) for gone in list(self._remembered)[-5:]}
-        known |= {"", *(_letters(line.text) for line in self._followed)}
+        known = {letters_of(gone.text) for gone in list(self._remembered)[-5:]}
+        known |= {"", *(letters_of(line.text) for line in self._followed)}
         before = set(self._followed)
         height, width = self._grey.shape
         reaches = [each.rect.grown(0, 1.5 * each.rect.height, self._grey) for each in lettering]
@@ -163,7 +143,7 @@ class ScreenReader:
         for corners in self._lines_in(rows, scale):
             self._take(corners)
         self._unexamined.settle(rows)
-        return any(_letters(line.text) not in known for line in self._followed if line not in before)
+        return any(letters_of(line.text) not in known for line in self._followed if line not in before)
 
     def _lines_in(self, rows: Rect, scale: float) -> Iterator[NDArray[np.float32]]:
         size = np.array([max(round(side * scale / 32), 1) * 32 for side in (rows.width, rows.height)])
@@ -176,21 +156,16 @@ class ScreenReader:
                 yield (corners * (rows.width, rows.height) / size + (0, rows.top)).astype(np.float32)
 
     def _take(self, corners: NDArray[np.float32]) -> None:
-        tight = Rect(
-            *np.floor(corners.min(axis=0)).astype(int).tolist(),
-            *np.ceil(corners.max(axis=0)).astype(int).tolist(),
-        )
-        tight = tight.grown(0, 0, self._grey)
-        if min(tight.width, tight.height) < 4 or any(
-            tight.share_in(line.latest.rect) > 0.75 for line in self._followed
-        ):
+        lowest, highest = np.floor(corners.min(axis=0)), np.ceil(corners.max(axis=0))
+        tight = Rect(*map(int, (*lowest, *highest))).grown(0, 0, self._grey)
+        if min(tight.width, tight.height) < 4 or self._is_followed(tight):
             return
         now = Print.of(self._grey, tight.grown(ROOM * tight.height, 0, self._grey))
         if not now.found_in(self._history[-2][1]):
             return
         line = Followed("", self._start_of(now), tight, corners - np.float32(now.rect[:2]), now, now)
-        line.text = self._recalled(tight) or self._text_of(line)
-        for part in [each for each in self._followed if each.latest.rect.share_in(now.rect) > 0.75]:
+        line.text = self._recalled(tight) or line.text_in(self._grey)
+        for part in [each for each in self._followed if each.latest.rect.share_in(now.rect) > WITHIN]:
             line.start = max(line.start, self._history[-2][0])
             self._end(part, line.start)
             self._followed.remove(part)
@@ -213,29 +188,13 @@ class ScreenReader:
             start, look = time, before
         return start
 
-    def _text_of(self, line: Followed, room: float = 0) -> str:
-        along, down = line.corners[[1, 3]] - line.corners[0]
-        step = room * along * np.linalg.norm(down) / np.linalg.norm(along)
-        corners = (line.corners + line.latest.rect[:2] + np.outer([-1, 1, 1, -1], step)).astype(np.float32)
-        width, height = (max(round(float(np.linalg.norm(corners[n] - corners[0]))), 1) for n in (1, 3))
-        level = cv2.getAffineTransform(
-            corners[[0, 1, 3]], np.array([(0, 0), (width, 0), (0, height)], np.float32)
-        )
-        picture = cv2.warpAffine(self._grey, level, (width, height), borderMode=cv2.BORDER_REPLICATE)
-        text = ocr().text(np.asarray(picture, np.uint8))
-        return BULLET.sub("", text) if _letters(text) else ""
-
 
 def holds_a_word(grey: Pixels, rect: Rect) -> bool:
     """A fence reads as "111"."""
     beginning = rect._replace(right=min(rect.right, rect.left + 10 * rect.height))
-    letters = _letters(ocr().text(_with_margin(beginning, grey).of(grey)))
+    letters = letters_of(ocr().text(_with_margin(beginning, grey).of(grey)))
     return len(set(letters)) >= (3 if letters.isascii() else 2)
 
 
 def _with_margin(rect: Rect, grey: Pixels) -> Rect:
     return rect.grown(0.35 * rect.height + 1, 0.35 * rect.height + 1, grey)
-
-
-def _letters(text: str, digits: bool = True) -> str:
-    return re.sub(r"[\W_]" if digits else r"[\W_\d]", "", text).casefold()
