@@ -13,6 +13,7 @@ from momentfinder.library.migrations import MIGRATIONS
 from momentfinder.library.store import library_folder
 from momentfinder.signals import pictures
 from momentfinder.speech.whisper import Whisper
+from momentfinder.text.transcript import Transcript
 from tests.stand_in import colour_video
 
 SUBTITLES = "1\n00:00:00,500 --> 00:00:02,000\nThe combination is in the drawer\n"
@@ -143,7 +144,7 @@ def test_a_sheet_of_marks_lifts_nothing(films, tmp_path):
 
 def test_speech_is_remembered_until_it_is_turned_off(films, monkeypatch, cli):
     pytest.importorskip("faster_whisper")
-    monkeypatch.setattr(Whisper, "passages", lambda *_: [])
+    monkeypatch.setattr(Whisper, "transcript", lambda *_: (Transcript.of(), []))
     monkeypatch.setattr(Whisper, "fingerprint", "first")
     cli("index", films / "sub", "--speech")
     for again in ([films / "sub"], [films], []):

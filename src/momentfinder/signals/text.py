@@ -86,10 +86,9 @@ class TextSignal(Signal):
             if (video_id, track.name) in self.transcripts
         ]
         found = self._credible(by_words(self.sought, self.transcripts, shortlist))
-        if not self.sought.is_quoted:
-            is_settled = any(each.by_words >= SETTLED for each in found) and not self.inquiry.query.every
-            transcripts = self._with_meanings() if self._is_meant and not is_settled else self.transcripts
-            found += self._credible(by_meaning(self.sought, transcripts))
+        is_settled = any(each.by_words >= SETTLED for each in found) and not self.inquiry.query.every
+        if self._is_meant and not self.sought.is_quoted and not is_settled:
+            found += self._credible(by_meaning(self.sought, self._with_meanings()))
         return list({(each.source, each.place): each for each in found}.values())
 
     @property
