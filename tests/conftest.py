@@ -10,6 +10,8 @@ from hypothesis import settings
 from momentfinder.base import vlm
 from momentfinder.cli.app import main
 from momentfinder.cli.console import show_log
+from momentfinder.reading import clauses
+from momentfinder.reading.clauses import clause_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -54,6 +56,22 @@ def berlin():
         time.tzset()
         yield
     time.tzset()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def stand_in_reader():
+    from tests.stand_in import colour_clause
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(clauses, "clause_of", colour_clause)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def real_reader(request, monkeypatch):
+    """It is a download, so only the tests of real models have it."""
+    if request.node.get_closest_marker("real_model"):
+        monkeypatch.setattr(clauses, "clause_of", clause_of)
 
 
 @dataclass

@@ -12,6 +12,8 @@ import numpy as np
 
 from momentfinder.features import Encoder, EncoderSettings
 from momentfinder.features.features import unit
+from momentfinder.reading import clauses
+from momentfinder.reading.clauses import Clause
 from momentfinder.video.writer import write_video
 
 WIDTH = 768
@@ -101,9 +103,18 @@ class ColourEncoder(Encoder):
         return []
 
 
+def colour_clause(sentence):
+    """A reader that knows only "A after B", "A before B", "A without B", "without B" and "A arrives"."""
+    if said := re.fullmatch(rf"(.*?) ?(after|before|without) ({'|'.join(COLOURS)})", sentence):
+        return Clause(said[2], main=said[1], side=said[3])
+    if said := re.fullmatch(rf"({'|'.join(COLOURS)}) (arrives|leaves)", sentence):
+        return Clause(said[2], subject=said[1])
+    return Clause()
+
+
 if __name__ == "__main__":  # the program itself, with this encoder
     from momentfinder.cli.app import main
     from momentfinder.models import default
 
-    default.Encoder = ColourEncoder
+    default.Encoder, clauses.clause_of = ColourEncoder, colour_clause
     main()

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from momentfinder.api import find, load
     from momentfinder.base.counts import Count
     from momentfinder.base.errors import MomentFinderError, VideoError
-    from momentfinder.base.moments import Answer, Moment
+    from momentfinder.base.moments import Answer, Moment, ReadAs
     from momentfinder.datasets import Example, Prediction, read_annotations
     from momentfinder.library.indexing import IndexReport
     from momentfinder.library.library import Library
@@ -38,7 +38,7 @@ else:
         "library.rules": ("Exclusion",),
         "metrics": ("Estimate",),
         "metrics.scores": ("Score", "Scores"),
-        "base.moments": ("Answer", "Moment"),
+        "base.moments": ("Answer", "Moment", "ReadAs"),
         "models.model": ("Model",),
         "papers.training.result": ("TrainingResult",),
         "workflow": ("CalibrationResult", "calibrate", "predict", "score", "train"),
@@ -71,6 +71,7 @@ __all__ = [
     "Moment",
     "MomentFinderError",
     "Prediction",
+    "ReadAs",
     "Results",
     "Score",
     "Scores",

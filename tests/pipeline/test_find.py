@@ -24,7 +24,7 @@ def test_json_has_the_promised_shape(cli, video):
     assert outcome.code == 0
     assert (
         " ".join(red)
-        == "video query duration model found verdict count presence calibrated level taught warnings "
+        == "video query duration model found verdict count presence calibrated level taught read_as warnings "
         "counts moments"
     )
     assert (

@@ -40,6 +40,10 @@ class Conditions:
     vlm: Vlm | None = None  # the server whose model must agree
     stretch: tuple[float, float] | None = None  # the seconds of a timeline that are new to an alert
 
+    @property
+    def names_parts(self) -> bool:
+        return bool(self.without or self.after or self.before)
+
     @classmethod
     def of(cls, **given: Unpack[ConditionKeywords]) -> Self:
         if unknown := given.keys() - ConditionKeywords.__optional_keys__:

@@ -20,6 +20,7 @@ Floats = NDArray[np.floating[Any]]
 
 Sentences = list[str] | tuple[str, ...]
 Verdict = Literal["found", "unsure", "absent"]
+Phase = Literal["begins", "ends", "lasts"]
 
 SURE_PRESENCE = 0.7  # from which the verdict is "found", unless the user names another
 SURE_PLACE = 0.5  # a lower score is a guess at the place
@@ -123,11 +124,29 @@ class Relevance:
         return np.asarray(np.interp(np.asarray(times, dtype=float), self.times, self.values))
 
 
+@dataclass(frozen=True)
+class ReadAs:
+    """How a query was understood."""
+
+    what: str  # empty where only an absence is asked for
+    without: str | None = None
+    after: str | None = None
+    before: str | None = None
+    phase: Phase = "lasts"
+
+    def __str__(self) -> str:
+        what = f'"{self.what}"' if self.what else "any picture"
+        phase = {"begins": "the beginning of ", "ends": "the end of ", "lasts": ""}[self.phase]
+        others = {"without": self.without, "after": self.after, "before": self.before}
+        return ", ".join([phase + what, *(f'{name} "{text}"' for name, text in others.items() if text)])
+
+
 @dataclass(frozen=True, kw_only=True)
 class Judgement:
     """Whether the event occurs: what the answer for one video and the results for many have in common."""
 
     query: str
+    read_as: ReadAs | None = None
     verdict: Verdict
     presence: float
     calibrated: bool = False  # `presence` is a probability, and does not only rank
@@ -141,10 +160,18 @@ class Judgement:
     def found(self) -> bool:
         return self.verdict == "found"
 
+    @property
+    def reading(self) -> str | None:
+        """How the query was understood, in words; None if it was taken as it stands."""
+        return None if self.read_as in (None, ReadAs(self.query)) else f"Read as {self.read_as}."
+
     def summary(self) -> dict[str, Any]:
         """The keys that every kind of JSON has."""
         names = ("found", "verdict", "count", "presence", "calibrated", "level", "taught")
-        return {name: getattr(self, name) for name in names} | {"presence": round(self.presence, 4)}
+        return {name: getattr(self, name) for name in names} | {
+            "presence": round(self.presence, 4),
+            "read_as": asdict(self.read_as or ReadAs(self.query)),
+        }
 
     def headline(self, moments: Sequence[Moment] = ()) -> str:
         """The verdict in words that claim no more than the numbers do."""

@@ -29,7 +29,7 @@ def demo(
     print(f"Drew {video}:")
     for (scene, _), (start, end) in zip(STORY, spans, strict=True):
         print(f"  {clock(start)} - {clock(end)}  {scene.__name__}", flush=True)
-    note("\nSearching its pixels. A first run downloads the encoder (1.5 GB).")
+    note("\nSearching its pixels. A first run downloads two models (2 GB).")
     finder = load(model, device, options.overrides(assignments, exact))
     for answer in finder.answer(video, [Query(PRESENT), Query(ABSENT)], top=2):
         print(f"\n{answer_text(answer)}")

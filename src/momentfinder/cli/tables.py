@@ -45,6 +45,9 @@ def _text(answer: Judgement, moments: Sequence[Moment], rows: Sequence[Sequence[
         *(with_words(aligned(rows), moments) if moments and answer.counts is None else []),
         *(aligned(count_rows(answer.counts)) if answer.counts else []),
     ]
+    if answer.reading:
+        was_read = answer.read_as and answer.read_as.what != answer.query
+        lines.append(printable(f"  {answer.reading}" + " --literal takes it as it stands." * bool(was_read)))
     if answer.count == 0 and answer.verdict == "unsure" and (lower := int(100 * answer.presence) / 100):
         lines.append(f"  Nothing is counted. To list what it may be, add --at-least {lower:g}.")
     if marks := answer.taught:

@@ -33,7 +33,7 @@ class Boundaries:
         warnings = list(grounding.warnings)
         for file, offset in dict.fromkeys(filter(None, sources)):
             try:
-                [offered] = self.model.ground(file, [Query(inquiry.query.text)], OFFERS)
+                [offered] = self.model.ground(file, [Query(inquiry.sought)], OFFERS)
             except VideoError as error:
                 warnings.append(str(error))
             else:

@@ -33,8 +33,9 @@ class View(NamedTuple):
 
 
 def described(inquiry: Inquiry) -> str:
-    """What the frames of a right moment show."""
-    return tidy(inquiry.query.text).rstrip(".")
+    """What the frames of a right moment show. What is earlier or later is not in them."""
+    what, without = tidy(inquiry.parts.what).rstrip("."), inquiry.parts.read_as.without
+    return f"{what or 'a scene'} without {tidy(without)}" if without else what
 
 
 def best_time(inquiry: Inquiry, candidate: Candidate) -> float:

@@ -5,16 +5,22 @@ from functools import cached_property
 
 import numpy as np
 
+from momentfinder.base.conditions import Conditions
 from momentfinder.base.moments import Floats, Query
 from momentfinder.features.indexed import IndexedVideo
 from momentfinder.features.matcher import Matcher
-from momentfinder.search.events import read_event
-from momentfinder.search.phases import event_curve, example_curve
+from momentfinder.reading.parts import Parts, parts_of
+from momentfinder.search.circumstances import (
+    Mask,
+)
+from momentfinder.search.conjunction import Conjunction
 from momentfinder.search.spans import Curve
 from momentfinder.signals import SIGNALS
 from momentfinder.signals.base import Signal
 from momentfinder.signals.corpus import Corpus, Probe, Selection
 from momentfinder.signals.regions import Crops
+
+WORD_BYTES, FEWEST_WORDS = 5, 1.6  # not every script has spaces to count words by
 
 
 class Inquiry:
@@ -27,12 +33,23 @@ class Inquiry:
         self.signals = [signal for kind in kinds if (signal := kind(self)).applies()]
         self.depth = query.depth(top) + sum(signal.spare for signal in self.signals)
         self._relevance: dict[str, dict[str, Floats]] = {}
-        self._curves: dict[str, Curve] = {}
-        self._parts: dict[str, Inquiry] = {}
+        self._inquiries: dict[Query, Inquiry] = {}
 
     @property
     def matcher(self) -> Matcher:
         return self.corpus.matcher()
+
+    @cached_property
+    def parts(self) -> Parts:
+        return parts_of(self.query)
+
+    @property
+    def sought(self) -> str:
+        return self.parts.what or self.query.text
+
+    @cached_property
+    def conjunction(self) -> Conjunction:
+        return Conjunction(self)
 
     @cached_property
     def probe(self) -> Probe:
@@ -42,9 +59,8 @@ class Inquiry:
     def selection(self) -> Selection:
         if self._whole:
             return self._whole.selection
-        return self.corpus.select(
-            [self.probe, *(each for each in self._probes if each.stands_alone)], self.depth
-        )
+        alone = (each for each in self._probes if each.stands_alone)
+        return self.corpus.select([self.probe, *alone, *self.conjunction.probes()], self.depth)
 
     @property
     def videos(self) -> Sequence[IndexedVideo]:
@@ -58,39 +74,42 @@ class Inquiry:
         return self._relevance[video.id]
 
     def match(self, video: IndexedVideo) -> Floats:
+        """The likeness, raised or lowered as a whole by what the query's other parts say of this video."""
+        return self.likeness(video) + self.conjunction.shift(video)
+
+    def likeness(self, video: IndexedVideo) -> Floats:
         """The signals' relevance, summed so that unrelated footage still has a deviation of 1."""
         curves = self.relevance(video)
         opinions = sum(signal.name in curves and not signal.is_correction for signal in self.signals)
         return np.asarray(np.sum(list(curves.values()), axis=0) / np.float32(np.sqrt(opinions)))
 
+    def leads(self, video: IndexedVideo, anywhere: bool = False) -> Floats:
+        """They count most for a word or two. With `anywhere`, no region lowers that of its whole frame."""
+        if not (text := self.sought.strip()):
+            return np.zeros(len(video.gains))
+        leads = self.matcher.leads(text, video.features.vectors)
+        if regions := self.corpus.read(Crops, [video.id]).get(video.id):
+            gain = regions.gain(self.matcher.leads(text, regions.vectors), leads, video.features.edges)
+            leads = leads + (gain.clip(min=0) if anywhere else gain)
+        return leads / max(len(text.encode(errors="replace")) / WORD_BYTES, FEWEST_WORDS)
+
+    def open_cells(self, video: IndexedVideo) -> Mask | None:
+        """Those in which the event may lie; None if the query rules out none."""
+        around = self.conjunction.circumstances(video)
+        return around.open_cells if around and not around.open_cells.all() else self.corpus.open_cells(video)
+
     def curve(self, video: IndexedVideo) -> Floats:
         return self.event_curve(video).values
 
     def event_curve(self, video: IndexedVideo) -> Curve:
-        """What the span model reads: the match, as the query's subject and phase change it."""
-        if self.query.like:
-            return example_curve(self.match(video))
-        if video.id not in self._curves:
-            self._curves[video.id] = event_curve(
-                read_event(self.query.text),
-                self.match(video),
-                lambda text: self._part(text).match(video),
-                lambda text: self._comings_and_goings(text, video),
-            )
-        return self._curves[video.id]
+        """What the span model reads: the likeness, as the query's parts change it."""
+        return self.conjunction.curve(video)
 
-    def _comings_and_goings(self, text: str, video: IndexedVideo) -> Floats | None:
-        regions = self.corpus.read(Crops, [video.id]).get(video.id)
-        if regions is None:
-            return None
-        return regions.ends(
-            self._part(text).probe.match(regions.vectors, regions.gains), video.features.edges
-        )
-
-    def _part(self, text: str) -> "Inquiry":
-        if text not in self._parts:
-            self._parts[text] = Inquiry(Query(text), self.corpus, whole=self)
-        return self._parts[text]
+    def about(self, text: str, is_read: bool = False) -> "Inquiry":
+        """The inquiry about a part of the query."""
+        if (query := Query(text, conditions=Conditions(literal=not is_read))) not in self._inquiries:
+            self._inquiries[query] = Inquiry(query, self.corpus, whole=self)
+        return self._inquiries[query]
 
     @cached_property
     def _probes(self) -> list[Probe]:

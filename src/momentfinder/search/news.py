@@ -6,7 +6,7 @@ import numpy as np
 
 from momentfinder.base.candidate import Candidate
 from momentfinder.base.moments import Floats, Query, Relevance, Span
-from momentfinder.search.events import read_event
+from momentfinder.reading.parts import parts_of
 from momentfinder.search.spans import BACKGROUND_SHARE, LEAST_RISE, smoothed
 from momentfinder.search.verdict import Outcome
 
@@ -16,7 +16,7 @@ UNSEEN_END = 2.0  # seconds before the footage stops, in which staying looks lik
 
 def is_settled(candidate: Candidate, outcome: Outcome, query: Query) -> bool:
     """Someone who only stays does not enter or leave, though a search has no better moment to offer."""
-    phase = read_event(query.text).phase
+    phase = parts_of(query).phase
     if phase == "lasts" or candidate.signal or not (curve := outcome.relevance):
         return True
     if phase == "ends" and candidate.end > outcome.duration - UNSEEN_END:

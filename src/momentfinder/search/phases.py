@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from momentfinder.base.moments import Floats
-from momentfinder.search.events import MOVERS, PERSON, Event
+from momentfinder.reading.parts import PERSON, Parts
 from momentfinder.search.spans import BACKGROUND_SHARE, Curve
 
 USUAL_SECONDS, CHANGE_SECONDS = 8.0, 2.5  # how long an event takes, and an entering or a leaving
@@ -17,20 +17,16 @@ ON_TRAJECTORY = 0.5  # what a trajectory's end is worth, where the relevance aro
 
 
 def event_curve(
-    event: Event, sentence: Floats, match: Callable[[str], Floats], ends: Callable[[str], Floats | None]
+    parts: Parts, sentence: Floats, match: Callable[[str], Floats], ends: Callable[[str], Floats | None]
 ) -> Curve:
     """It peaks as the `sentence` does. `match` and `ends` give other words' relevance and trajectories."""
-    if event.empty:
-        movers = np.array([match(mover) for mover in MOVERS])
-        values = -(movers - movers.min(axis=1, keepdims=True)).max(axis=0)
-    else:
-        values = STATE_SHARE * match(event.state) + (1 - STATE_SHARE) * sentence if event.state else sentence
-    if event.needs_person:  # on any region, or an empty table is the best "someone at the table"
+    values = STATE_SHARE * match(parts.state) + (1 - STATE_SHARE) * sentence if parts.state else sentence
+    if parts.is_of_person:  # on any region, or an empty table is the best "someone at the table"
         person = match(PERSON)
         values = values - np.maximum(person.max() - person - PERSON_SLACK, 0)
-    is_change = event.phase != "lasts"
+    is_change = parts.phase != "lasts"
     if is_change:
-        way, trajectories = 1 if event.phase == "begins" else -1, ends(event.state or PERSON)
+        way, trajectories = 1 if parts.phase == "begins" else -1, ends(parts.state or PERSON)
         arrivals = None if trajectories is None else trajectories[int(way < 0), ::way]
         values = _rises(values[::way], arrivals)[::way]
     return Curve(

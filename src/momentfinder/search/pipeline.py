@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from momentfinder.base.counts import counts_by
 from momentfinder.base.errors import MomentFinderError
-from momentfinder.base.moments import Query
+from momentfinder.base.moments import Query, ReadAs
 from momentfinder.search.calibrating import Rules, calibrated
 from momentfinder.search.confined import Confined, confined
 from momentfinder.search.corpora import OneVideo
@@ -40,6 +40,8 @@ class Pipeline:
             outcome = decided(weighed, inquiry.query, top, overlapping, self.rules.level, taught)
             if inquiry.query.every and outcome.judgement.found and grounding.candidates and not self.grounder:
                 outcome = self._with_the_rest(outcome, inquiry, grounding.candidates[0].video, corpus)
+            read_as = ReadAs(inquiry.query.text) if self.grounder else inquiry.parts.read_as
+            outcome = replace(outcome, judgement=replace(outcome.judgement, read_as=read_as))
             outcomes.append(_on_the_clock(outcome, inquiry))
         return outcomes
 
@@ -66,10 +68,11 @@ class Pipeline:
         sought = max([top, *(reranker.depth for reranker in self.rerankers)])
         if self.grounder:
             assert isinstance(corpus, OneVideo)
-            if any(each.query.conditions.period.words or each.query.conditions.zones for each in inquiries):
+            stated = [each.query.conditions for each in inquiries]
+            if any(each.period.words or each.zones or each.names_parts for each in stated):
                 raise MomentFinderError(
-                    "This model reads a video whole, so it cannot keep to a time or a zone. "
-                    "Leave out --model, or use it with `search`."
+                    "This model reads a video whole, so it cannot keep to a time, a zone, an order or "
+                    "an absence. Leave out --model, or use it with `search`."
                 )
             groundings = [
                 replace(each, candidates=[replace(c, video=corpus.id) for c in each.candidates])
@@ -77,7 +80,7 @@ class Pipeline:
             ]
         else:
             spans = self.span_model()
-            spans.matcher.queries([inquiry.query.text for inquiry in inquiries])  # quicker together
+            spans.matcher.queries([inquiry.sought for inquiry in inquiries])  # quicker together
             groundings = [spans.propose(inquiry, sought) for inquiry in inquiries]
         for reranker in self.rerankers:
             if any(each.candidates for each in groundings):
@@ -101,6 +104,8 @@ def _with_signals(grounding: Grounding, inquiry: Inquiry) -> Grounding:
         ]
     if isinstance(inquiry.corpus, Confined):
         candidates = list(inquiry.corpus.inside(candidates, inquiry.signals))
+    if inquiry.query.conditions.names_parts:  # a sentence's own parts are among the words said, or marked
+        candidates = [each for each in candidates if not each.signal or inquiry.conjunction.allows(each)]
     for signal in inquiry.signals:
         own = [each for each in candidates if each.signal == signal.name]
         candidates = [*signal.review([each for each in candidates if each.signal != signal.name]), *own]

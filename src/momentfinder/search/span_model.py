@@ -17,6 +17,7 @@ from momentfinder.features.indexed import IndexedVideo
 from momentfinder.features.matcher import Matcher
 from momentfinder.features.sampling import WEAKEST_CUT
 from momentfinder.metrics.trust import RIGHT_EVENT_IOU
+from momentfinder.search.circumstances import TAKEN_FOR_GRANTED
 from momentfinder.search.config import Config
 from momentfinder.search.distribution import Reading, chances_of, readings
 from momentfinder.search.grounding import Grounding
@@ -32,7 +33,6 @@ REPEAT_LAG = 0.25  # of the curve's rise: a moment this near its video's best in
 CLEAR_RUN = 0.2  # and it must fit a run this well: in a curve that drifts, another bump is only a guess
 VIDEO_LAG = 0.5  # a video whose peak is this near the best one's shows the event too
 REPEAT_DROP = 2.0  # relevance further below the best is no repeat of it
-WORD_BYTES, FEWEST_WORDS = 5, 1.6  # not every script has spaces to count words by
 # Of a moment's length: how far a boundary can lie outside and inside it while it is still the right event.
 FURTHEST = np.array([1 / RIGHT_EVENT_IOU - 1, 1 - RIGHT_EVENT_IOU])[[0, 1, 1, 0]]
 
@@ -59,7 +59,7 @@ class SpanModel:
         signs = {
             video: presence_signs(inquiry, video) for video in dict.fromkeys(each.video for each in found)
         }
-        evidence = max(weighed(each, self.config.presence) for each in signs.values())
+        evidence = max(self._evidence_in(inquiry, video, each) for video, each in signs.items())
         best, margin = found[0].video, evidence - self.config.threshold
         return Grounding(
             duration=best.features.duration,
@@ -67,7 +67,7 @@ class SpanModel:
             presence=float(sigmoid(margin)),
             plausible=margin >= 0,
             relevance=Relevance(best.features.centres, inquiry.curve(best)),
-            warnings=[*inquiry.selection.warnings, *self.encoder.query_warnings(inquiry.query.text)],
+            warnings=[*inquiry.selection.warnings, *self.encoder.query_warnings(inquiry.sought)],
             changing_seconds=inquiry.selection.changing_seconds,
             footage=Footage(best.stillness, self.matcher.blankness(best.features.vectors)),
             durations=inquiry.corpus.durations(),
@@ -95,8 +95,17 @@ class SpanModel:
                 heapq.heappush(queue, (-following.rank, number, following))
         return found
 
+    def _evidence_in(self, inquiry: Inquiry, video: IndexedVideo, signs: Signs) -> float:
+        """That the event occurs in this video: no more than that any of the query's parts holds."""
+        others = (
+            self._evidence_in(other, video, presence_signs(other, video)) + TAKEN_FOR_GRANTED
+            for other in inquiry.conjunction.anchors
+        )
+        own = np.inf if inquiry.parts.is_only_absence else weighed(signs, self.config.presence)
+        return min(own, inquiry.conjunction.ceiling(video), *others)
+
     def _moments(self, inquiry: Inquiry, video: IndexedVideo, peak: float) -> Iterator[Found]:
-        curve, open_cells = inquiry.event_curve(video), inquiry.corpus.open_cells(video)
+        curve, open_cells = inquiry.event_curve(video), inquiry.open_cells(video)
         table = span_table(replace(curve, values=_inside(inquiry, video, curve.values)), video, open_cells)
         exact = video.features.cuts >= WEAKEST_CUT
         if open_cells is not None:
@@ -161,18 +170,9 @@ def spread_signs(found: Found) -> list[Signs]:
 
 
 def presence_signs(inquiry: Inquiry, video: IndexedVideo) -> Signs:
-    """Each is the mean of a video's two best seconds. The lead counts most for a query of a word or two."""
-    text, lead = inquiry.query.text.strip(), 0.0
-    if text:
-        leads = inquiry.matcher.leads(text, video.features.vectors)
-        if regions := inquiry.corpus.read(Crops, [video.id]).get(video.id):
-            leads = leads + regions.gain(
-                inquiry.matcher.leads(text, regions.vectors), leads, video.features.edges
-            )
-        lead = _best_two(inquiry, video, leads) / max(
-            len(text.encode(errors="replace")) / WORD_BYTES, FEWEST_WORDS
-        )
-    return {"peak": _best_two(inquiry, video, inquiry.match(video)), "lead": lead} | _shortfalls(
+    """Each is the mean of a video's two best seconds."""
+    signs = {"peak": inquiry.match(video), "lead": inquiry.leads(video)}
+    return {name: _best_two(inquiry, video, each) for name, each in signs.items()} | _shortfalls(
         inquiry, video
     )
 
@@ -193,15 +193,15 @@ def weighed(signs: Signs, weights: Mapping[str, float]) -> float:
 
 
 def _inside(inquiry: Inquiry, video: IndexedVideo, values: Floats) -> Floats:
-    """Outside the query's times and zones they are those of the background."""
-    if (cells := inquiry.corpus.open_cells(video)) is None:
+    """Outside the open cells they are those of the background."""
+    if (cells := inquiry.open_cells(video)) is None:
         return values
     background = min(np.quantile(each, BACKGROUND_SHARE) for each in (values, values[cells]))
     return np.where(cells, values, min(background, values[cells].max() - LEAST_RISE))
 
 
 def _best_two(inquiry: Inquiry, video: IndexedVideo, values: Floats) -> float:
-    cells = inquiry.corpus.open_cells(video)
+    cells = inquiry.open_cells(video)
     return float(np.sort(values if cells is None else values[cells])[-2:].mean())
 
 

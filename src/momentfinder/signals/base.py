@@ -21,6 +21,10 @@ class Inquiry(Protocol):
     def matcher(self) -> Matcher: ...
 
     @property
+    def sought(self) -> str:
+        """What a picture should show: the query's text, less what is absent, earlier or later."""
+
+    @property
     def probe(self) -> Probe:
         """What the query looks like: the sum of the signals' probes."""
 

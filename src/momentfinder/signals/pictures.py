@@ -72,4 +72,4 @@ class Pictures(Signal):
 
     @cached_property
     def _vector(self) -> Floats:
-        return np.asarray(self.inquiry.matcher.queries([self.inquiry.query.text])[0])
+        return np.asarray(self.inquiry.matcher.queries([self.inquiry.sought])[0])

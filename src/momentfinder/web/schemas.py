@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from fastapi import Query
 from pydantic import BaseModel, Field, FiniteFloat
 
-from momentfinder.base.moments import Box, Span, Verdict
+from momentfinder.base.moments import Box, ReadAs, Span, Verdict
 from momentfinder.library.results import Hit
 
 Sentence = Annotated[str, Query(description="What to look for.")]
@@ -65,6 +65,8 @@ class Counted(BaseModel):
 
 class SearchAnswer(BaseModel):
     query: str
+    read_as: ReadAs = Field(description="How the query was understood.")
+    reading: str | None = Field(description="The same in words; null if it was taken as it stands.")
     found: bool = Field(description="True only if the verdict is `found`.")
     verdict: Verdict
     count: int | None = Field(description="Of the occurrences, where all were asked for.")

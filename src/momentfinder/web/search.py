@@ -85,6 +85,7 @@ def search_routes(library: Library, refiner: Model | None, served: ConditionKeyw
         )
         return SearchAnswer(
             query=valid(q),
+            reading=results.reading,
             **results.summary(),
             warnings=list(map(valid, results.warnings)),
             counts=None if results.counts is None else [Counted(**row.to_dict()) for row in results.counts],

@@ -44,6 +44,7 @@ export async function refresh(signal = restart()) {
   const question = answer.taught && !parameters.like ? await getJson(questionUrl, signal) : null;
   state.answer = { ...answer, marks, question };
   showVerdict(state.answer);
+  byId("literal").hidden = !answer.reading && !parameters.literal;
   emit("answer", state.answer);
 }
 
@@ -115,6 +116,7 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   // New words are a new search, which an old example would only mislead.
   const [before, now] = [searchParameters().q, byId("query").value];
+  if (before !== now) form.elements.literal.checked = false;
   if (before && now && before !== now && byId("like").value) searchLike(null);
   else submit();
 });

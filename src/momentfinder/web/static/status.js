@@ -28,7 +28,7 @@ export function showVerdict(answer) {
   const [headline, advice] = verdictWords(answer);
   const likely = answer.calibrated ? `${percent(answer.presence)} likely to be in your videos.` : "";
   const taught = answer.taught ? `Taught by ${counted(answer.taught, "mark")}.` : "";
-  showStatus(answer.verdict, headline, [likely, taught, advice].filter(Boolean).join(" "));
+  showStatus(answer.verdict, headline, [likely, answer.reading, taught, advice].filter(Boolean).join(" "));
   byId("guesses").hidden = answer.count !== 0; // every occurrence was asked for, and there is none
   byId("warnings").append(...answer.warnings.map((textContent) => element("li", { textContent })));
   byId("answer").hidden = false;

@@ -29,7 +29,8 @@ function showSpans() {
 async function showCurve() {
   const asked = (curveOf = { video_id: state.chosen.video_id });
   // The moment can be watched without its curve.
-  const curve = await getJson(videoUrl(asked, "relevance", parametersNamed("q", "like", "untaught"))).catch(() => null);
+  const parameters = parametersNamed("q", "like", "untaught", "literal", "without", "after", "before");
+  const curve = await getJson(videoUrl(asked, "relevance", parameters)).catch(() => null);
   if (!curve || asked !== curveOf) return;
   const ceiling = Math.max(LOWEST_CEILING, ...curve.values);
   const heights = curve.values.map((value) => 100 - (92 * Math.max(value + 1, 0)) / (ceiling + 1));

@@ -7,12 +7,17 @@ from momentfinder.base.moments import iou
 from momentfinder.features import Features
 from momentfinder.features.indexed import IndexedVideo
 from momentfinder.features.scene_changes import SceneChanges
-from momentfinder.search.events import Event, read_event
+from momentfinder.reading.parts import Parts
 from momentfinder.search.phases import event_curve
 from tests.search.test_spans import proposed
 
 VISITS = [(0, 4), (10, 25), (40, 48)]
-AXES = {"a person": 1, "a car": 2, "an animal": 2}
+PARTS = {
+    "a person": {},
+    "someone stands at the table": {},
+    "someone enters": {"change": "arrives", "state": "a person"},
+    "someone leaves": {"change": "leaves", "state": "a person"},
+}
 
 
 def room(length=60, visits=VISITS, cuts=()):
@@ -26,9 +31,8 @@ def room(length=60, visits=VISITS, cuts=()):
 
 
 def spans(sentence, relevance, video, top=10, ends=None):
-    curve = event_curve(
-        read_event(sentence), relevance, lambda s: video.relevance(np.eye(3)[AXES[s]]), lambda _: ends
-    )
+    parts = Parts(sentence, is_of_person=True, **PARTS[sentence])
+    curve = event_curve(parts, relevance, lambda _: video.relevance(np.eye(3)[1]), lambda _: ends)
     return [each.span for each in proposed(curve, video, top)]
 
 
@@ -36,9 +40,8 @@ def spans(sentence, relevance, video, top=10, ends=None):
     ("sentence", "expected"),
     [
         ("a person", VISITS),
-        ("each time someone enters", [(10, 12), (40, 42)]),
-        ("a person leaves the room", [(2, 4), (23, 25), (46, 48)]),
-        ("the room is empty", [(4, 10), (25, 40), (48, 60)]),
+        ("someone enters", [(10, 12), (40, 42)]),
+        ("someone leaves", [(2, 4), (23, 25), (46, 48)]),
     ],
 )
 def test_states_and_their_changes_are_placed(sentence, expected):
@@ -72,38 +75,3 @@ def test_spans_lie_apart_and_inside_the_video(length, seed, noise, sentence):
     bounds = np.ravel(sorted(found))
     assert np.diff([0, *bounds, length]).min() >= 0
     assert np.diff(bounds)[::2].min() > 0
-
-
-@pytest.mark.parametrize(
-    ("sentence", "state", "phase"),
-    [
-        ("Someone enters.", "a person", "begins"),
-        ("whenever a red van pulls into the yard", "a red van", "begins"),
-        ("a woman in a grey coat walks in", "a woman in a grey coat", "begins"),
-        ("the dog ran away", "the dog", "ends"),
-        ("a man is leaving the shop", "a man", "ends"),
-        ("a child picks up a green bottle from the floor", "a child holding a green bottle", "begins"),
-        ("she puts down her bag", "a person holding her bag", "ends"),
-        ("an old man falls over", "an old man lying down", "lasts"),
-    ],
-)
-def test_a_change_is_read_as_a_state(sentence, state, phase):
-    assert read_event(sentence)[:2] == (state, phase)
-
-
-@pytest.mark.parametrize(
-    "sentence",
-    [
-        "autumn leaves",
-        "a man rakes leaves",
-        "a person leaves a parcel",
-        "a woman walks in the park",
-        "a man appears to be asleep",
-        "snow is falling",
-        "a baby falls asleep",
-        "the bottle is empty",
-        "ein Mann kommt herein",
-    ],
-)
-def test_other_sentences_are_left_alone(sentence):
-    assert read_event(sentence)._replace(needs_person=False) == Event()
