@@ -20,14 +20,15 @@ from pathlib import Path
 
 import numpy as np
 import torch
+import transformers
 from accelerate.utils import send_to_device
 from scipy.optimize import linear_sum_assignment
 from torch.nn.functional import binary_cross_entropy, cross_entropy
 
-from benchmarks.random_backbones import qwen_7b_config, save_backbone, save_teacher, tiny_config
 from momentfinder.base.moments import Query
 from momentfinder.base.settings import parse_overrides
 from momentfinder.papers import evident
+from momentfinder.papers.checking.random_models import QWEN_IDS, save_backbone, save_teacher, tiny_config
 from momentfinder.papers.evident.adapter import EntityBottleneck
 from momentfinder.papers.evident.distillation import cluster_maps
 from momentfinder.papers.trainable import Sample
@@ -46,6 +47,27 @@ SMALL = {
     "lora.dropout": 0.0,
 }
 LOSS_TOLERANCE = 0.02  # bf16 rounds differently in matrices of other shapes
+
+
+def qwen_7b_config():
+    """The sizes of Qwen2.5-VL-7B, with the small tokenizer's special ids."""
+    text = {
+        "hidden_size": 3584,
+        "intermediate_size": 18944,
+        "num_hidden_layers": 28,
+        "num_attention_heads": 28,
+        "num_key_value_heads": 4,
+        "vocab_size": 152064,
+        "rope_parameters": {"rope_type": "default", "rope_theta": 1e6, "mrope_section": [16, 24, 24]},
+    }
+    tower = {
+        "depth": 32,
+        "hidden_size": 1280,
+        "intermediate_size": 3420,
+        "num_heads": 16,
+        "out_hidden_size": 3584,
+    }
+    return transformers.Qwen2_5_VLConfig(text_config=text, vision_config=tower, **QWEN_IDS)
 
 
 def frame_by_frame(reconstruct):

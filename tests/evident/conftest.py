@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks.random_backbones import save_backbone, save_teacher, tiny_config
 from momentfinder.base.moments import Query
+from momentfinder.papers.checking.random_models import save_backbone, save_teacher, tiny_config
 from momentfinder.papers.evident import Config
 from momentfinder.papers.evident.training_module import TrainingModule
 from momentfinder.papers.trainable import Sample

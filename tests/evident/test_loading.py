@@ -7,7 +7,7 @@ import pytest
 from safetensors.torch import save_file
 from torch.testing import assert_close
 
-from benchmarks.random_backbones import qwen_7b_config
+from benchmarks.evident_speed import qwen_7b_config
 from momentfinder.base import pretrained
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.models.folder import ModelCard

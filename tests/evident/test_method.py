@@ -9,9 +9,8 @@ from torch.nn.functional import normalize
 from torch.testing import assert_close
 from transformers import AutoModelForImageTextToText
 
-from benchmarks.evident_speed import frame_by_frame, plain_loss
+from benchmarks.evident_speed import frame_by_frame, plain_loss, qwen_7b_config
 from benchmarks.evident_tables import ABLATIONS
-from benchmarks.random_backbones import qwen_7b_config
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.papers.evident import Config, distillation
 from momentfinder.papers.evident.adapter import EntityBottleneck, Layout

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import momentfinder
-from benchmarks.random_backbones import save_backbone, tiny_config
+from momentfinder.papers.checking.random_models import save_backbone, tiny_config
 from momentfinder.papers.evident.backbones import FAMILIES
 from momentfinder.papers.evident.yes_no import YesOrNo
 from tests.stand_in import colour_of, colour_video

@@ -18,8 +18,8 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
-from benchmarks.random_backbones import save_backbone, save_teacher, tiny_config
 from momentfinder.cli.app import main
+from momentfinder.papers.checking.random_models import save_backbone, save_teacher, tiny_config
 from momentfinder.video.writer import write_video
 from tests.release import stored
 from tests.release.stored import COLOURS, ENCODED, MODELS, NARROW, ON_VIDEOS, RUNS, rows, training

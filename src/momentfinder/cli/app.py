@@ -31,6 +31,7 @@ COMMANDS = (
     "train",
     "calibrate",
     "diagnose",
+    "check",
 )
 
 

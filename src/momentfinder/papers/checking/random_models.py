@@ -1,4 +1,7 @@
-"""Multimodal LLMs of the real transformers classes with random weights: tiny, or of the 7B shape."""
+"""Multimodal LLMs of the real transformers classes with random weights."""
+
+from pathlib import Path
+from typing import Any
 
 import torch
 import transformers
@@ -21,7 +24,7 @@ IDS = {"image_token_id": SPECIAL.index(PLACEHOLDER)}
 QWEN_IDS = IDS | {"video_token_id": 4, "vision_start_token_id": 5, "vision_end_token_id": 6}
 
 
-def small_tokenizer():
+def small_tokenizer() -> Any:
     """Byte-level and split like Qwen's, with one token for each word of the prompt."""
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
@@ -39,9 +42,9 @@ def small_tokenizer():
     return transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token="<|im_end|>")
 
 
-def tiny_config(family, width=32, layers=4):
+def tiny_config(family: str, width: int = 32, layers: int = 4) -> Any:
     """`family` is a key of `FAMILIES`. A visual token covers 8 x 8 pixels."""
-    text = {
+    text: dict[str, Any] = {
         "hidden_size": width,
         "intermediate_size": 2 * width,
         "num_hidden_layers": layers,
@@ -55,7 +58,7 @@ def tiny_config(family, width=32, layers=4):
     tower = {"hidden_size": 32, "intermediate_size": 32, "patch_size": 4, "initializer_range": 0.1}
     qwen_tower = tower | {"depth": 2, "num_heads": 2, "out_hidden_size": width}
     other_tower = tower | {"num_hidden_layers": 1, "num_attention_heads": 2, "image_size": 32}
-    options = {
+    options: dict[str, Any] = {
         "qwen2_5_vl": QWEN_IDS
         | {
             "text_config": text | rope,
@@ -78,28 +81,7 @@ def tiny_config(family, width=32, layers=4):
     return transformers.AutoConfig.for_model(family, **options[family])
 
 
-def qwen_7b_config():
-    """The sizes of Qwen2.5-VL-7B, with the small tokenizer's special ids."""
-    text = {
-        "hidden_size": 3584,
-        "intermediate_size": 18944,
-        "num_hidden_layers": 28,
-        "num_attention_heads": 28,
-        "num_key_value_heads": 4,
-        "vocab_size": 152064,
-        "rope_parameters": {"rope_type": "default", "rope_theta": 1e6, "mrope_section": [16, 24, 24]},
-    }
-    tower = {
-        "depth": 32,
-        "hidden_size": 1280,
-        "intermediate_size": 3420,
-        "num_heads": 16,
-        "out_hidden_size": 3584,
-    }
-    return transformers.Qwen2_5_VLConfig(text_config=text, vision_config=tower, **QWEN_IDS)
-
-
-def save_backbone(folder, config, device="cpu", dtype=torch.float32):
+def save_backbone(folder: Path, config: Any, device: str = "cpu", dtype: torch.dtype = torch.float32) -> Path:
     torch.manual_seed(0)
     with torch.device(device):
         model = transformers.AutoModelForImageTextToText.from_config(config, dtype=dtype)
@@ -110,7 +92,7 @@ def save_backbone(folder, config, device="cpu", dtype=torch.float32):
     return folder
 
 
-def save_teacher(folder, width=32, layers=1):
+def save_teacher(folder: Path, width: int = 32, layers: int = 1) -> Path:
     """A random DINOv2. Width 1024 and 24 layers are the large one's."""
     torch.manual_seed(0)
     config = transformers.Dinov2Config(
