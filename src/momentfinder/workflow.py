@@ -6,7 +6,7 @@ Each imports what it needs when it is called, so that `score` waits for no model
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -56,6 +56,7 @@ def train(
     device: str = "auto",
     settings: Mapping[str, Any] | None = None,
     log_to: Sequence[str] = (),
+    skip_missing: bool = False,
 ) -> TrainingResult:
     """Train a model into the folder `out`, or resume the same run there."""
     require_extra("train", "Training")
@@ -67,7 +68,7 @@ def train(
     from momentfinder.papers.training.train import train as run
 
     trackers = [log_to] if isinstance(log_to, str) else log_to
-    return run(chosen, train, val, folders, _path(out), device, trackers, origin)
+    return run(chosen, train, val, folders, _path(out), device, trackers, origin, skip_missing)
 
 
 def predict(
@@ -81,6 +82,7 @@ def predict(
     clip_seconds: float | None = None,
     at_least: float = SURE_PRESENCE,
     overwrite: bool = False,
+    skip_missing: bool = False,
     clip: bool = True,
     device: str = "auto",
     settings: Mapping[str, Any] | None = None,
@@ -99,12 +101,12 @@ def predict(
             raise MomentFinderError(
                 "`out` and `settings` go with a model's name or folder, not a loaded one."
             )
-        made = predictions(model, examples, folders, at_least)
+        made = predictions(model, examples, folders, at_least, skip_missing)
     elif file is None:
         loaded = load(os.fspath(model), device, settings, whole_videos=True)
-        made = predictions(loaded, examples, folders, at_least)
+        made = predictions(loaded, examples, folders, at_least, skip_missing)
     elif rows := predict_file(
-        examples, folders, file, os.fspath(model), device, settings, overwrite, at_least
+        examples, folders, file, os.fspath(model), device, settings, overwrite, at_least, skip_missing
     ):
         made = list(map(Prediction.from_row, rows))
     else:
@@ -131,12 +133,25 @@ def score(
     if against is not None:
         listed, origin = _predictions(against)
         theirs = match_predictions(listed, labels, origin)
+    left_out = {
+        example.qid
+        for made in (ours, theirs or ours)
+        for example, each in zip(labels, made, strict=True)
+        if each.left_out
+    }
+    scored = [example.qid not in left_out for example in labels]
+    labels, ours, theirs = (
+        labels.without(left_out),
+        list(compress(ours, scored)),
+        theirs and list(compress(theirs, scored)),
+    )
     levels = {prediction.level for prediction in ours if prediction.ranges}
     facts = {
         "queries": len(labels),
         "videos": len(set(labels.videos)),
         "absent": labels.truths.count(()),
         "unanswered": sum(bool(prediction.error) for prediction in ours),
+        "left_out": len(left_out),
         "dropped": len(labels.dropped),
         "clipped": labels.clipped,
         "clip": clip,
@@ -218,8 +233,9 @@ def _report_failures(made: Sequence[Prediction], origin: Path) -> None:
     if len(failed) == len(made):
         raise MomentFinderError(f"No query of {origin} could be answered. {failed[0].error}")
     if unusable := list(dict.fromkeys(str(prediction.vid) for prediction in failed)):
+        outcome = "are left out" if failed[0].left_out else "count as misses, unless you add --skip-missing"
         warn(
             f"{len(failed):,} queries have no answer, as their videos are missing or unreadable: "
-            f"{', '.join(unusable[:10])}{' and more' if unusable[10:] else ''}. Their rows have an `error`; "
-            "the same command tries them again."
+            f"{', '.join(unusable[:10])}{' and more' if unusable[10:] else ''}. They {outcome}. "
+            "The same command tries them again."
         )

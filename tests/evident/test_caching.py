@@ -12,6 +12,8 @@ from torch.testing import assert_close
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.papers.evident.training_batch import window_of
 from momentfinder.papers.evident.visual import CLUSTERS, TOKENS, sample_frames
+from momentfinder.video.reader import Video
+from momentfinder.video.writer import write_video
 from tests.stand_in import colour_of, colour_video
 
 
@@ -30,6 +32,23 @@ def test_frames_lie_at_rounded_linspace(samples, count, frames):
     visual = sample_frames(samples[0].source, (0, math.inf), count, 16)
     assert (visual.times, visual.duration) == ([frame / 2 for frame in frames], 4.0)
     assert visual.pictures.shape == (count, 16, 16, 3)
+
+
+@pytest.mark.parametrize("sampling", ["ends", "centres"])
+def test_a_window_is_decoded_once_and_a_wrong_header_changes_no_frame(sampling, tmp_path, monkeypatch):
+    pictures = np.broadcast_to(np.arange(240, dtype=np.uint8)[:, None, None, None], (240, 16, 16, 3))
+    write_video(path := tmp_path / "a.mp4", pictures, 24)
+    frames, passes = Video.frames, []
+    monkeypatch.setattr(Video, "frames", lambda *given: passes.append(1) or frames(*given))
+    for window in ((0, math.inf), (1.3, 7.77), (4, 100)):
+        passes.clear()
+        visual = sample_frames(path, window, 20, 16, sampling)
+        assert len(passes) == 1
+        assert (
+            visual.pictures.numpy() == Video(path).pictures_at(np.add(visual.times, window[0]), (16, 16))
+        ).all()
+    monkeypatch.setattr("momentfinder.video.reader.stated_end", lambda *_: 6.0)
+    assert sample_frames(path, window, 20, 16, sampling).pictures.equal(visual.pictures)
 
 
 def test_centred_frames_show_the_middles_of_equal_stretches_of_the_window(tmp_path):

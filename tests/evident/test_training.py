@@ -18,9 +18,9 @@ from torch.testing import assert_close
 
 from benchmarks import evident_tables
 from benchmarks.evident_tables import flags
-from benchmarks.random_backbones import save_backbone, tiny_config
 from momentfinder.datasets import read_annotations
 from momentfinder.metrics import blind_ious
+from momentfinder.papers.checking.random_models import save_backbone, tiny_config
 from momentfinder.papers.evident.prompt import INSTRUCTION
 from momentfinder.papers.evident.warm_up import WARM_UP_STAGES
 from momentfinder.papers.training.log import read_log
@@ -245,4 +245,15 @@ def test_one_command_makes_table_1(cli, scenes, tiny_settings, tmp_path, monkeyp
     )
     evident_tables.main()
     scores = [json.loads(path.read_text()) for path in (tmp_path / "runs").glob("*-on-*.json")]
-    assert [score["queries"] for score in scores] == [1] * 12
+    assert [score["queries"] for score in scores] == [1] * 15
+    monkeypatch.setitem(evident_tables.PROTOCOL, "charades", {"frames": 4})
+    with pytest.raises(AssertionError, match="these settings"):
+        evident_tables.main()
+
+
+def test_each_row_of_the_tables_has_the_papers_figures():
+    for table in "125":
+        rows, targets = evident_tables.rows_of(table)
+        assert all(evident_tables.published(row[0], target) for row in rows for target in targets)
+    assert evident_tables.published("evident-charades", "didemo")["mIoU"] == "48.5"
+    assert evident_tables.published("2a-lora", "qvhighlights") == {"R1@0.5": "54.3", "R1@0.7": "29.7"}

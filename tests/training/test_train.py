@@ -22,6 +22,7 @@ from momentfinder.papers.training.checkpoint import read_checkpoint
 from momentfinder.papers.training.log import read_log
 from momentfinder.papers.training.processes import adamw
 from momentfinder.papers.training.recipe import TrainingSettings
+from momentfinder.papers.training.validation import capped
 from tests.demr.toy import Toy
 
 EVERY_STEP = {"checkpoint_seconds": 0, "log_every": 2, "decay_norms_and_biases": False}
@@ -47,7 +48,7 @@ def unbroken(toy, tmp_path_factory):
 
 
 def test_a_run_leaves_a_model_and_its_record(unbroken):
-    files = ["curves.png", "log.jsonl", "momentfinder.json", "run.json", "weights.safetensors"]
+    files = ["README.md", "curves.png", "log.jsonl", "momentfinder.json", "run.json", "weights.safetensors"]
     assert sorted(os.listdir(unbroken)) == files
     assert len({path.stat().st_mode for path in unbroken.iterdir()}) == 1
     record, rows = json.loads((unbroken / "run.json").read_text()), read_log(unbroken / "log.jsonl")
@@ -118,6 +119,53 @@ def test_a_run_resumes_from_its_own_settings_when_its_recipe_has_changed(
     outcome = cli(*unfinished)
     assert (outcome.code, "goes on with its saved settings" in outcome.err) == (0, True), outcome.err
     assert_same_run(tmp_path / "run", unbroken)
+
+
+def test_a_resumed_run_continues_its_wandb_run(unfinished, unbroken, tmp_path, cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "wandb", wandb := MagicMock(__spec__=ModuleSpec("wandb", None)))
+    begun, other = (json.loads((run / "run.json").read_text())["id"] for run in (tmp_path / "run", unbroken))
+    assert cli(*unfinished, "--log-to", "wandb").code == 0
+    started = wandb.init.call_args.kwargs
+    assert (started["id"], started["resume"], begun != other) == (begun, "allow", True)
+
+
+def test_missing_videos_are_left_out_when_asked_and_every_score_says_so(toy, tmp_path, cli):
+    toy = Toy(shutil.copytree(toy.folder, tmp_path / "toy"))
+    command, out = toy.command(tmp_path / "run"), tmp_path / "answers.jsonl"
+    val = command[command.index("--val") + 1]
+    rows = [json.loads(line) for line in val.read_text().splitlines()]
+    lost = sum(row["vid"] == rows[0]["vid"] for row in rows)
+    for file in toy.folder.rglob(f"{rows[0]['vid']}.np*"):
+        file.unlink()
+    assert "add --skip-missing" in cli(*command).err
+    told = f"missing: 0 training and {lost} val queries"
+    assert told in cli(*command, "--skip-missing").out
+    card = (tmp_path / "run/README.md").read_text()
+    assert (told in card, "mIoU" in card, '"seed": 0' in card, str(tmp_path) in card) == (
+        True,
+        True,
+        True,
+        False,
+    )
+
+    def scores(*flags):
+        assert cli("predict", val, *toy.flags, "--model", tmp_path / "run", "--out", out, *flags).code == 0
+        return json.loads(cli("score", out, val, "--json").out)
+
+    as_misses, without = scores(), scores("--skip-missing")
+    assert [as_misses[key] for key in ("queries", "unanswered", "left_out")] == [len(rows), lost, 0]
+    assert [without[key] for key in ("queries", "unanswered", "left_out")] == [len(rows) - lost, 0, lost]
+    assert without["mIoU"] * (len(rows) - lost) == pytest.approx(as_misses["mIoU"] * len(rows), abs=0.2)
+    assert f"missing or unreadable: {lost}." in cli("score", out, val).out
+
+
+def test_a_cap_on_val_does_not_keep_step_with_the_file():
+    chosen = capped(range(200), 10)
+    assert (len(set(chosen)), chosen == capped(range(200), 10), len({row % 10 for row in chosen}) > 4) == (
+        10,
+        True,
+        True,
+    )
 
 
 def test_an_unfinished_run_is_not_taken_for_another(unfinished, cli):

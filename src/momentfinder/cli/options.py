@@ -73,6 +73,10 @@ Until = Annotated[
 CountBy = Annotated[
     Literal["hour", "day"] | None, Option("--count-by", help="Count the occurrences in each hour or day.")
 ]
+SkipMissing = Annotated[
+    bool,
+    Option("--skip-missing", help="Leave out the queries whose videos are missing. Scores say how many."),
+]
 NoClip = Annotated[bool, Option("--no-clip", help="Leave windows that end after their video as published.")]
 
 Videos = Annotated[Path | None, Option("--videos", help="Folder of videos, searched with its subfolders.")]

@@ -19,6 +19,7 @@ def train(
     features: options.Features = None,
     text_features: options.TextFeatures = None,
     clip_seconds: options.ClipSeconds = None,
+    skip_missing: options.SkipMissing = False,
     device: options.Device = "auto",
     assignments: options.Assignments = None,
     log_to: Annotated[list[str] | None, Option(help="Also log to tensorboard or wandb; repeatable.")] = None,
@@ -38,6 +39,7 @@ def train(
         device=device,
         settings=options.overrides(assignments),
         log_to=log_to or (),
+        skip_missing=skip_missing,
     )
     if os.environ.get("RANK", "0") == "0":
         print(printable(str(result)))

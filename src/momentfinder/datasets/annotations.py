@@ -2,10 +2,10 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import overload
+from typing import Self, overload
 
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.moments import Span
@@ -42,6 +42,12 @@ class Annotations(Sequence[Example]):
 
     def __len__(self) -> int:
         return len(self.examples)
+
+    def without(self, qids: Collection[int | str]) -> Self:
+        """It refuses to leave out all."""
+        if not (kept := tuple(example for example in self.examples if example.qid not in qids)):
+            raise MomentFinderError(f"No query of {self.path} is left: all of its videos are missing.")
+        return replace(self, examples=kept)
 
     @property
     def clipped(self) -> int:

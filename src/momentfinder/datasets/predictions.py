@@ -34,6 +34,7 @@ class Prediction:
     error: str | None = None  # why there is no answer
     count: int | None = None  # how many of the first spans are judged to be occurrences
     verdict: Verdict | None = None
+    left_out: bool = False  # its video is missing, and it is not to be scored
 
     @classmethod
     def from_answer(cls, example: Example, answer: Answer) -> Self:
@@ -57,8 +58,8 @@ class Prediction:
         )
 
     @classmethod
-    def failed(cls, example: Example, error: str) -> Self:
-        return cls(example.qid, example.query, example.vid, error=error)
+    def failed(cls, example: Example, error: str, left_out: bool = False) -> Self:
+        return cls(example.qid, example.query, example.vid, error=error, left_out=left_out)
 
     @classmethod
     def from_row(cls, row: Record) -> Self:
@@ -98,6 +99,7 @@ class Prediction:
             level=optional("level", fields.number),
             error=error,
             count=count,
+            left_out=bool(error) and row.get("left_out") is True,
         )
 
     def to_row(self) -> Record:
@@ -118,7 +120,7 @@ class Prediction:
             "level": self.level,
             "count": self.count,
         }
-        return {**row, "error": self.error} if self.error else row
+        return {**row, "error": self.error, "left_out": self.left_out} if self.error else row
 
 
 def read_predictions(path: Path | str) -> list[Prediction]:
@@ -141,7 +143,7 @@ def match_predictions(
         raise MomentFinderError(f"{origin} has {count} predictions for qid {qid}. Keep one.")
     _refuse_foreign(predictions, annotations, origin)
     matched = [by_qid.get(str(e.qid)) or Prediction.failed(e, "no prediction") for e in annotations]
-    if failed := [prediction for prediction in matched if prediction.error]:
+    if failed := [prediction for prediction in matched if prediction.error and not prediction.left_out]:
         warn(
             f"{origin}: {len(failed):,} of {len(matched):,} queries have no answer and count as misses. "
             f"The first is qid {failed[0].qid}: {failed[0].error}"

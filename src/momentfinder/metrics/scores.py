@@ -65,6 +65,7 @@ def _summary(facts: dict[str, Any]) -> str:
         "queries": "Queries: {queries:,}. Videos: {videos:,}. Intervals are 95%, resampling videos.",
         "absent": "Absent events, which count only towards false alarms: {absent:,}.",
         "unanswered": "Queries without an answer, counted as misses: {unanswered:,}.",
+        "left_out": "Queries left out, since their videos are missing or unreadable: {left_out:,}.",
         "dropped": "Queries dropped for a broken window: {dropped:,}.",
         "clipped": "Windows clipped to their video: {clipped:,} (--no-clip leaves them as published).",
         "level": "Ranges were calibrated to cover {level:.0%}.",

@@ -39,10 +39,14 @@ def by_video(examples: Iterable[Example]) -> list[list[Example]]:
 
 
 def predictions(
-    model: Model, examples: Sequence[Example], folders: SourceFolders, at_least: float = SURE_PRESENCE
+    model: Model,
+    examples: Sequence[Example],
+    folders: SourceFolders,
+    at_least: float = SURE_PRESENCE,
+    skip_missing: bool = False,
 ) -> list[Prediction]:
     """One for each example, in order. A video that cannot be used gives failures."""
-    groups = _answered(lambda: model, by_video(examples), folders, at_least)
+    groups = _answered(lambda: model, by_video(examples), folders, at_least, skip_missing)
     made = {prediction.qid: prediction for group in groups for prediction in group}
     return [made[example.qid] for example in examples]
 
@@ -56,6 +60,7 @@ def predict_file(
     overrides: Overrides | None = None,
     overwrite: bool = False,
     at_least: float = SURE_PRESENCE,
+    skip_missing: bool = False,
 ) -> list[Row] | None:
     """Write a row for each example to `out`. Returns the rows, on the first process alone."""
     rank, processes = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
@@ -73,7 +78,7 @@ def predict_file(
     model = cache(
         lambda: load(name, _own_device(device) if processes > 1 else device, overrides, whole_videos=True)
     )
-    for group in _answered(model, [group for group in share if group], folders, at_least):
+    for group in _answered(model, [group for group in share if group], folders, at_least, skip_missing):
         fresh = [prediction.to_row() | {"run": stamps[str(prediction.vid)]} for prediction in group]
         rows |= {_key(row): row for row in fresh}
         journals.mkdir(parents=True, exist_ok=True)
@@ -91,7 +96,11 @@ def predict_file(
 
 
 def _answered(
-    model: Callable[[], Model], groups: Sequence[Sequence[Example]], folders: SourceFolders, at_least: float
+    model: Callable[[], Model],
+    groups: Sequence[Sequence[Example]],
+    folders: SourceFolders,
+    at_least: float,
+    skip_missing: bool,
 ) -> Iterator[list[Prediction]]:
     with progress("Predicting", sum(map(len, groups))) as advance:
         for group in groups:
@@ -103,7 +112,7 @@ def _answered(
                 answers = model().answer(source, queries, WINDOWS_KEPT, overlapping=True, subtitles=subtitles)
             except VideoError as error:
                 warn(str(error))
-                yield [Prediction.failed(example, str(error)) for example in group]
+                yield [Prediction.failed(example, str(error), skip_missing) for example in group]
             else:
                 for warning in dict.fromkeys(warning for answer in answers for warning in answer.warnings):
                     warn(warning)

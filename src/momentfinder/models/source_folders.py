@@ -62,19 +62,23 @@ class SourceFolders:
         video = self._folder and file_of(self._folder.find(example.vid))
         return self._subtitles_in(video.parent).get(video.name, []) if video else []
 
-    def require(self, examples: Iterable[Example]) -> None:
+    def require(self, examples: Iterable[Example], way_out: str = "") -> None:
         """Refuse now, naming them, if any videos are missing."""
+        if causes := self.missing(examples):
+            first, *others = causes
+            listed = ", ".join(others[:MOST_NAMED]) + " and more" * (len(others) > MOST_NAMED)
+            also = f"\n{len(others):,} more cannot be used either: {listed}." if others else ""
+            raise VideoError(f"{causes[first]}{also}{way_out}")
+
+    def missing(self, examples: Iterable[Example]) -> dict[str, VideoError]:
+        """By video: why it cannot be used."""
         causes: dict[str, VideoError] = {}
         for example in examples:
             try:
                 self.source(example)
             except VideoError as error:
                 causes.setdefault(example.vid, error)
-        if causes:
-            first, *others = causes
-            listed = ", ".join(others[:MOST_NAMED]) + " and more" * (len(others) > MOST_NAMED)
-            also = f"\n{len(others):,} more cannot be used either: {listed}." if others else ""
-            raise VideoError(f"{causes[first]}{also}")
+        return causes
 
     def stamp(self, example: Example) -> str:
         """Changes when the example's video, subtitles or features are replaced."""

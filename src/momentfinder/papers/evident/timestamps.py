@@ -3,15 +3,28 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
 from typing import Self
 
 from momentfinder.base.moments import Span
 from momentfinder.papers.evident.config import EvidentConfig, TimeFormat
 
-_NUMBER = r"(\d{1,9}(?:\.\d+)?)"
-_BRACKETED = re.compile(rf"\[\s*{_NUMBER}\s*,\s*{_NUMBER}\s*\]")
-_IN_WORDS = re.compile(rf"{_NUMBER}\s*(?:s|seconds)?\s*(?:-|to)\s*{_NUMBER}")  # untuned models write prose
+_NUMBER = r"\d{1,9}(?:\.\d+)?"
+_CLOCK = r"\d{1,3}(?::\d\d){1,2}(?:\.\d+)?"
+_SECONDS = r"\s*(?:seconds?|secs?|s)\b"
+_MINUTES = rf"{_NUMBER}\s*(?:minutes?|mins?|m)(?![a-z])(?:,?\s*(?:and\s+)?{_NUMBER}{_SECONDS})?"
+_TIME = rf"(?<![\d:.])({_CLOCK}|{_MINUTES}|{_NUMBER})(?![\d:]|\.\d)(?:{_SECONDS})?"
+# The form that tuning teaches, and then those that untuned models write. The first that occurs is read.
+_FORMS = [
+    re.compile(form, re.IGNORECASE)
+    for form in (
+        rf"""[\[(]\s*["']?{_TIME}["']?\s*,\s*["']?{_TIME}["']?\s*[\])]""",
+        rf"\b(?:start|begin)[^\d]{{0,40}}{_TIME}[^\d]{{0,80}}?\b(?:end|stop|finish)[^\d]{{0,40}}{_TIME}",
+        rf"\bbetween[\s<*]+{_TIME}[\s>*]+and[\s<*]+{_TIME}",
+        rf"{_TIME}[\s>*]*(?:[-\u2013\u2014~]+>?|to|until|through)[\s<*]*{_TIME}",
+    )
+]
 
 
 @dataclass(frozen=True)
@@ -43,13 +56,21 @@ class Timestamps:
     def read(self, answer: str) -> dict[Span, int]:
         """The answer's windows in order, each with where its text ends. Empty if it is unreadable."""
         windows: dict[Span, int] = {}
-        for pair in list(_BRACKETED.finditer(answer)) or _IN_WORDS.finditer(answer):
-            start, end = self.seconds(float(pair[1])), self.seconds(float(pair[2]))
+        for pair in next(filter(None, (list(form.finditer(answer)) for form in _FORMS)), ()):
+            start, end = map(self._read_time, pair.groups())
             if self.frames and start <= end:
                 start, end = self._stretch_of(start)[0], self._stretch_of(end)[1]
             if start < end:
                 windows.setdefault((start, end), pair.end())
         return windows
+
+    def _read_time(self, text: str) -> float:
+        """A bare number is in this format's ticks. Minutes are minutes in any format."""
+        if re.fullmatch(_NUMBER, text):
+            return self.seconds(float(text))
+        parts = [float(part) for part in re.findall(_NUMBER, text)]
+        parts += [0.0] * (len(parts) == 1)  # whole minutes
+        return min(reduce(lambda larger, smaller: 60 * larger + smaller, parts), self.duration)
 
     def _digits(self, tick: int) -> str:
         return f"{tick:02}" if self.format == "padded" else str(tick)

@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from bisect import bisect
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +31,7 @@ from momentfinder.papers.evident.teacher import Teacher
 from momentfinder.video.reader import Video, changed_while_read
 
 TOKENS, CLUSTERS = "visual-tokens", "cluster-maps"  # folders in the cache
+NEAR_FRAMES = 1.5  # on each side of a likely time, whose pictures are kept
 
 
 class VisualInput(NamedTuple):
@@ -50,8 +52,13 @@ def sample_frames(
 ) -> VisualInput:
     """`count` frames spread evenly over the window, squashed to a square."""
     video, (start, end) = Video(path), window
-    frames = takewhile(lambda frame: frame.time < end, video.frames(start))
-    shown = [(frame.time, frame.end) for frame in frames]
+    shown, kept, size = [], {}, (side, side)
+    likely = _likely_times(video, window, count, sampling)
+    for frame in takewhile(lambda frame: frame.time < end, video.frames(start)):
+        reach = NEAR_FRAMES * (frame.end - frame.time)
+        if bisect(likely, frame.time - reach) < bisect(likely, frame.end + reach):
+            kept[len(shown)] = video.picture(frame, size)
+        shown.append((frame.time, frame.end))
     if not shown or shown[-1][1] <= start:
         raise VideoError(f"{path} has no frame from {clock(start)} on.")
     last = shown[-1][1]
@@ -60,13 +67,25 @@ def sample_frames(
         times = [start + (place + 0.5) * duration / count for place in range(count)]
     else:
         times = [shown[index][0] for index in np.linspace(0, len(shown) - 1, count).round().astype(int)]
+    numbers = (
+        (np.searchsorted([time for time, _ in shown], np.add(times, 1e-6), "right") - 1).clip(0).tolist()
+    )
+    missed = {number: time for number, time in zip(numbers, times, strict=True) if number not in kept}
+    kept.update(zip(missed, video.pictures_at(list(missed.values()), size), strict=True))
     return VisualInput(
         start=start,
         duration=duration,
         times=[max(time - start, 0.0) for time in times],
         warnings=video.warnings(last) if last < end else [],
-        pictures=torch.from_numpy(video.pictures_at(times, (side, side))),
+        pictures=torch.from_numpy(np.stack([kept[number] for number in numbers])),
     )
+
+
+def _likely_times(video: Video, window: Span, count: int, sampling: Sampling) -> list[float]:
+    """Going by the header. Only where that is wrong, or the rate varies, is a frame decoded twice."""
+    start, end = window[0], min(window[1], video.rough_duration or window[1])
+    shares = (np.arange(count) + 0.5) / count if sampling == "centres" else np.linspace(0, 1, count)
+    return list(start + shares * (end - start)) if end < math.inf else []
 
 
 class VisualProcessor:

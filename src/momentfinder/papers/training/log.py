@@ -29,12 +29,12 @@ def read_log(path: Path) -> list[Row]:
 
 
 class Log:
-    def __init__(self, path: Path, keep_bytes: int, trackers: Sequence[str], config: Row) -> None:
+    def __init__(self, path: Path, keep_bytes: int, trackers: Sequence[str], run: Row) -> None:
         """Rows beyond `keep_bytes` came after the checkpoint, and will be written again."""
         self._path = path
         with path.open("ab") as file:
             file.truncate(min(keep_bytes, file.tell()))
-        self._trackers = [_started(name, path.parent, config) for name in trackers]
+        self._trackers = [_started(name, path.parent, run) for name in trackers]
 
     @property
     def size(self) -> int:
@@ -52,12 +52,19 @@ class Log:
             tracker.finish()
 
 
-def _started(name: str, folder: Path, config: Row) -> GeneralTracker:
+def _started(name: str, folder: Path, run: Row) -> GeneralTracker:
     try:
         if name == "tensorboard":
             tracker = TensorBoardTracker(name, folder)
         else:
-            tracker = WandBTracker("momentfinder", name=folder.name, dir=folder, config=config)
+            tracker = WandBTracker(
+                "momentfinder",
+                name=folder.name,
+                dir=folder,
+                config=run["recipe"],
+                id=run["id"],
+                resume="allow",
+            )
         tracker.start()
     except Exception as error:  # each service has its own errors, for a missing login or network
         raise MomentFinderError(f"--log-to {name} cannot start: {cause_of(error).rstrip('.')}.") from error

@@ -74,6 +74,7 @@ class TrainingResult:
     epoch: float | None  # the one that was kept; None without validation
     val: dict[str, float]  # that epoch's measures
     assessment: Assessment | None  # a run that the first release finished has none
+    left_out: tuple[int, int] = (0, 0)  # training and val queries whose videos are missing
 
     @property
     def warnings(self) -> list[str]:
@@ -87,11 +88,18 @@ class TrainingResult:
         return os.fspath(self.folder)
 
     def __str__(self) -> str:
-        lines = [f"The model is in {self.folder}."]
+        return "\n".join([f"The model is in {self.folder}.", *self.scores])
+
+    @property
+    def scores(self) -> list[str]:
+        lines = []
+        if any(self.left_out):
+            counts = "{:,} training and {:,} val queries".format(*self.left_out)
+            lines.append(f"Left out, since their videos are missing: {counts}.")
         if self.epoch is not None:
             figures = ", ".join(f"{name} {value:.1f}" for name, value in self.val.items())
             lines.append(f"Kept epoch {self.epoch:.4g}, with val {figures}.")
-        return "\n".join([*lines, str(self.assessment)] if self.assessment else lines)
+        return [*lines, str(self.assessment)] if self.assessment else lines
 
 
 def _shown(figure: Estimate, spec: str) -> str:

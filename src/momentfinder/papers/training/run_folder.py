@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, TypedDict
+from uuid import uuid4
 
 from filelock import FileLock, Timeout
 from pydantic_core import to_json
@@ -84,7 +85,7 @@ class RunFolder:
             for draft in self.path.glob(DRAFTS):
                 with suppress(OSError):
                     draft.unlink()
-            self._update(versions=_versions(), machine=machine)
+            self._update(id=self.record.get("id") or uuid4().hex, versions=_versions(), machine=machine)
             yield
 
     def finish(self, **outcome: Any) -> None:

@@ -22,8 +22,13 @@ def read_samples(path: Path, folders: SourceFolders) -> list[Sample]:
     return samples_of(read_annotations(path, labelled=True), folders)
 
 
+def at_hand(labels: Annotations, folders: SourceFolders) -> Annotations:
+    missing = folders.missing(labels)
+    return labels.without({example.qid for example in labels if example.vid in missing})
+
+
 def read_splits(train: Annotations, val: Annotations, folders: SourceFolders) -> Splits:
-    folders.require([*train, *val])
+    folders.require([*train, *val], " To train without them, add --skip-missing.")
     texts = {str(example.qid): example.query for example in train} if folders.text_features else {}
     for example in val:
         if texts.get(str(example.qid), example.query) != example.query:

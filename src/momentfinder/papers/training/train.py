@@ -20,11 +20,12 @@ from momentfinder.papers.training.assessment import assess
 from momentfinder.papers.training.checkpoint import Checkpoint, read_checkpoint
 from momentfinder.papers.training.curves import plot_curves
 from momentfinder.papers.training.log import Log, check_trackers, read_log
+from momentfinder.papers.training.model_card import write_model_card
 from momentfinder.papers.training.processes import Machine, accelerated
 from momentfinder.papers.training.recipe import Recipe
 from momentfinder.papers.training.result import Assessment, TrainingResult
 from momentfinder.papers.training.run_folder import Origin, RunFolder
-from momentfinder.papers.training.samples import Splits, present, read_splits
+from momentfinder.papers.training.samples import Splits, at_hand, present, read_splits
 from momentfinder.papers.training.trainer import Trainer
 from momentfinder.papers.training.validation import MEASURES
 
@@ -40,14 +41,17 @@ def train(
     device: str = "auto",
     trackers: Sequence[str] = (),
     origin: Origin | None = None,
+    skip_missing: bool = False,
 ) -> TrainingResult:
     """Train, or resume the same run in `out`."""
     check_trackers(trackers)
-    samples = read_splits(as_annotations(train, labelled=True), as_annotations(val, labelled=True), folders)
+    given = [as_annotations(labels, labelled=True) for labels in (train, val)]
+    train, val = (at_hand(labels, folders) if skip_missing else labels for labels in given)
+    samples = read_splits(train, val, folders)
     folder = RunFolder(out, recipe, *samples, origin)
     with accelerated(device, recipe.training.precision) as machine:
         first = machine.accelerator.is_main_process
-        if not folder.finished:
+        if is_new := not folder.finished:
             _run(recipe, samples, folder, machine, trackers)
         elif first:
             note(f"{out} already holds this run, finished.")
@@ -60,7 +64,10 @@ def train(
         epoch=best.get("epoch"),
         val={name: best[name] for name in MEASURES if name in best},
         assessment=ASSESSMENT.validate_python(record.get("assessment")),
+        left_out=(len(given[0]) - len(train), len(given[1]) - len(val)),
     )
+    if first and is_new:
+        write_model_card(result, record, train, val)
     for warning in result.warnings if first else ():
         warn(warning)
     return result
@@ -78,7 +85,7 @@ def _run(
             _announce(grounder, train, val, state.total_steps)
             place = {"device": machine.device.type, "processes": machine.accelerator.num_processes}
             stack.enter_context(folder.claimed(**place, precision=machine.precision))
-            log = Log(folder.log, state.log_bytes, trackers, folder.record["recipe"])
+            log = Log(folder.log, state.log_bytes, trackers, folder.record)
             stack.enter_context(closing(log))
         try:
             ious = Trainer(grounder, recipe, (train, val), machine, folder, saved, log).run()

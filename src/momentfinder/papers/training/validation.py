@@ -25,9 +25,8 @@ class TopSpan(NamedTuple):
 
 
 def capped(samples: Sequence[Sample], most: int | None) -> list[Sample]:
-    """At most so many, spread evenly over the file."""
-    count = len(samples) if most is None else min(most, len(samples))
-    return [samples[index * len(samples) // count] for index in range(count)]
+    """At most so many, always the same. Even steps could take the first query of every video."""
+    return [samples[row] for row in sorted(np.random.default_rng(0).permutation(len(samples))[:most])]
 
 
 def validate(grounder: Grounder, samples: Sequence[Sample], rank: int, processes: int) -> dict[str, float]:
