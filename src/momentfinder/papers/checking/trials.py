@@ -21,7 +21,7 @@ from momentfinder.papers.training.recipe import read_recipe
 from momentfinder.papers.training.train import train
 
 # Shares of the first loss. Another device may draw other first weights, and rounds differently.
-ALIKE, REPEATED = 0.25, 0.02
+ALIKE, REPEATED = 0.25, 0.002
 LEARNT = 0.8  # the most that may be left of the first loss
 SAME_TIME, SAME_SCORE = 0.1, 0.05
 
