@@ -18,7 +18,7 @@ Mask = NDArray[np.bool_]
 SEEN = 2.7  # the sighting at which a thing is as likely there as not
 NOISE = 1.9  # that which a thing that is not there can reach
 LEAST_STEP = 0.5  # by which a sighting must rise above the video's lowest to mean anything
-TAKEN_FOR_GRANTED = 0.6  # what it adds that the user speaks of a place or an earlier event as known
+KNOWN_PLACE, KNOWN_EVENT = 0.6, 0.4  # what it adds that the user speaks of a place or another event as known
 OCCURRENCE_DROP, RUN_DROP = 0.2, 0.4  # of its rise: how far below its peak an event recurs, and goes on
 
 
@@ -52,7 +52,7 @@ class Circumstances:
         cells, doubt, ceiling = asked.copy(), np.zeros(len(wanted)), np.full(len(wanted), limit)
         for anchor in anchors:
             cells &= _beyond(anchor, relevance)
-            ceiling = np.minimum(ceiling, anchor.evidence + TAKEN_FOR_GRANTED)
+            ceiling = np.minimum(ceiling, anchor.evidence + KNOWN_EVENT)
         if not cells.any():
             return cls(asked, doubt, np.zeros(len(wanted)), min(best_of(wanted), 0))
         shown = cells & (wanted >= min(SEEN, wanted[cells].max() - 1))

@@ -9,8 +9,8 @@ from momentfinder.base.moments import Floats
 from momentfinder.features.indexed import IndexedVideo
 from momentfinder.features.sampling import WEAKEST_CUT
 from momentfinder.search.circumstances import (
+    KNOWN_PLACE,
     SEEN,
-    TAKEN_FOR_GRANTED,
     Anchor,
     Circumstances,
     best_of,
@@ -111,7 +111,7 @@ class Conjunction:
         if parts.is_passage and parts.state:
             return np.maximum(sighting, _sighting(self._inquiry.about(parts.state), video))
         if parts.is_backdrop:
-            return self._lasting(sighting, video) + (TAKEN_FOR_GRANTED if parts.what else np.inf)
+            return self._lasting(sighting, video) + (KNOWN_PLACE if parts.what else np.inf)
         return sighting
 
     def _lasting(self, values: Floats, video: IndexedVideo) -> Floats:

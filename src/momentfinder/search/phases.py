@@ -49,4 +49,12 @@ def _rises(state: Floats, arrivals: Floats | None) -> Floats:
     if arrivals is not None:
         entering = np.fmax(arrivals, np.append(np.nan, arrivals[:-1]))  # it takes two seconds
         rises = np.fmax(rises, ON_TRAJECTORY * (np.minimum(entering, state.max()) - low))
-    return np.asarray(rises + 0.1 * (state - low))
+    return np.asarray((rises + 0.1 * (state - low)) * _staying(state - low))
+
+
+def _staying(height: Floats) -> Floats:
+    """From 0 to 1: how high the state stays from each cell on. Anyone half in view resembles anyone else."""
+    padded = np.pad(height, (1, 2), "edge")
+    held = np.median([padded[:-2], padded[1:-1], padded[2:]], axis=0).clip(min=0)
+    held = np.maximum(held[:-1], held[1:])
+    return np.asarray(held / max(held.max(), 1e-6))

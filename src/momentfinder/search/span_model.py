@@ -17,7 +17,7 @@ from momentfinder.features.indexed import IndexedVideo
 from momentfinder.features.matcher import Matcher
 from momentfinder.features.sampling import WEAKEST_CUT
 from momentfinder.metrics.trust import RIGHT_EVENT_IOU
-from momentfinder.search.circumstances import TAKEN_FOR_GRANTED
+from momentfinder.search.circumstances import KNOWN_EVENT
 from momentfinder.search.config import Config
 from momentfinder.search.distribution import Reading, chances_of, readings
 from momentfinder.search.grounding import Grounding
@@ -98,7 +98,7 @@ class SpanModel:
     def _evidence_in(self, inquiry: Inquiry, video: IndexedVideo, signs: Signs) -> float:
         """That the event occurs in this video: no more than that any of the query's parts holds."""
         others = (
-            self._evidence_in(other, video, presence_signs(other, video)) + TAKEN_FOR_GRANTED
+            self._evidence_in(other, video, presence_signs(other, video)) + KNOWN_EVENT
             for other in inquiry.conjunction.anchors
         )
         own = np.inf if inquiry.parts.is_only_absence else weighed(signs, self.config.presence)
