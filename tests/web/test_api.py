@@ -9,7 +9,7 @@ from PIL import Image
 
 from momentfinder.video.reader import Video
 from tests.stand_in import colour_of
-from tests.web.conftest import MARKUP, OWNER
+from tests.web.conftest import MARKUP, OWNER, client_of
 
 
 @pytest.fixture
@@ -101,3 +101,11 @@ def test_a_busy_port_is_named(cli, colours):
         outcome = cli("serve", "--port", taken.getsockname()[1])
     assert outcome.code == 2
     assert "Choose another --port" in outcome.err
+
+
+def test_a_part_can_be_stated_and_the_reading_is_returned(library):
+    answer = (
+        client_of(library).get("/api/search", params={"q": "grey", "after": "yellow", "all": True}).json()
+    )
+    assert [(moment["start"], moment["end"]) for moment in answer["moments"]] == [(30, 40)]
+    assert (answer["read_as"]["after"], answer["reading"]) == ("yellow", 'Read as "grey", after "yellow".')

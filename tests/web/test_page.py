@@ -1,5 +1,6 @@
 """The page in a real browser."""
 
+import re
 import shutil
 
 import pytest
@@ -182,6 +183,15 @@ def test_every_occurrence_is_listed_and_counted(page, library, tmp_path):
     expect(page.locator("#headline")).to_have_text("Found 2 times.")
     expect(page.locator("#results .when")).to_have_text(["0:09.0 – 0:13.0", "0:22.0 – 0:26.0"])
     expect(page.locator("#timeline .occurrence")).to_have_count(2)
+
+
+def test_the_reading_is_shown_and_can_be_refused(page):
+    search(page, "grey after yellow")
+    expect(page.locator("#detail")).to_contain_text('Read as "grey", after "yellow".')
+    page.get_by_label("Take it as it stands").check()
+    expect(page.locator("#detail")).to_have_text(re.compile("videos.$"))
+    search(page, "yellow")
+    expect(page.get_by_label("Take it as it stands")).to_be_hidden()
 
 
 def test_with_no_occurrence_the_guesses_are_offered(page):

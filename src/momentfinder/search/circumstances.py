@@ -97,7 +97,7 @@ def _beyond(anchor: Anchor, relevance: Floats) -> Mask:
     values, rise = curve.values if curve.is_smooth else smoothed(curve.values), min(curve.rise, MOST_RISE)
     runs = [
         (first, stop)
-        for first, stop in runs_in(values >= curve.peak - RUN_DROP * rise)
+        for first, stop in runs_in(np.maximum(values, curve.values) >= curve.peak - RUN_DROP * rise)
         if values[first:stop].max() >= curve.peak - OCCURRENCE_DROP * rise
     ]
     places = np.arange(len(values))
