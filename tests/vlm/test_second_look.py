@@ -38,6 +38,11 @@ def test_it_refuses_a_near_miss_and_remembers_each_models_answers(cli, server, v
     assert len(server.chats) == 2 * asked
 
 
+def test_it_is_asked_about_what_must_be_absent_and_not_about_what_came_earlier(server, video):
+    momentfinder.find(video, "red", without="blue", after="grey", vlm=server.url)
+    assert 'show "red without blue"?' in server.chats[0].question
+
+
 def test_its_word_reorders_the_moments(server, video):
     def starts(**keywords):
         return [(m.start, m.occurrence) for m in momentfinder.find(video, "red", **keywords).moments]

@@ -33,9 +33,12 @@ class View(NamedTuple):
 
 
 def described(inquiry: Inquiry) -> str:
-    """What the frames of a right moment show. What is earlier or later is not in them."""
-    what, without = tidy(inquiry.parts.what).rstrip("."), inquiry.parts.read_as.without
-    return f"{what or 'a scene'} without {tidy(without)}" if without else what
+    """What a right moment's frames show: the user's own words, less what is earlier or later."""
+    parts, query = inquiry.parts, inquiry.query
+    what, without = query.text, query.conditions.without
+    if parts.after or parts.before:
+        what, without = parts.what or "a scene", parts.read_as.without or ""
+    return tidy(what).rstrip(".") + (without and f" without {tidy(without)}")
 
 
 def best_time(inquiry: Inquiry, candidate: Candidate) -> float:
