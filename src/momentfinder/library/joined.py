@@ -122,10 +122,8 @@ class JoinedCorpus(LibraryCorpus):
         """The files' own tracks are not kept, or memory would hold everything twice."""
         with self._store.reading():
             numbers = self._store.tracks.numbers(track.name, self.files_in(timeline.id))
-            key = (
-                sum(numbers),
-                f"{timeline.id} {track.name}",
-            )  # a track that is made again gets a higher number
+            # A track that is made again gets a higher number.
+            key = sum(numbers), f"{timeline.id} {track.name}"
             if key in self._earlier:
                 self.opened[key] = self._earlier[key]
             if key in self.opened:

@@ -8,7 +8,7 @@ from momentfinder.base.moments import Floats
 from momentfinder.video.reader import Video
 
 SKETCH = 32, 32
-GLIMPSE = 0.4  # seconds over which the usual change is measured
+TICK = 1.1  # seconds, in which even a burned-in clock changes
 NOISE = 8  # of 255
 ALIKE = 0.8  # the correlation between two pictures of one view, whatever the light
 
@@ -35,11 +35,19 @@ def likeness(one: Floats, other: Floats) -> float:
 
 def is_seamless(earlier: Reel, later: Reel) -> bool:
     """Nothing jumps between them, as it would between two takes. Blank pictures prove nothing."""
-    first, following = later.sketches(0, GLIMPSE)
+    steps = np.array([0, min(1.5 / float(later.video.frame_rate or 25), TICK), TICK])
+    first, *after = later.sketches(*steps)
     if first.std(axis=(0, 1)).max() < NOISE:
         return False
-    before, last = earlier.sketches(earlier.duration - GLIMPSE, earlier.duration)
-    jump, *steps = (np.abs(a - b).max(axis=2) for a, b in ((last, first), (before, last), (first, following)))
-    usual = np.maximum(*steps)
-    is_small = jump.max() <= 1.5 * usual.max() + NOISE and jump.mean() <= 1.5 * usual.mean() + NOISE / 4
+    *before, last = earlier.sketches(*(earlier.duration - steps[::-1]))
+    jump = _change(last, first)
+    in_a_frame = np.maximum(_change(before[1], last), _change(first, after[0]))
+    in_a_tick = np.maximum(_change(before[0], last), _change(first, after[1]))
+    is_small = (
+        jump.max() <= 1.5 * in_a_tick.max() + NOISE and jump.mean() <= 2 * in_a_frame.mean() + NOISE / 6
+    )
     return bool(is_small and likeness(last, first) >= ALIKE)
+
+
+def _change(one: Floats, other: Floats) -> Floats:
+    return np.asarray(np.abs(one - other).max(axis=2))
