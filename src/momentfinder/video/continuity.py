@@ -9,8 +9,9 @@ from momentfinder.video.reader import Video
 
 SKETCH = 32, 32
 TICK = 1.1  # seconds, in which even a burned-in clock changes
-NOISE = 8  # of 255
+NOISE, BLANK = 8, 2  # of 255: a change that means nothing, and the deviation within a picture of nothing
 ALIKE = 0.8  # the correlation between two pictures of one view, whatever the light
+RELATED = 0.5  # that between two frames in a row, where something large moves fast
 
 
 class Reel(NamedTuple):
@@ -37,7 +38,7 @@ def is_seamless(earlier: Reel, later: Reel) -> bool:
     """Nothing jumps between them, as it would between two takes. Blank pictures prove nothing."""
     steps = np.array([0, min(1.5 / float(later.video.frame_rate or 25), TICK), TICK])
     first, *after = later.sketches(*steps)
-    if first.std(axis=(0, 1)).max() < NOISE:
+    if first.std(axis=(0, 1)).max() < BLANK:
         return False
     *before, last = earlier.sketches(*(earlier.duration - steps[::-1]))
     jump = _change(last, first)
@@ -46,7 +47,7 @@ def is_seamless(earlier: Reel, later: Reel) -> bool:
     is_small = (
         jump.max() <= 1.5 * in_a_tick.max() + NOISE and jump.mean() <= 2 * in_a_frame.mean() + NOISE / 6
     )
-    return bool(is_small and likeness(last, first) >= ALIKE)
+    return bool(is_small and likeness(last, first) >= RELATED)
 
 
 def _change(one: Floats, other: Floats) -> Floats:
