@@ -58,9 +58,8 @@ def main():
             print("true {}, whole {}, timeline {}, apart {}:".format(*rows[-1]), example.query)
     true, whole, joined, apart = np.transpose(rows)
     for name, own in {"whole": whole, "timeline": joined, "apart": apart}.items():
-        print(
-            f"{name}: of {len(own)} counts, {(own == whole).sum()} are as in the whole video, and {(own == true).sum()} true"
-        )
+        same, right = (own == whole).sum(), (own == true).sum()
+        print(f"{name}: of {len(own)} counts, {same} are as in the whole video, and {right} true")
 
 
 if __name__ == "__main__":

@@ -102,7 +102,8 @@ def test_broken_deleted_moved_and_late_files_stop_nothing(folder, alerts, capsys
 
     assert [second for _, second in alerts(script())] == [15, 50]
     assert capsys.readouterr().err.count("115900") == 1
-    assert len(Store(library_folder()).rows("SELECT * FROM alert_files")) <= 4
+    assert alerts() == []
+    assert len(Library().videos()) == 3 <= len(Store(library_folder()).rows("SELECT * FROM alert_files")) <= 4
 
 
 def test_a_file_that_grows_is_announced_once(folder, alerts, tmp_path):

@@ -1,11 +1,10 @@
 """`momentfinder alert`."""
 
 import json
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from momentfinder.base.conditions import ConditionKeywords
 from momentfinder.cli import options
@@ -53,5 +52,4 @@ def alert(
         if program:
             program.start(line)
         elif reader_has_gone():
-            with suppress(BrokenPipeError):
-                alerts.throw(BrokenPipeError())  # nobody got it, so the next run announces it
+            alerts.throw(Exit())  # nobody got it, so the next run announces it

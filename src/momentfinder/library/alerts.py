@@ -10,23 +10,23 @@ from momentfinder.base.cache import key_of, lock
 from momentfinder.base.errors import MomentFinderError, VideoError
 from momentfinder.base.moments import Query, Span
 from momentfinder.base.progress import note, warn
-from momentfinder.datasets.videos import VIDEO_EXTENSIONS
 from momentfinder.datasets.walk import Walk
 from momentfinder.library.announced import Announced, stamp_at, stamp_in
 from momentfinder.library.marks.mark import query_key
 from momentfinder.library.request import Request
 from momentfinder.library.results import Results
-from momentfinder.library.rules import is_under
 from momentfinder.library.sequels import in_order
 from momentfinder.library.store import FileRecord, Store
+from momentfinder.library.survey import is_video
 from momentfinder.library.timelines import Timeline, timeline_around
-from momentfinder.library.upkeep import Upkeep
+from momentfinder.library.upkeep import CatchUp, Upkeep
 from momentfinder.search.news import goes_on, is_settled
 from momentfinder.search.verdict import Outcome
 from momentfinder.video.signature import opening_of
 
 CONTEXT_SECONDS = 600  # before a new file, which a search reads with it
 LOOK_BACK = 5.0  # seconds of the file before, since what happens at its very end shows only now
+UNSET = ("None", "False", "", "[]", "()")
 
 Search = Callable[[Query, Timeline], tuple[Outcome, Results]]
 
@@ -38,7 +38,8 @@ class Alert:
         self, store: Store, upkeep: Upkeep, search: Search, text: str, asked: Mapping[str, object]
     ) -> None:
         self._store, self._upkeep, self._search = store, upkeep, search
-        self._key = key_of(query_key(text), sorted((name, str(v)) for name, v in asked.items() if v))
+        given = ((name, str(value)) for name, value in asked.items())
+        self._key = key_of(query_key(text), sorted(each for each in given if each[1] not in UNSET))
         self._announced = Announced(store, self._key)
 
     def begin(self, folders: Sequence[Path]) -> None:
@@ -54,13 +55,16 @@ class Alert:
                 if not number:
                     note("Watching for new recordings. Ctrl-C stops.")
                 with _tried_again():
-                    done = self._announced.done()
-                    catch_up(lambda path, done=done: stamp_at(path) not in done)  # type: ignore[misc]
-                    new = {file.path: file for file in self._store.files() if stamp_in(file) not in done}
-                    for path in in_order(path for path in new if is_under(path, set(folders))):
-                        with _tried_again():
-                            yield from self._news_in(new[path], query)
-                    self._announced.forget_gone()
+                    yield from self._round(catch_up, query)
+
+    def _round(self, catch_up: CatchUp, query: Query) -> Iterator[Results]:
+        done = self._announced.done()
+        files = catch_up(lambda path: stamp_at(path) not in done)
+        new = {file.path: file for file in files if stamp_in(file) not in done}
+        for path in in_order(new):
+            with _tried_again():
+                yield from self._news_in(new[path], query)
+        self._announced.forget_gone()
 
     def _news_in(self, file: FileRecord, query: Query) -> Iterator[Results]:
         opening = None
@@ -119,13 +123,13 @@ def _within(query: Query, stretch: Span) -> Query:
 def _videos_in(folders: Sequence[Path]) -> list[Path]:
     walk = Walk(lambda _: None)
     files = (file for folder in folders for file in walk.files_under(folder))
-    return [file for file in files if file.suffix.lower() in VIDEO_EXTENSIONS]
+    return [file for file in files if is_video(file)]
 
 
 @contextmanager
 def _tried_again() -> Iterator[None]:
-    """A full disk, or a server that is down. The files concerned are still new in the next round."""
+    """A full disk, or a server that is down. The files concerned are still new at the next sweep."""
     try:
         yield
-    except MomentFinderError as error:
-        warn(f"{error} It is tried again later.")
+    except (MomentFinderError, OSError) as error:
+        warn(f"{str(error).rstrip('.')}. It is tried again later.")

@@ -42,7 +42,37 @@ def index_paths(
     on_disk, drives = survey(roots, catalog.rules(), new_patterns), Drives(known)
     carry_exclusions(catalog, known, on_disk.videos)
     videos = list(filterfalse(catalog.rules().excluding, on_disk.videos))
-    seconds, damaged = _to_read(store, known, videos, intake, drives, report)
+    _take_in(store, known, videos, intake, drives, report)
+
+    # Last, so that the footage of a moved file is still there to be recognised.
+    files, rules = store.files(), catalog.rules()
+    drives = Drives(files)
+    dropped, offline = _absent(files, set(roots), on_disk, drives)
+    dropped = list(dict.fromkeys([*dropped, *(file for file in files if rules.excluding(file.path))]))
+    spoilt = [file for file in files if file.path in report.unreadable and drives.is_plugged(file)]
+    report.dropped = [file.path for file in dropped]
+    report.offline = [file.path for file in offline if not rules.excluding(file.path)]
+    if known or dropped:
+        store.drop([*dropped, *spoilt])
+    Sequels(store).catch_up(files)
+    return report
+
+
+def index_arrivals(store: Store, videos: Sequence[Path], intake: Intake, drives: Drives) -> None:
+    """Only these files, at a cost that does not grow with the library. Nothing is dropped."""
+    known = [file for path in videos for file in store.files_at(path)]
+    _take_in(store, known, videos, intake, drives, IndexReport())
+
+
+def _take_in(
+    store: Store,
+    known: Sequence[FileRecord],
+    videos: Sequence[Path],
+    intake: Intake,
+    drives: Drives,
+    report: IndexReport,
+) -> None:
+    catalog, (seconds, damaged) = Catalog(store), _to_read(store, known, videos, intake, drives, report)
 
     def is_wanted(path: Path) -> bool:
         """Asked anew for each, since a folder may be forgotten while a long run goes on."""
@@ -60,19 +90,6 @@ def index_paths(
                 (report.added if is_new else report.recognised).append(path)
                 sequels.add(entry.file, entry.background)
             advance(seconds[path])
-
-    # Last, so that the footage of a moved file is still there to be recognised.
-    files, rules = store.files(), catalog.rules()
-    drives = Drives(files)
-    dropped, offline = _absent(files, set(roots), on_disk, drives)
-    dropped = list(dict.fromkeys([*dropped, *(file for file in files if rules.excluding(file.path))]))
-    spoilt = [file for file in files if file.path in report.unreadable and drives.is_plugged(file)]
-    report.dropped = [file.path for file in dropped]
-    report.offline = [file.path for file in offline if not rules.excluding(file.path)]
-    if known or dropped:
-        store.drop([*dropped, *spoilt])
-    sequels.catch_up(files)
-    return report
 
 
 def _to_read(

@@ -52,7 +52,7 @@ def sidecars(store: Store, files: Iterable[FileRecord]) -> dict[str, Sidecars]:
     wanted, rules, files_in = {file.content for file in files}, Catalog(store).rules(), cache(subtitle_files)
     last_seen, found = _last_seen(store), defaultdict[str, Sidecars](Sidecars)
     has_own = set()
-    for copy in (file for file in store.files() if file.content in wanted):
+    for copy in store.files_of(wanted):
         each, file = found[copy.content], file_of(copy.path)
         if not each.at_hand:
             each.video = copy.path

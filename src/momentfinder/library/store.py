@@ -71,10 +71,13 @@ class Store(Database):
     def files(self, content: str | None = None) -> list[FileRecord]:
         return self._files("") if content is None else self._files("WHERE content = ?", content)
 
+    def files_at(self, path: Path) -> list[FileRecord]:
+        return self._files("WHERE path = ?", os.fsencode(path))
+
     def files_of(self, ids: Collection[str]) -> list[FileRecord]:
         return self._files("WHERE content IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
 
-    def _files(self, where: str, *values: str) -> list[FileRecord]:
+    def _files(self, where: str, *values: str | bytes) -> list[FileRecord]:
         rows = self.rows(f"SELECT {FILE_COLUMNS} FROM files {where} ORDER BY path", *values)
         return [
             FileRecord(Path(os.fsdecode(path)), key, size, modified, Path(os.fsdecode(mount)), drive)

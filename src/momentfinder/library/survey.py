@@ -34,7 +34,7 @@ def survey(roots: Sequence[Path], rules: Rules, new_patterns: Sequence[str]) -> 
             videos += [root] * (root.suffix.lower() not in SUBTITLE_EXTENSIONS)
         elif root not in walk.entered:
             for path in walk.files_under(root):
-                if _is_video(path):
+                if is_video(path):
                     videos.append(path)
                 else:
                     others.add(path)
@@ -53,7 +53,7 @@ def survey(roots: Sequence[Path], rules: Rules, new_patterns: Sequence[str]) -> 
     return Survey(list(dict.fromkeys(videos)), set(clutter), set(walk.unreadable))
 
 
-def _is_video(path: Path) -> bool:
+def is_video(path: Path) -> bool:
     extension = path.suffix.lower()
     if extension in ALSO_SOURCE_CODE and os.path.isfile(path):
         with suppress(OSError), path.open("rb") as file:

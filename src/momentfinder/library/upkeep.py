@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from itertools import filterfalse
 from pathlib import Path
 
 from momentfinder.base.cache import lock
@@ -14,20 +15,25 @@ from momentfinder.base.progress import note, warn
 from momentfinder.library.catalog import Catalog
 from momentfinder.library.cluster import ClusterIntake
 from momentfinder.library.dates import Dates
+from momentfinder.library.drives import Drives
 from momentfinder.library.encoding import Encoding
-from momentfinder.library.indexing import IndexReport, index_paths
+from momentfinder.library.indexing import IndexReport, index_arrivals, index_paths
 from momentfinder.library.intake import Intake
 from momentfinder.library.marks.following import Following
 from momentfinder.library.request import Request
 from momentfinder.library.rules import Exclusion, is_under, outermost, steps_up
 from momentfinder.library.scope import Place
 from momentfinder.library.store import FileRecord, Store
+from momentfinder.library.survey import is_video
 from momentfinder.library.tracking import update_tracks
 from momentfinder.library.vector_index import VectorIndex
 from momentfinder.library.watching import Watcher
 from momentfinder.signals.speech import Heard, Subtitles
 from momentfinder.speech.sidecars import EXTENSIONS as SUBTITLE_EXTENSIONS
 from momentfinder.speech.whisper import Whisper
+
+# Takes in the new files that its argument wants, and returns all that it looked at.
+CatchUp = Callable[[Callable[[Path], bool]], list[FileRecord]]
 
 
 class Upkeep:
@@ -52,20 +58,30 @@ class Upkeep:
                     report = self._catch_up(request, replace(intake, is_ready=watcher.is_ready))
                 yield report
 
-    def rounds(self, request: Request) -> Generator[Callable[[Callable[[Path], bool]], None]]:
-        """As soon as a file is finished: a function that takes in those which its argument wants."""
+    def rounds(self, request: Request) -> Generator[CatchUp]:
+        """As soon as a file is finished. One that arrives beside known files needs no look at those."""
         intake = self._intake(None)
         self._take(request)
-        watcher = self._watcher(request, eager=True)
+        watcher, beside = (
+            self._watcher(request, eager=True),
+            dict[Path, FileRecord](),
+        )  # a file of each folder
 
-        def catch_up(is_wanted: Callable[[Path], bool]) -> None:
+        def catch_up(changed: set[Path], is_wanted: Callable[[Path], bool]) -> list[FileRecord]:
             ready = replace(intake, is_ready=lambda path: is_wanted(path) and watcher.is_ready(path))
+            present = list(filter(os.path.exists, changed))  # what was deleted waits for the next sweep
             # Another alert on these folders then finds the files encoded.
             with lock(self._store.path, *request.paths), self._store.kept_open():
+                if changed and all(path.parent in beside and is_video(path) for path in present):
+                    return self._take_arrivals(present, ready, Drives(beside.values()))
                 self._catch_up(request, ready)
+                files = _under(request.paths, self._store.files())
+            beside.clear()
+            beside.update((file.path.parent, file) for file in files)
+            return files
 
         with closing(watcher.rounds()) as rounds:
-            yield from (catch_up for _ in rounds)
+            yield from (partial(catch_up, changed) for changed in rounds)
 
     def forget(self, places: Sequence[Place]) -> list[Path]:
         paths = list(map(absolute, places))
@@ -148,17 +164,28 @@ class Upkeep:
         intake = replace(intake, trusted=trusted, screen_text=self._store.reads_screen())
         report = index_paths(self._store, roots, intake, request.exclude)
         files = _under(roots, now := self._store.files())
-        Dates(self._store).keep_tags(files)
-        rules, whisper = self._catalog.rules(), cache(Whisper)
-        whispers = {file.content: whisper(name) for file in files if (name := rules.whisper(file.path))}
         # A new pattern may reach subtitles through a link, and a dropped copy takes its own with it.
         touched = now if request.exclude else [*files, *set(before).difference(now)]
-        changed = update_tracks(self._store, touched, self._matcher, whispers)
+        changed = self._complete(files, touched)
         report.subtitled, report.transcribed = changed[Subtitles.name], changed[Heard.name]
         Following(self._store, lambda video: self._matcher().encoder.features(video)).catch_up()
         self._vectors.take_in_regions()
         self._vectors.updated(self._store.durations())
         return report
+
+    def _take_arrivals(self, paths: Sequence[Path], intake: Intake, drives: Drives) -> list[FileRecord]:
+        paths = list(filterfalse(self._catalog.rules().excluding, paths))
+        index_arrivals(self._store, paths, replace(intake, screen_text=self._store.reads_screen()), drives)
+        if files := [file for path in paths for file in self._store.files_at(path) if file.is_unchanged()]:
+            self._complete(files, files)
+        return files
+
+    def _complete(self, files: Sequence[FileRecord], touched: Sequence[FileRecord]) -> dict[str, list[Path]]:
+        """The dates and the speech of the `files`, and the other tracks of all that were `touched`."""
+        Dates(self._store).keep_tags(files)
+        rules, whisper = self._catalog.rules(), cache(Whisper)
+        whispers = {file.content: whisper(name) for file in files if (name := rules.whisper(file.path))}
+        return update_tracks(self._store, touched, self._matcher, whispers)
 
 
 def _under(paths: Sequence[Path], files: Sequence[FileRecord]) -> list[FileRecord]:

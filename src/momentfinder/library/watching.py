@@ -23,7 +23,7 @@ QUIET_SECONDS = 5.0  # for which a file must stay as it is
 FINISHED_SECONDS, STALLED_SECONDS = 0.5, 30.0  # likewise, if it looks finished, and if it cannot be opened
 TICK_SECONDS = 1.0
 SWEEP_SECONDS = 600.0  # network drives, and drives that come back, announce no changes
-EAGER_SWEEP, SHARE_SWEEP = 60.0, 5.0
+SHARE_SWEEP = 5.0  # for an eager watcher
 MOST_MESSAGES = 1000  # that are remembered as said
 WATCHES_EACH_FOLDER = sys.platform == "linux"  # other systems watch a whole tree at once
 
@@ -41,7 +41,7 @@ class Watcher:
         self._folders, self._own, self._rules, self._eager = folders, own, rules, eager
         self._pause, self._sweep = QUIET_SECONDS, SWEEP_SECONDS
         if eager:
-            self._pause, self._sweep = 0, SHARE_SWEEP if any(map(is_on_share, folders)) else EAGER_SWEEP
+            self._pause, self._sweep = 0, SHARE_SWEEP if any(map(is_on_share, folders)) else SWEEP_SECONDS
         self._seen: dict[Path, tuple[object, float]] = {}  # each one's stamp, and since when it has had it
         self._waiting: set[Path] = set()
         self._asked: set[Path] = set()  # in this round. Others are forgotten, so that memory stays flat
@@ -54,18 +54,20 @@ class Watcher:
             self._waiting.add(path)
         return ready
 
-    def rounds(self) -> Generator[None]:
-        """Yields when it is time to index: at first, and then whenever a change has come to rest."""
-        latest = -float("inf")
+    def rounds(self) -> Generator[set[Path]]:
+        """Yields when it is time to index: what has changed and come to rest, or nothing for a sweep."""
+        latest = swept = -float("inf")
         with _each_message_once():
             for changed in self._changes():
                 self._waiting.update(filter(self._matters, changed))
                 rested = set(filter(self._is_quiet, self._waiting))
-                if time.monotonic() - latest >= (self._pause if rested else self._sweep):
+                is_sweep = time.monotonic() - (swept if self._eager else latest) >= self._sweep
+                if is_sweep or (rested and time.monotonic() - latest >= self._pause):
                     self._waiting -= rested
                     self._asked.clear()
-                    yield
+                    yield set() if is_sweep else rested
                     latest = time.monotonic()
+                    swept = latest if is_sweep else swept
                     self._seen = {p: self._seen[p] for p in self._seen.keys() & (self._waiting | self._asked)}
 
     def _changes(self) -> Iterator[list[Path]]:
