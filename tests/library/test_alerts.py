@@ -74,7 +74,7 @@ def test_a_visit_is_announced_once_by_the_first_file_that_shows_it(folder, alert
     assert alerts(recorder(folder, range(0, 90, 15))) == [(1, 10), (5, 70)]
 
 
-@pytest.mark.parametrize(("query", "told"), [("a red car arrives", (1, 10)), ("a red car leaves", (4, 48))])
+@pytest.mark.parametrize(("query", "told"), [("red arrives", (1, 10)), ("red leaves", (4, 48))])
 def test_staying_is_neither_coming_nor_going(folder, alerts, query, told):
     assert alerts(recorder(folder, range(0, 60, 15)), query) == [pytest.approx(told, abs=0.1)]
 
@@ -126,6 +126,13 @@ def test_conditions_and_marks_apply(folder, alerts):
     assert alerts(hours="11:00-13:00") == alerts() == [(0, 4)]
     Library().teach("red", file, wrong=[(4, 10)])
     assert alerts(recorder(folder, [15], [("red", 20, 26)])) == []
+
+
+def test_an_order_is_kept_across_files(folder, alerts):
+    assert alerts(before="blue") == []
+    visits = [("red", 4, 9), ("blue", 34, 39), ("red", 64, 69)]
+    assert alerts(recorder(folder, range(0, 75, 15), visits), after="blue") == [(5, 64)]
+    assert alerts(before="blue") == [(0, 4)]
 
 
 def test_bad_input_is_refused(folder, cli):

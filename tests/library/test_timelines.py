@@ -45,7 +45,7 @@ def test_cutting_a_video_into_files_keeps_its_count(folder, tmp_path, name):
     record_all(folder, 90, VISITS, name=name)
     Library().index(folder)
     assert found() == [(0, 10, 50), (4, 10, 20)]
-    assert [start for _, start, _ in found("a red car arrives")] == [10, 10]
+    assert [start for _, start, _ in found("red arrives")] == [10, 10]
 
 
 def test_files_that_come_one_by_one_or_out_of_order_are_linked(folder):

@@ -20,6 +20,7 @@ from momentfinder.library.store import FileRecord, Store
 from momentfinder.library.survey import is_video
 from momentfinder.library.timelines import Timeline, timeline_around
 from momentfinder.library.upkeep import CatchUp, Upkeep
+from momentfinder.reading.parts import parts_of
 from momentfinder.search.news import goes_on, is_settled
 from momentfinder.search.verdict import Outcome
 from momentfinder.video.signature import opening_of
@@ -50,6 +51,7 @@ class Alert:
         self._announced.begin(folders, _videos_in)
 
     def follow(self, query: Query, folders: Sequence[Path]) -> Generator[Results]:
+        parts_of(query)  # loads the reader now, and not while an alert waits
         with self._alone(folders), closing(self._upkeep.rounds(Request(tuple(folders)))) as rounds:
             for number, catch_up in enumerate(rounds):
                 if not number:
@@ -86,10 +88,10 @@ class Alert:
             for start, end in spans or ()
         ]
         watched = [each.offset for each, spans in earlier.items() if spans is not None and each is not own]
-        since = max(own.offset - LOOK_BACK, min([own.offset, *watched]))
+        # With a `before`, what is new may make any earlier moment count.
+        look_back = CONTEXT_SECONDS if parts_of(query).before else LOOK_BACK
+        since = max(own.offset - look_back, min([own.offset, *watched]))
         outcome, results = self._search(_within(query, (since, own.end)), timeline)
-        if query.conditions.before and watched:  # what is new may make an earlier moment count
-            outcome, results = self._search(_within(query, (min(since, *watched), own.end)), timeline)
         for warning in results.warnings:
             warn(warning)
         spans = earlier[own] or []

@@ -62,10 +62,8 @@ class Upkeep:
         """As soon as a file is finished. One that arrives beside known files needs no look at those."""
         intake = self._intake(None)
         self._take(request)
-        watcher, beside = (
-            self._watcher(request, eager=True),
-            dict[Path, FileRecord](),
-        )  # a file of each folder
+        watcher = self._watcher(request, eager=True)
+        beside: dict[Path, FileRecord] = {}  # a file of each folder
 
         def catch_up(changed: set[Path], is_wanted: Callable[[Path], bool]) -> list[FileRecord]:
             ready = replace(intake, is_ready=lambda path: is_wanted(path) and watcher.is_ready(path))
