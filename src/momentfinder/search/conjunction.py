@@ -87,7 +87,7 @@ class Conjunction:
                 inquiry.likeness(video),
                 [_sighting(each, video, anywhere=True) for each in self._unwanted],
                 [_anchor(each, video, n < len(self._earlier)) for n, each in enumerate(self.anchors)],
-                inquiry.corpus.open_cells(video),
+                inquiry.asked_cells(video),
                 evidence_of_change(self._own_curve(video)) if parts.is_passage else np.inf,
             )
         return self._around.get(video.id)

@@ -96,7 +96,11 @@ class Inquiry:
     def open_cells(self, video: IndexedVideo) -> Mask | None:
         """Those in which the event may lie; None if the query rules out none."""
         around = self.conjunction.circumstances(video)
-        return around.open_cells if around and not around.open_cells.all() else self.corpus.open_cells(video)
+        return around.open_cells if around and not around.open_cells.all() else self.asked_cells(video)
+
+    def asked_cells(self, video: IndexedVideo) -> Mask | None:
+        """Those in the query's times and zones. An event that it must follow or precede may lie outside."""
+        return None if self._whole else self.corpus.open_cells(video)
 
     def curve(self, video: IndexedVideo) -> Floats:
         return self.event_curve(video).values
