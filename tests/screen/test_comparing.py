@@ -2,7 +2,14 @@
 
 import pytest
 
-from momentfinder.screen.comparing import DOUBTED, REFUTED, may_mean, page_during, trust_in_picture
+from momentfinder.screen.comparing import (
+    DOUBTED,
+    REFUTED,
+    describes_a_scene,
+    may_mean,
+    page_during,
+    trust_in_picture,
+)
 from momentfinder.screen.lines import Shown
 from momentfinder.text.names import names_agree
 from momentfinder.text.sought import Sought
@@ -52,6 +59,17 @@ def test_a_clock_a_caption_or_a_brief_title_makes_no_page():
 )
 def test_a_fragment_does_not_match_by_meaning(query, passage, may):
     assert may_mean(Sought.of(query), passage) == may
+
+
+def test_a_scene_is_not_sought_in_the_meaning_of_captions():
+    assert describes_a_scene(Sought.of("The man mashes potatoes"), topicality=0.1)
+    assert describes_a_scene(Sought.of("a brown dog runs along the beach"), topicality=0.02)
+    assert not describes_a_scene(Sought.of("shortest path algorithms"), topicality=0.02)
+    assert not describes_a_scene(Sought.of("the slide about women in science"), topicality=0.02)
+
+
+def test_a_sentence_that_opens_with_an_article_names_nothing():
+    assert names_agree("A black car parks", "black car")
 
 
 def test_an_identifier_is_a_name():

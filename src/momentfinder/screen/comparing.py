@@ -10,6 +10,7 @@ from momentfinder.base.moments import Span
 from momentfinder.screen.lines import Shown
 from momentfinder.text.folding import plain
 from momentfinder.text.names import names_agree
+from momentfinder.text.nearest import USUAL_TOPICAL
 from momentfinder.text.numbers import numbers_agree
 from momentfinder.text.sought import Sought
 
@@ -18,12 +19,13 @@ REFUTED, DOUBTED = 0.05, 0.5
 PAGE_AREA, PAGE_CHARACTERS = 0.01, 40  # text that covers this share of the picture, or is so long, is a page
 TURNING = 1.0  # seconds around a span in which a page counts too, since one that is turning is not read
 STEM, FEW_WORDS = 5, 3
+PERSON = re.compile(r"\b(s?he|they|someone|somebody|person|people|(wo)?m[ae]n|boys?|girls?|child(ren)?)\b")
 FILLERS = frozenset("about and are for from into that the their then this was what when where with".split())  # noqa: SIM905
 
 
 def holding(words: str, lines: Sequence[Shown]) -> list[Shown]:
     """The few lines that hold those of the words that any does. All, if they were misread."""
-    missing, chosen = set(words.split()), []
+    missing, chosen = set(words.split()), list[Shown]()
     held = {line: missing.intersection(plain(line.text).split()) for line in lines}
     while True:
         best = max(lines, key=lambda line: (len("".join(missing & held[line])), line.height))
@@ -36,6 +38,12 @@ def holding(words: str, lines: Sequence[Shown]) -> list[Shown]:
 def asks_for_text(sought: Sought) -> bool:
     """By its wording, or by naming something."""
     return sought.is_quoted or sought.is_framed or not names_agree(sought.text, "x")
+
+
+def describes_a_scene(sought: Sought, topicality: float) -> bool:
+    """Then it asks for the cook at work, and not for the recipe on screen that means much the same."""
+    is_like_a_caption = len(_asked(sought)) > FEW_WORDS and topicality < USUAL_TOPICAL
+    return not sought.is_framed and (is_like_a_caption or bool(PERSON.search(sought.words)))
 
 
 def may_mean(sought: Sought, passage: str) -> bool:
@@ -65,7 +73,7 @@ def trust_in_picture(sought: Sought, page: Sequence[Shown]) -> float:
     text, asked = " | ".join(line.text for line in page), _asked(sought)
     if _names_a_number(sought.text) and not numbers_agree(sought.text, text):
         return REFUTED
-    if not (missing := _lacking(asked, _telling(text))):
+    if not (missing := _lacking(asked, _telling(text))) or PERSON.search(sought.words):
         return 1.0
     shares_a_word = len(missing) < len(asked)
     # After a frame, as in "the slide about Bloom filters", the first word's capital letter tells too.

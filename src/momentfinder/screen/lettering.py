@@ -40,7 +40,7 @@ class Unexamined:
     def __init__(self, first: Pixels) -> None:
         self._scale = 2 if max(first.shape) > LONGEST_SIDE else 1
         self._now = self._before = self._reduced(first)
-        self._examined = self._now ^ 128  # differs everywhere
+        self._examined = _unlike(self._now)
         self._quiet = -1  # pictures since anything changed
 
     def advance(self, grey: Pixels, known: Iterable[Rect]) -> None:
@@ -58,7 +58,7 @@ class Unexamined:
 
     def reopen(self, rect: Rect) -> None:
         reduced = rect.scaled(1 / self._scale)
-        reduced.of(self._examined)[:] = reduced.of(self._now) ^ 128
+        reduced.of(self._examined)[:] = _unlike(reduced.of(self._now))
         self._quiet = -1
 
     def lettering(self, least: float) -> list[Lettering]:
@@ -82,6 +82,11 @@ class Unexamined:
         return _halved(grey) if self._scale > 1 else grey
 
 
+def _unlike(grey: Pixels) -> Pixels:
+    """A picture that differs from it everywhere."""
+    return grey ^ np.uint8(128)
+
+
 def _halved(grey: Pixels) -> Any:
     height, width = (side // 2 for side in grey.shape)
     return cv2.resize(grey[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
@@ -92,7 +97,7 @@ def _lines(now: Pixels, before: Pixels, examined: Pixels) -> Iterator[tuple[Rect
     changed = _above(cv2.absdiff(now, examined), CHANGE)
     if cv2.countNonZero(changed) < FEWEST_PIXELS:
         return
-    upright = cv2.morphologyEx(now, cv2.MORPH_GRADIENT, _block(1, 3))
+    upright: Any = cv2.morphologyEx(now, cv2.MORPH_GRADIENT, _block(1, 3))
     fresh = _above(upright, EDGE) & cv2.dilate(changed, _block(3, 5))
     steady = fresh & ~_above(cv2.absdiff(now, before), CHANGE)
     is_moving = cv2.countNonZero(steady) < MOVING_VIEW * cv2.countNonZero(fresh)

@@ -91,7 +91,7 @@ def _without_parts(lines: Sequence[Shown]) -> list[Shown]:
     starts, ends = np.array([line[:2] for line in lines]).reshape(-1, 2).T
 
     def is_part(line: Shown) -> bool:
-        longer = (lines[n] for n in np.flatnonzero((starts < line.start) & (ends > line.end)))
+        longer = (lines[n] for n in np.flatnonzero((starts < line.start) & (ends > line.end)).tolist())
         return any(line.overlaps(each) and _is_part(line, each) for each in longer)
 
     return [line for line in lines if not is_part(line)]

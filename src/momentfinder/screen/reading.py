@@ -163,7 +163,9 @@ class ScreenReader:
         now = Print.of(self._grey, tight.grown(ROOM * tight.height, 0, self._grey))
         if not now.found_in(self._history[-2][1]):
             return
-        line = Followed("", self._start_of(now), tight, corners - np.float32(now.rect[:2]), now, now)
+        line = Followed(
+            "", self._start_of(now), tight, corners - np.array(now.rect[:2], np.float32), now, now
+        )
         line.text = self._recalled(tight) or line.text_in(self._grey)
         for part in [each for each in self._followed if each.latest.rect.share_in(now.rect) > WITHIN]:
             line.start = max(line.start, self._history[-2][0])

@@ -8,7 +8,14 @@ import numpy as np
 
 from momentfinder.base.cache import Arrays
 from momentfinder.base.candidate import Candidate
-from momentfinder.screen.comparing import asks_for_text, holding, may_mean, page_during, trust_in_picture
+from momentfinder.screen.comparing import (
+    asks_for_text,
+    describes_a_scene,
+    holding,
+    may_mean,
+    page_during,
+    trust_in_picture,
+)
 from momentfinder.screen.lines import Shown, fixtures_among, shown_in, transcript_of
 from momentfinder.screen.watching import METHOD, lines_of
 from momentfinder.signals.base import Inquiry
@@ -48,9 +55,10 @@ class Screen(TextSignal):
         """By meaning, "git status" is close to "git rebase", and a logo to all of its channel's subjects."""
 
         def is_meant(match: Match) -> bool:
+            if match.evidence is None or describes_a_scene(self.sought, topicality=match.evidence[2]):
+                return False
             lines, fixtures = self._lines(match.source[0])
-            is_fixture = lines[match.lines.start] in fixtures
-            return not is_fixture and may_mean(self.sought, match.passage.text)
+            return lines[match.lines.start] not in fixtures and may_mean(self.sought, match.passage.text)
 
         kept = (each if is_meant(each) else replace(each, evidence=None) for each in super().matches())
         return [each for each in kept if each.probability >= WORTH_LISTING]

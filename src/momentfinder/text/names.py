@@ -58,7 +58,7 @@ def _uncommon(words: Sequence[str]) -> list[str]:
     """Those that an English dictionary lacks, or has only as names."""
     from simplemma import lemmatize
 
-    return [w for w in words if w != "I" and (not _is_known(w, "en") or lemmatize(w, "en")[0].isupper())]
+    return [w for w in words if len(w) > 1 and (not _is_known(w, "en") or lemmatize(w, "en")[0].isupper())]
 
 
 def _is_known(word: str, language: str) -> bool:

@@ -67,7 +67,7 @@ class Converter:
         if not is_plain or size != self.size_of(frame, 1):
             return grey_of(self.picture(frame, size, "BICUBIC"))
         plane = self._cropped(frame).planes[0]
-        rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)
+        rows = np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)
         return self._upright(rows[:, : plane.width], _quarter_turns(frame))
 
     def _upright(self, picture: NDArray[np.generic], turns: int) -> Pixels:
