@@ -77,6 +77,7 @@ def changing(work):
     plain, ours = timed("benchmarks.plain_find", QUERY, work / "changing.mp4"), find(work, "changing.mp4")
     case = f"{json.loads(ours.output)['duration']:.0f} s of changing footage"
     compare(case, plain.seconds, ours.seconds, plain, ours)
+    compare("  In CPU time", plain.cpu_seconds, ours.cpu_seconds, plain, ours)
 
 
 def index(work):
