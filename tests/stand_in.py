@@ -107,7 +107,7 @@ def colour_clause(sentence):
     """A reader that knows only "A after B", "A before B", "A without B", "without B" and "A arrives"."""
     if said := re.fullmatch(rf"(.*?) ?(after|before|without) ({'|'.join(COLOURS)})", sentence):
         return Clause(said[2], main=said[1], side=said[3])
-    if said := re.fullmatch(rf"({'|'.join(COLOURS)}) (arrives|leaves)", sentence):
+    if said := re.fullmatch(rf"(.*(?:{'|'.join(COLOURS)}).*) (arrives|leaves)", sentence):
         return Clause(said[2], subject=said[1])
     return Clause()
 

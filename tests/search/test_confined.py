@@ -112,7 +112,7 @@ def test_a_zone_keeps_what_happens_in_it(tmp_path, cli):
     [weaker] = find("red", BOTTOM).moments
     assert (spans([weaker]), weaker.box[1] > 0.6) == ([(22, 28)], True)
     assert find("blue", TOP).verdict == "absent"
-    [entering, _] = find("something red enters", (0.5, 0, 1, 1)).moments
+    [entering, _] = find("something red arrives", (0.5, 0, 1, 1)).moments
     assert 10.5 < entering.start < 12.5
     empty = cli("find", video, "grey", "--zone", "0,0.45,1,0.55", "--plot", tmp_path / "plot.png")
     assert (empty.code, "not found" in empty.out) == (1, True)
