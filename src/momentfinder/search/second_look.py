@@ -39,6 +39,7 @@ def by_served_look(first: Grounding, rule: SecondLookRule | None) -> Grounding:
     if rule and rule.judge == first.judge:
         presence = rule.presence.probability(presence_signs(first))
         scores = score_signs(first) @ rule.score_weights + rule.score_bias
+        # A moment is no occurrence if its own answer would have left presence under one half.
         lags = rule.presence.weights[1] * (np.nanmax(answers) - answers)
         candidates = _reranked(_rejecting(first.candidates, (lags > 0) & (lags > logit(presence))), scores)
         return _revised(first, presence, presence >= rule.presence.threshold, candidates, first.calibrated)
