@@ -162,7 +162,7 @@ class JoinedCorpus(LibraryCorpus):
     @cached_property
     def _places(self) -> dict[str, tuple[str, float, float]]:
         """By a file's id: its timeline's, its offset, and until when it is shown."""
-        places = {}
+        places: dict[str, tuple[str, float, float]] = {}
         for timeline in self.timelines.values():
             places |= {file.video_id: (timeline.id, file.offset, file.offset) for file in timeline.files}
             places |= {file.video_id: (timeline.id, file.offset, until) for file, until in timeline.shown}

@@ -23,7 +23,7 @@ def joined_regions(stretches: Sequence[Stretch[Regions]]) -> Regions | None:
             own = np.unique(regions.trajectories[kept], return_inverse=True)[1]
             numbers = count + np.arange(own.max() + 1)
             if rows:
-                ending = _boxes(*(column[::-1] for column in rows[-1][:3]), offset)
+                ending = _boxes(rows[-1][0][::-1], rows[-1][1][::-1], rows[-1][2][::-1], offset)
                 starting = _boxes(times, boxes, own, offset)
                 linked = Linker({n: (box, 0) for n, box in ending.items()}, count).link(
                     list(starting.values())

@@ -30,11 +30,11 @@ def goes_on(candidate: Candidate, announced: Iterable[Span], outcome: Outcome) -
     gaps = [(min(end, candidate.end), max(start, candidate.start)) for start, end in announced]
     if any(end - start <= TOUCHING for start, end in gaps):
         return True
-    if candidate.said or not (curve := outcome.relevance):
+    if candidate.said or candidate.shown or not (curve := outcome.relevance):
         return False
     curve = Relevance(curve.times, smoothed(curve.values))
-    level = np.median(_during(curve, candidate.span))
-    dip = max((level - np.quantile(curve.values, BACKGROUND_SHARE)) / 2, LEAST_RISE)
+    level = float(np.median(_during(curve, candidate.span)))
+    dip = max((level - float(np.quantile(curve.values, BACKGROUND_SHARE))) / 2, LEAST_RISE)
     return any(_during(curve, gap).min() > level - dip for gap in gaps)
 
 
