@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from momentfinder import Library
 from momentfinder.video.reader import Video
+from tests.library.camera import record_all
 from tests.stand_in import colour_video
 from tests.teaching.conftest import LAMP, STORY
 from tests.video import awkward
@@ -248,3 +249,10 @@ def test_states(page, library, tmp_path):
     page.reload()
     expect(headline).to_have_text("Your library is empty.")
     expect(page.locator("#command")).to_contain_text("momentfinder index")
+
+
+def test_a_moment_that_crosses_files_plays_to_its_end(page, library, tmp_path):
+    library.index(record_all(tmp_path / "camera", 45, [("white", 12, 33)])[0].parent)
+    search(page, "white")
+    expect(page.locator("#times")).to_have_text(re.compile(r"0:1[12]\.\d – 0:3[23]\.\d"))
+    page.wait_for_function("() => document.querySelector('video').duration > 20")
