@@ -57,11 +57,11 @@ def make_footage(data, work):
     find(work, "demo.mp4", fresh=False)
 
 
-def find(work, video, fresh=True):
+def find(work, video, *flags, fresh=True):
     """A query that is new, on a video that is new unless `fresh` is false."""
-    for kind in ("sentences", "tracks") if fresh else ("sentences",):
+    for kind in ("sentences", "clauses", "tracks")[: 3 if fresh else 2]:
         shutil.rmtree(work / "cache" / kind, ignore_errors=True)
-    arguments = "find", work / video, QUERY, "--json", "--device", "cpu"
+    arguments = "find", work / video, QUERY, "--json", "--device", "cpu", *flags
     return timed("momentfinder", *arguments)
 
 
@@ -77,6 +77,9 @@ def changing(work):
     plain, ours = timed("benchmarks.plain_find", QUERY, work / "changing.mp4"), find(work, "changing.mp4")
     case = f"{json.loads(ours.output)['duration']:.0f} s of changing footage"
     compare(case, plain.seconds, ours.seconds, plain, ours)
+    compare("  In CPU time", plain.cpu_seconds, ours.cpu_seconds, plain, ours)
+    ours = find(work, "changing.mp4", "--set", "screen_text=false")
+    compare("  Without screen text", plain.seconds, ours.seconds, plain, ours)
     compare("  In CPU time", plain.cpu_seconds, ours.cpu_seconds, plain, ours)
 
 
