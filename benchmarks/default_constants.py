@@ -247,7 +247,9 @@ def main():
     model = fit(fitting_cases(arguments.data))
     config = model.grounder.config.model_dump(mode="json", exclude_defaults=True)
     ModelCard(grounder="similarity", config=config).save(arguments.out)
-    calibration = model.calibration.model_dump_json(indent=2, exclude={"fitted_to", "base", "overrides"})
+    calibration = model.calibration.model_dump_json(
+        indent=2, exclude={"fitted_to", "base", "overrides", "second_look"}
+    )
     write_text(arguments.out / CALIBRATION_FILE, calibration + "\n")
 
 

@@ -15,8 +15,8 @@ from momentfinder.teaching.learning import Learner
 THRESHOLDS = (0.5, 0.25)  # the lower one only adds guesses, where the higher finds nothing
 MOST_SPANS = 2000  # of one video, at one threshold
 # Log-odds for each unit of a span's terms, from `python -m benchmarks.teaching fit`.
-WEIGHTS = {"level": 6.77, "length": 0.91, "words": 2.13, "marks": 1.94, "familiarity": 26.54}
-INTERCEPT = -28.39
+WEIGHTS = {"level": 7.08, "length": 1.12, "words": 1.5, "marks": 1.07, "familiarity": 23.22}
+INTERCEPT = -26.11
 
 
 @dataclass(frozen=True)
