@@ -7,6 +7,7 @@ from momentfinder.screen.comparing import (
     REFUTED,
     describes_a_scene,
     may_mean,
+    near_misses,
     page_during,
     trust_in_picture,
 )
@@ -24,6 +25,7 @@ SLIDE = [
     ("query", "trust"),
     [
         ("Chapter 7", REFUTED),
+        ("Chapter 7 results", REFUTED),
         ("chapter nine", REFUTED),
         ("error 404", REFUTED),
         ("the slide about Bloom filters", REFUTED),
@@ -59,6 +61,12 @@ def test_a_clock_a_caption_or_a_brief_title_makes_no_page():
 )
 def test_a_fragment_does_not_match_by_meaning(query, passage, may):
     assert may_mean(Sought.of(query), passage) == may
+
+
+def test_a_caption_with_another_number_is_a_near_miss():
+    captions = [Shown(0, 4, "Gate 12 was closed for repairs", (0.1, 0.9, 0.9, 0.96))]
+    queries = "Gate 21 was closed", "Gate 12 was closed", "a closed gate swings", "bus 21 arrives"
+    assert [near_misses(Sought.of(query), (1, 5), captions) for query in queries] == [captions, [], [], []]
 
 
 def test_a_scene_is_not_sought_in_the_meaning_of_captions():

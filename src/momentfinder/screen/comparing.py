@@ -19,6 +19,7 @@ REFUTED, DOUBTED = 0.05, 0.5
 PAGE_AREA, PAGE_CHARACTERS = 0.01, 40  # text that covers this share of the picture, or is so long, is a page
 TURNING = 1.0  # seconds around a span in which a page counts too, since one that is turning is not read
 STEM, FEW_WORDS = 5, 3
+COUNT = re.compile(r"(^|\b(?:with|of|the|and|has|shows|showing) )\d+ [a-z]")
 PERSON = re.compile(r"\b(s?he|they|someone|somebody|person|people|(wo)?m[ae]n|boys?|girls?|child(ren)?)\b")
 FILLERS = frozenset("about and are for from into that the their then this was what when where with".split())  # noqa: SIM905
 
@@ -68,6 +69,18 @@ def page_during(span: Span, lines: Sequence[Shown]) -> list[Shown]:
     return [line for line in during if line.start < span[1] and span[0] < line.end] or during
 
 
+def near_misses(sought: Sought, span: Span, lines: Sequence[Shown]) -> list[Shown]:
+    """The captions of that time that say most of the query, but with another name or number."""
+    asked = _asked(sought)
+    return [
+        line
+        for line in lines
+        if line.start < span[1] and span[0] < line.end
+        if len(asked) - len(_lacking(asked, _telling(line.text))) >= max(2, len(asked) / 2)
+        if trust_in_picture(sought, [line]) == REFUTED
+    ]
+
+
 def trust_in_picture(sought: Sought, page: Sequence[Shown]) -> float:
     """1 unless the page's text speaks against the query."""
     text, asked = " | ".join(line.text for line in page), _asked(sought)
@@ -85,7 +98,7 @@ def trust_in_picture(sought: Sought, page: Sequence[Shown]) -> float:
 
 def _names_a_number(query: str) -> bool:
     """As in "error 404" and "chapter nine". In "two men" or "a chart with 3 bars", it only counts."""
-    return bool(re.search(r"\d(?!\d* [a-z]+s\b)", query)) or _is_number(query.rpartition(" ")[2])
+    return any(map(str.isdecimal, COUNT.sub("", query))) or _is_number(query.rpartition(" ")[2])
 
 
 @lru_cache(16)

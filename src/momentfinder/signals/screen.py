@@ -13,6 +13,7 @@ from momentfinder.screen.comparing import (
     describes_a_scene,
     holding,
     may_mean,
+    near_misses,
     page_during,
     trust_in_picture,
 )
@@ -89,7 +90,9 @@ class Screen(TextSignal):
         trusts = {
             place: trust_in_picture(self.sought, page)
             for place, each in enumerate(candidates)
-            if not each.signal and (page := page_during(each.span, on_screen[each.video]))
+            if not each.signal
+            for lines in [on_screen[each.video]]
+            if (page := page_during(each.span, lines) or near_misses(self.sought, each.span, lines))
         }
         if min(trusts.values(), default=1) == 1:
             return list(candidates)
