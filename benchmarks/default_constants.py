@@ -71,8 +71,13 @@ def fit(cases):
     config = SHIPPED.model_copy(update={"spans": _fit_spans(placed)})
     found = [(case, span_model(config, case.matcher).retrieve(case.inquiry, RANKS, RANKS)) for case in placed]
     config = config.model_copy(update={"score": _fit_score(found)})
+    return with_presence(config.model_copy(update={"spread": _fit_spread(found)}), cases)
+
+
+def with_presence(config, cases, unused=()):
+    """The model, with the weights of all signs of presence but the `unused`, and its calibration."""
     asked = [case for case in cases if case.matcher is matcher()]
-    config = config.model_copy(update={"spread": _fit_spread(found), "presence": fit_presence(asked)})
+    config = config.model_copy(update={"presence": _fit_presence(asked, unused)})
     usual = [case for case in asked if case.kind != "written"]  # few real queries are meant to mislead
     return Model("fitted", span_model(config, matcher()), _calibration(config, usual))
 
@@ -150,9 +155,8 @@ def _presence_signs(case):
     return presence_signs(case.inquiry, case.video)
 
 
-def fit_presence(cases, unused=()):
+def _fit_presence(cases, unused):
     """Scaled so that the evidence stays in units of relevance."""
-    cases = [case for case in cases if case.matcher is matcher()]
     occurs = np.array([bool(case.example.windows) for case in cases])
     signs = [_presence_signs(case) | {"bias": 1.0} for case in cases]
     signs = [{name: value for name, value in each.items() if name not in unused} for each in signs]

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.cases import cases_of, plain_cases
-from benchmarks.default_constants import fit, fit_presence, fitting_cases, span_model
+from benchmarks.default_constants import fit, fitting_cases, span_model, with_presence
 from momentfinder.base.moments import Query
 from momentfinder.features.counterfactuals import NO_SHORTFALLS
 from momentfinder.metrics import blind_ious, estimate, paired_difference, top_ious, trust
@@ -21,7 +21,6 @@ from momentfinder.metrics.bootstrap import mean, resample_statistic
 from momentfinder.metrics.retrieval import hits
 from momentfinder.models.trials import trust_measures
 from momentfinder.search.calibrating import Rules, calibrated
-from momentfinder.search.span_model import presence_signs, weighed
 
 SETS = ("home", "charades_clip", "cctv", "wide", "scenes", "falls", "activitynet_sample", "web_test")
 CHARADES = ("home", "charades_clip")  # they count as one set
@@ -71,18 +70,23 @@ def show_near_misses(data, cases):
     present, videos = np.array([bool(c.example.windows) for c in cases]), [c.example.vid for c in cases]
     areas = []
     for unused in ((), tuple(NO_SHORTFALLS)):
-        weights = fit_presence(
-            [c for c in fitting_cases(data) if c.set not in {case.set for case in cases}], unused
-        )
-        evidence = np.array([weighed(presence_signs(case.inquiry, case.video), weights) for case in cases])
-        areas.append(resample_statistic(partial(_area, evidence, present), videos))
+        models = {
+            name: with_presence(
+                model_for(data, name).grounder.config,
+                [c for c in fitting_cases(data) if c.set != name],
+                unused,
+            )
+            for name in {case.set for case in cases}
+        }
+        presence = np.array([answer(models[case.set], case).presence for case in cases])
+        areas.append(resample_statistic(partial(_area, presence, present), videos))
     print(f"  AUC against near misses {areas[0].estimate():.2f}, and {areas[1].estimate():.2f} without")
     print(f"  counterfactuals, which add {(areas[0] - areas[1]).estimate():.2f}")
 
 
-def _area(evidence, present, rows):
-    pairs = np.subtract.outer(evidence[rows][present[rows]], evidence[rows][~present[rows]])
-    return (pairs > 0).mean() if pairs.size else np.nan
+def _area(presence, present, rows):
+    pairs = np.subtract.outer(presence[rows][present[rows]], presence[rows][~present[rows]])
+    return (1 + np.sign(pairs).mean()) / 2 if pairs.size else np.nan
 
 
 def main():
