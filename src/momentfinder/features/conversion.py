@@ -42,7 +42,7 @@ def write_image_graph(files: EncoderFiles, path: Path, eight_bit: bool, merging:
     else:
         merger = Merger(graph, *positions.shape) if merging else None
         tokens = tower.layers(graph("Add", tokens, positions), eight_bit, merger=merger)
-        vector = tower.pooled(tower.norm(tokens, "post_layernorm"), merger and merger.attention_bias)
+        vector = tower.pooled(tower.norm(tokens, "post_layernorm"), merger.attention_bias if merger else None)
     graph.save(vector, path)
 
 

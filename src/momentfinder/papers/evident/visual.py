@@ -28,7 +28,7 @@ from momentfinder.base.progress import note
 from momentfinder.papers.evident.backbones import Backbone
 from momentfinder.papers.evident.config import EvidentConfig, Sampling
 from momentfinder.papers.evident.teacher import Teacher
-from momentfinder.video.reader import Video, changed_while_read
+from momentfinder.video.reader import Pixels, Video, changed_while_read
 
 TOKENS, CLUSTERS = "visual-tokens", "cluster-maps"  # folders in the cache
 NEAR_FRAMES = 1.5  # on each side of a likely time, whose pictures are kept
@@ -52,7 +52,7 @@ def sample_frames(
 ) -> VisualInput:
     """`count` frames spread evenly over the window, squashed to a square."""
     video, (start, end) = Video(path), window
-    shown, kept, size = [], {}, (side, side)
+    shown, kept, size = list[Span](), dict[int, Pixels](), (side, side)
     likely = _likely_times(video, window, count, sampling)
     for frame in takewhile(lambda frame: frame.time < end, video.frames(start)):
         reach = NEAR_FRAMES * (frame.end - frame.time)
