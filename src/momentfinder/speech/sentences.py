@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from momentfinder.text.transcript import Line
+from momentfinder.text.transcript import SENTENCE_ENDS, Line
 
-SENTENCE_ENDS = tuple(".?!\u3002\uff1f\uff01\u061f\u0964")
 LONGEST_PAUSE = 0.8  # seconds
 
 

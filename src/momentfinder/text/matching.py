@@ -14,7 +14,7 @@ from momentfinder.text.transcript import Line, Transcript
 from momentfinder.text.words import likeness
 
 # Log-odds from a passage's similarity, its lead over chance, how unlike a caption the query is, and 1.
-MEANING_WEIGHTS = (13.4, 33.1, 13.8, -14.5)  # by `python -m benchmarks.speech fit`
+MEANING_WEIGHTS = (10.6, 35.9, 14.1, -12.6)  # by `python -m benchmarks.speech fit`
 BEHIND = 20.0  # log-odds that a passage loses for each unit of similarity by which it trails the best
 QUOTED_LIKENESS, LIKENESS_SLOPE = 0.8, 30.0  # even odds that a passage quotes the query
 CHANCE_LETTERS = 5  # each so many halve the chance that words are said in passing

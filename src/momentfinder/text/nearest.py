@@ -8,13 +8,15 @@ import numpy as np
 from momentfinder.base.moments import Floats
 from momentfinder.text import meaning
 from momentfinder.text.sought import Sought
-from momentfinder.text.transcript import Transcript
+from momentfinder.text.transcript import SENTENCE_ENDS, Transcript
 
 Source = tuple[str, str]  # a video's id, and a track's name
 Place = tuple[Source, int]  # of a passage, or of a line
 
 NEAREST = 100  # lines
 OPENED, MOST_RUNS = 6, 30  # the runs through so many of the nearest lines are encoded for each query
+# A sentence with its neighbour is about as near as it is alone, so a run loses this for each further one.
+SENTENCE_COST = 0.02
 RIVAL, USUAL_RIVAL = 8, 0.58  # the similarity of that line stands for chance, and is at least this
 # A query that reads like these most likely asks for a picture, even where somebody speaks of the subject.
 CAPTIONS = (
@@ -66,10 +68,11 @@ def nearest_passages(sought: Sought, transcripts: Mapping[Source, Transcript]) -
                 similarities[source, place] = similarity
             elif rank < OPENED and len(runs) < MOST_RUNS:
                 runs[source, place] = transcripts[source].passage(place).text
-    if runs:
-        similarities.update(
-            zip(runs, _similarities(encoder(list(runs.values())), query, empty).tolist(), strict=True)
-        )
+    encoded = _similarities(encoder(list(runs.values())), query, empty).tolist() if runs else []
+    for (source, place), similarity in zip(runs, encoded, strict=True):
+        first, stop = transcripts[source].runs[place]
+        ends = sum(line.text.endswith(SENTENCE_ENDS) for line in transcripts[source].lines[first : stop - 1])
+        similarities[source, place] = similarity - SENTENCE_COST * ends
     # A line that is repeated, as a refrain or in many episodes, is one rival.
     rivals = {transcripts[source].lines[line].text: each for (source, line), each in lines.items()}
     chance = max([USUAL_RIVAL, *list(rivals.values())[RIVAL:]])

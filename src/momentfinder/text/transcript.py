@@ -15,6 +15,7 @@ from momentfinder.base.moments import Floats
 MOST_LINES = 3
 MOST_CHARACTERS = 160
 LONGEST_PAUSE = 2.0
+SENTENCE_ENDS = tuple(".?!\u3002\uff1f\uff01\u061f\u0964")
 
 Run = tuple[int, int]  # the places of a passage's first line, and of the line after its last
 
