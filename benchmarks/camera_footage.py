@@ -4,7 +4,7 @@
 
 The place is a real still view with its people removed. Real people and cars, cut out of such footage, cross
 it at a small size. On top come sensor noise, drifting light, a burned-in clock and, halfway, a switch to a
-grey night mode with moths. `truth.json` lists the visits. The settings were chosen on the scene `pavement`.
+grey night mode with moths. `truth.json` lists the visits. The scene `pavement` is for development.
 """
 
 import argparse
