@@ -174,8 +174,7 @@ def cost(data, work):
     os.environ["OMP_NUM_THREADS"] = "1"
     cv2.setNumThreads(0)
     matcher, blank = model(True).grounder.matcher, np.zeros((32, 32), np.uint8)
-    for roughly in (False, True):
-        matcher.encoder.pictures(np.zeros((1, 224, 224, 3), np.uint8), roughly)
+    matcher.encoder.pictures(np.zeros((1, 224, 224, 3), np.uint8))
     began = time.process_time()
     ocr().text(blank)
     ocr().lines(blank)

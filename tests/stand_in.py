@@ -85,7 +85,7 @@ class ColourEncoder(Encoder):
     def _runtime(self):
         return self
 
-    def images(self, pictures, roughly=False):
+    def images(self, pictures):
         colours = map(colour_of, pictures)
         return np.array(
             [direction(c) + 2 * direction(f"look of {c}") + 3 * direction("any") for c in colours]

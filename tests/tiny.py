@@ -17,7 +17,7 @@ WORDS = [
 ]
 
 
-def tiny_encoder(folder, kind="siglip", seed=0, layers=1):
+def tiny_encoder(folder, kind="siglip", seed=0):
     """Save a random model of type siglip, siglip2 or clip in `folder`, and return the folder."""
     import torch
     import transformers
@@ -31,12 +31,7 @@ def tiny_encoder(folder, kind="siglip", seed=0, layers=1):
     special = {"pad_token": "<pad>", "eos_token": "<eos>", "unk_token": "<unk>"}
     transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special).save_pretrained(folder)
 
-    tower = {
-        "hidden_size": 32,
-        "intermediate_size": 64,
-        "num_hidden_layers": layers,
-        "num_attention_heads": 2,
-    }
+    tower = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
     tokens = {"vocab_size": len(vocabulary), "pad_token_id": 0, "bos_token_id": 0, "eos_token_id": end}
     picture = (
         {"patch_size": 32, "num_patches": 64} if kind == "siglip2" else {"patch_size": 8, "image_size": 32}

@@ -120,7 +120,7 @@ def test_stills_are_encoded_once_but_a_small_brief_event_is_seen(colours, tmp_pa
     seen = []
 
     class Watching(colours):
-        def images(self, pictures, roughly=False):
+        def images(self, pictures):
             seen.extend(picture.max() > 160 for picture in pictures)
             return super().images(pictures)
 
@@ -164,7 +164,7 @@ def test_a_video_that_changes_while_it_is_read_is_not_stored_as_it_was(pieces_do
 
 def test_nan_is_never_stored_and_never_trusted(colours, video):
     class Broken(colours):
-        def images(self, pictures, roughly=False):
+        def images(self, pictures):
             return super().images(pictures) * np.nan
 
     with pytest.raises(MomentFinderError, match="NaN"):

@@ -41,9 +41,8 @@ def frames_encoded(colours, path, **settings):
     seen = []
 
     class Counting(colours):
-        def images(self, pictures, roughly=False):
+        def images(self, pictures):
             seen.extend(pictures)
-            assert roughly == (settings == {"runtime": "fast", "stride": 3} and path.stem == "pan")
             return super().images(pictures)
 
     Counting(EncoderSettings(**settings)).features(path)

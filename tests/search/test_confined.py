@@ -31,7 +31,7 @@ TOP, BOTTOM = "0,0,1,0.4", "0,0.6,1,1"
 def yellow_is_a_little_red(colours, monkeypatch):
     images = colours.images
 
-    def seen(self, pictures, roughly=False):
+    def seen(self, pictures):
         vectors = images(self, pictures)
         return vectors + np.outer(
             vectors @ direction("yellow") > 0.6, 0.55 * direction("red") - direction("yellow")

@@ -11,7 +11,6 @@ from onnx import TensorProto
 from momentfinder.base.moments import Floats
 from momentfinder.features.encoder_files import EncoderFiles
 from momentfinder.features.graph import Graph, Value
-from momentfinder.features.merging import Merger
 
 # The defaults that a saved config leaves out.
 SIGLIP = {"hidden_act": "gelu_pytorch_tanh", "layer_norm_eps": 1e-6, "num_attention_heads": 12}
@@ -20,8 +19,7 @@ CLIP_TEXT = CLIP_VISION | {"num_attention_heads": 8, "eos_token_id": 49407}
 GELUS = {"gelu": "none", "gelu_new": "tanh", "gelu_pytorch_tanh": "tanh"}
 
 
-def write_image_graph(files: EncoderFiles, path: Path, eight_bit: bool, merging: bool = False) -> None:
-    """CLIP's tokens are never merged, since one of them is the answer."""
+def write_image_graph(files: EncoderFiles, path: Path, eight_bit: bool) -> None:
     tower = Tower(files, "vision")
     graph, kernel = tower.graph, tower.weight("embeddings.patch_embedding.weight")
     width, patch = len(kernel), round((kernel[0].size / 3) ** 0.5)
@@ -40,9 +38,8 @@ def write_image_graph(files: EncoderFiles, path: Path, eight_bit: bool, merging:
             "MatMul", tower.norm(first, "post_layernorm"), files.weights["visual_projection.weight"].T
         )
     else:
-        merger = Merger(graph, *positions.shape) if merging else None
-        tokens = tower.layers(graph("Add", tokens, positions), eight_bit, merger=merger)
-        vector = tower.pooled(tower.norm(tokens, "post_layernorm"), merger.attention_bias if merger else None)
+        tokens = tower.layers(graph("Add", tokens, positions), eight_bit)
+        vector = tower.pooled(tower.norm(tokens, "post_layernorm"))
     graph.save(vector, path)
 
 
@@ -78,22 +75,17 @@ class Tower:
     def weight(self, name: str) -> Floats:
         return self._weights[f"{self._prefix}.{name}"]
 
-    def layers(
-        self, tokens: Value, eight_bit: bool = False, mask: Floats | None = None, merger: Merger | None = None
-    ) -> Value:
-        count = self.config["num_hidden_layers"]
-        for number in range(count):
+    def layers(self, tokens: Value, eight_bit: bool = False, mask: Floats | None = None) -> Value:
+        for number in range(self.config["num_hidden_layers"]):
             layer = f"encoder.layers.{number}"
             normed = self.norm(tokens, f"{layer}.layer_norm1")
             query, key, value = (self.linear(normed, f"{layer}.self_attn.{x}_proj", eight_bit) for x in "qkv")
-            mixed = self._attention(query, key, value, merger.attention_bias if merger else mask)
+            mixed = self._attention(query, key, value, mask)
             tokens = self.graph("Add", tokens, self._evened(mixed, f"{layer}.self_attn.out_proj", eight_bit))
-            if merger and count // 4 <= number < count - 1:  # merging earlier costs accuracy
-                tokens = merger.merged(tokens, key)
             tokens = self._mlp(tokens, f"{layer}.layer_norm2", f"{layer}.mlp", eight_bit)
         return tokens
 
-    def pooled(self, tokens: Value, mask: Value | None) -> Value:
+    def pooled(self, tokens: Value) -> Value:
         """SigLIP's head: one learnt query attends to all patches."""
         graph = self.graph
         weights, biases = (
@@ -104,7 +96,7 @@ class Tower:
             graph("Add", graph("MatMul", source, weight.T), bias)
             for source, weight, bias in zip(sources, weights, biases, strict=True)
         )
-        vector = self.linear(self._attention(query, key, value, mask), "head.attention.out_proj")
+        vector = self.linear(self._attention(query, key, value), "head.attention.out_proj")
         return graph.reshape(self._mlp(vector, "head.layernorm", "head.mlp"), 1, -1)
 
     def norm(self, tokens: Value, name: str) -> Value:
@@ -128,7 +120,7 @@ class Tower:
         product = graph.eight_bit_product(graph("Div", tokens, size), self.weight(f"{name}.weight").T)
         return graph("Add", graph("Mul", product, size), self.weight(f"{name}.bias"))
 
-    def _attention(self, query: Value, key: Value, value: Value, mask: Floats | Value | None) -> Value:
+    def _attention(self, query: Value, key: Value, value: Value, mask: Floats | None = None) -> Value:
         graph, width, heads = self.graph, self.positions.shape[1], self.config["num_attention_heads"]
 
         def by_head(tokens: Value, *order: int) -> Value:

@@ -37,8 +37,7 @@ class EncoderSettings(Settings):
 
 
 class Runtime(Protocol):
-    def images(self, pixels: Floats, roughly: bool = False) -> Floats:
-        """`roughly` allows it to merge like patches."""
+    def images(self, pixels: Floats) -> Floats: ...
 
     def texts(self, ids: TokenIds) -> Floats: ...
 
@@ -76,8 +75,8 @@ class Encoder:
         video, size, entry = Video(path), (self.files.side,) * 2, entry_path("features", self.key(path))
         return features_in(watched(video, entry, size, self.is_fast, FrameWatcher(self.frames)), video)
 
-    def pictures(self, pictures: Pixels, roughly: bool = False) -> Floats:
-        return self._checked(self._runtime.images(self.files.pixel_values(pictures), roughly))
+    def pictures(self, pictures: Pixels) -> Floats:
+        return self._checked(self._runtime.images(self.files.pixel_values(pictures)))
 
     def sentences(self, sentences: Sequence[str]) -> Floats:
         return np.stack([entry["vector"] for entry in self._sentence_entries(sentences)])
@@ -113,8 +112,7 @@ class Encoder:
         if self.settings.runtime == "exact":
             return self.pictures(pictures)
         if self.settings.stride > 1 and not is_one_view(samples):
-            stride = self.settings.stride
-            return unit(strided(samples, stride, lambda some: self.pictures(pictures[some], roughly=True)))
+            return unit(strided(samples, self.settings.stride, lambda some: self.pictures(pictures[some])))
         kept, weights = thin(samples)
         return unit(weights @ self.pictures(pictures[kept]))
 

@@ -19,7 +19,7 @@ class ExactRuntime:
         self._device = pick_device(device)
         self._model = load_model(files.name, transformers.AutoModel, self._device, torch.float32)
 
-    def images(self, pixels: Floats, roughly: bool = False) -> Floats:
+    def images(self, pixels: Floats) -> Floats:
         return self._run(self._image_features, pixels)
 
     def texts(self, ids: TokenIds) -> Floats:

@@ -18,7 +18,7 @@ from momentfinder.features.converted import converted, discard
 from momentfinder.features.encoder_files import EncoderFiles, onnx_runtime
 from momentfinder.features.tokens import TokenIds
 
-IMAGE_FILE, ROUGH_FILE, TEXT_FILE = "image.onnx", "rough.onnx", "text.onnx"
+IMAGE_FILE, TEXT_FILE = "image.onnx", "text.onnx"
 WORD_TABLE = "text_model.embeddings.token_embedding.weight"
 
 
@@ -47,11 +47,11 @@ class FastRuntime:
 
     def __init__(self, files: EncoderFiles, eight_bit: bool = True) -> None:
         self._files, self._eight_bit = files, eight_bit
-        self._key = key_of(files.fingerprint, "int8") if eight_bit else key_of(files.fingerprint, "fp32")
+        self._key = key_of(files.fingerprint) if eight_bit else key_of(files.fingerprint, "fp32")
 
-    def images(self, pixels: Floats, roughly: bool = False) -> Floats:
+    def images(self, pixels: Floats) -> Floats:
         # One image a thread keeps every core busy, and no image's rounding depends on its neighbours.
-        session = self._rough_session if roughly else self._image_session
+        session = self._image_session
         with ThreadPoolExecutor(thread_count()) as pool:
             return np.concatenate(list(pool.map(lambda one: self._run(session, pixels=one[None]), pixels)))
 
@@ -62,10 +62,6 @@ class FastRuntime:
     @cached_property
     def _image_session(self) -> Any:
         return self._open(IMAGE_FILE, threads=1, prepack=True)
-
-    @cached_property
-    def _rough_session(self) -> Any:
-        return self._open(ROUGH_FILE, threads=1, prepack=True)
 
     @cached_property
     def _text_session(self) -> Any:
@@ -94,8 +90,6 @@ class FastRuntime:
         from momentfinder.features.conversion import write_image_graph, write_text_graph
 
         write_image_graph(self._files, folder / IMAGE_FILE, self._eight_bit)
-        if self._eight_bit:
-            write_image_graph(self._files, folder / ROUGH_FILE, eight_bit=True, merging=True)
         write_text_graph(self._files, folder / TEXT_FILE)
 
     def _run(self, session: Any, **inputs: Any) -> Floats:
