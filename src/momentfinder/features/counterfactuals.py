@@ -10,8 +10,8 @@ from momentfinder.base.moments import Floats
 from momentfinder.features.features import unit
 
 _ACTIONS = (
-    "standing still, walking, running, sitting on a chair, sitting on a bed, sitting on the floor, "
-    "lying on the floor, lying on a bed, falling down, jumping, dancing, kneeling, crouching, bending over, "
+    "standing still, walking, running, sitting, "
+    "lying down, falling down, jumping, dancing, kneeling, crouching, bending over, "
     "climbing, crawling, doing exercises, eating, drinking, cooking, reading, writing, talking on a phone, "
     "using a computer, watching television, sleeping, cleaning, washing, getting dressed, opening a door, "
     "carrying a box, carrying a bag, pushing something, throwing something, picking something up, "

@@ -24,14 +24,15 @@ def event_curve(
     if parts.is_of_person:  # on any region, or an empty table is the best "someone at the table"
         person = match(PERSON)
         values = values - np.maximum(person.max() - person - PERSON_SLACK, 0)
-    is_change = parts.phase != "lasts"
-    if is_change:
-        way, trajectories = 1 if parts.phase == "begins" else -1, ends(parts.state or PERSON)
-        arrivals = None if trajectories is None else trajectories[int(way < 0), ::way]
-        values = _rises(values[::way], arrivals)[::way]
-    return Curve(
-        values - values.max() + sentence.max(), CHANGE_SECONDS if is_change else USUAL_SECONDS, is_change
-    )
+    if parts.phase == "lasts":
+        return Curve(values - values.max() + sentence.max(), USUAL_SECONDS)
+    way, trajectories = 1 if parts.phase == "begins" else -1, ends(parts.state or PERSON)
+    arrivals = None if trajectories is None else trajectories[int(way < 0), ::way]
+    # Where an action does not plainly switch on and off, no second of it is known to be its first.
+    plain = 1.0 if parts.is_passage else Curve(values, USUAL_SECONDS).sharpness
+    values = plain * _rises(values[::way], arrivals)[::way] + (1 - plain) * values
+    seconds = CHANGE_SECONDS**plain * USUAL_SECONDS ** (1 - plain)
+    return Curve(values - values.max() + sentence.max(), seconds, plain > 0.5)
 
 
 def example_curve(match: Floats) -> Curve:

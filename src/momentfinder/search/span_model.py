@@ -179,7 +179,8 @@ def presence_signs(inquiry: Inquiry, video: IndexedVideo) -> Signs:
 
 def _shortfalls(inquiry: Inquiry, video: IndexedVideo) -> Signs:
     """Against its counterfactuals, on the region that matches best in each of the two best seconds."""
-    if (query := inquiry.probe.words) is None:
+    shown = inquiry.about(state) if (state := inquiry.parts.state) else inquiry  # no picture shows a change
+    if (query := shown.probe.words) is None:
         return NO_SHORTFALLS
     regions, edges, seen = inquiry.corpus.read(Crops, [video.id]).get(video.id), video.features.edges, []
     for cell in np.argsort(_inside(inquiry, video, inquiry.match(video)))[-2:]:
