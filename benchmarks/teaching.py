@@ -31,6 +31,7 @@ from momentfinder.teaching.spans import WEIGHTS, taught_spans
 
 DRAWS = 4
 MOST_MARKS = 8
+TO_BE_FOUND = 2 / 3  # how often the searched video is taken to hold an occurrence that is not marked
 TOGETHER = {"scenes": ("scenes",), "falls": ("falls", "repeats"), "repeats": ("repeats", "falls", "wide")}
 
 
@@ -351,7 +352,7 @@ def fitted(bench, without=()):
         for name in ("web_val", "activitynet_sample"):
             yield from (([bench.mark(example)], example) for example in bench.labelled(name)[::6])
 
-    terms, right = [], []
+    terms, right, repeated = [], [], []
     unseen = {example.vid for name in without for example in bench.labelled(name)}
     for marks, example in (case for case in cases() if case[1].vid not in unseen):
         video, query = bench.videos[example.vid], Query(example.query)
@@ -359,7 +360,10 @@ def fitted(bench, without=()):
             if all(mark.video is not video or not iou(each.span, mark.span) for mark in marks):
                 terms.append(list(each.terms.values()))
                 right.append(iou(each.span, example.windows).max() >= RIGHT_EVENT_IOU)
-    slopes, intercept = fit_logistic(np.array(terms), np.array(right, float))
+                repeated.append(len(example.windows) > sum(m.right and m.video is video for m in marks))
+    # Most labelled events occur once, but a user marks one in order to find others.
+    says = np.where(repeated, TO_BE_FOUND / np.mean(repeated), (1 - TO_BE_FOUND) / (1 - np.mean(repeated)))
+    slopes, intercept = fit_logistic(np.array(terms), np.array(right, float), says)
     return dict(zip(WEIGHTS, np.round(slopes, 2).tolist(), strict=True)), round(intercept, 2)
 
 

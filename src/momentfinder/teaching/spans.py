@@ -15,8 +15,8 @@ from momentfinder.teaching.learning import Learner
 THRESHOLDS = (0.5, 0.25)  # the lower one only adds guesses, where the higher finds nothing
 MOST_SPANS = 2000  # of one video, at one threshold
 # Log-odds for each unit of a span's terms, from `python -m benchmarks.teaching fit`.
-WEIGHTS = {"level": 7.08, "length": 1.12, "words": 1.5, "marks": 1.07, "familiarity": 23.22}
-INTERCEPT = -26.11
+WEIGHTS = {"level": 7.04, "length": 1.1, "words": 1.48, "marks": 1.02, "familiarity": 26.57}
+INTERCEPT = -29.42
 
 
 @dataclass(frozen=True)
