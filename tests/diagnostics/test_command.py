@@ -95,7 +95,7 @@ def test_an_unusable_video_is_left_out_and_named(cli, labels, tmp_path, quick_fi
         ("visual-gap --videos videos --source LABELS --source-videos other", "--source-videos"),
         ("temporal-bias --videos videos --source LABELS --source-videos other", "--source-videos"),
         ("modality --videos videos --set seed=-1", "whole number"),
-        ("modality --videos videos --set colour=red", "no such setting"),
+        ("modality --videos videos --set flavour=red", "no such setting"),
         ("all", "No analysis could run"),
     ],
 )
