@@ -29,7 +29,7 @@ def test_json_has_the_promised_shape(cli, video):
     )
     assert (
         " ".join(red["moments"][0])
-        == "start end score start_range end_range aleatoric epistemic box marked occurrence said at"
+        == "start end score start_range end_range aleatoric epistemic box marked occurrence said shown at"
     )
     assert sorted((m["start"], m["end"]) for m in red["moments"]) == [(62, 68.25), (88.25, 92.25)]
     assert (red["found"], red["level"], red["duration"], red["model"]) == (True, 0.9, 100.25, "default")

@@ -28,7 +28,7 @@ def shows_the_first_red(moments):
 
 
 def searched(video):
-    return [hit.moment for hit in Library().search("red").hits if hit.video == video]
+    return [hit.moment for hit in Library().search("red", top=30).hits if hit.video == video]
 
 
 @pytest.mark.parametrize("name", ["room.mp4", "renamed.mp4"])
