@@ -9,9 +9,13 @@ from momentfinder.cli.conditions import _flags
 from momentfinder.web.conditions import _parameters
 
 
-@pytest.mark.parametrize("declared", [_flags, _parameters])
-def test_every_keyword_is_a_flag_and_a_parameter(declared):
-    assert signature(declared).parameters.keys() == ConditionKeywords.__optional_keys__ - {"count_by"}
+def test_every_keyword_is_a_flag_and_a_parameter():
+    keywords = ConditionKeywords.__optional_keys__ - {"count_by"}
+    assert signature(_flags).parameters.keys() == keywords
+    assert signature(_parameters).parameters.keys() == keywords - {
+        "vlm",
+        "vlm_model",
+    }  # only `serve` names one
 
 
 def test_a_misspelt_keyword_is_refused():

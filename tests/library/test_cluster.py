@@ -99,7 +99,7 @@ def test_a_node_with_other_weights_encodes_nothing(colours, tmp_path):
     video = colour_video(tmp_path / "one.mp4", ("red", 2))
     recipe = cluster.MatcherRecipe(colours, EncoderSettings(), MatcherSettings(), "another fingerprint")
     with pytest.raises(MomentFinderError, match="other weights"):
-        cluster._entry_on_worker(video, frozenset(), recipe)
+        cluster._entry_on_worker(video, frozenset(), recipe, False)
     assert not colours.frames_encoded
 
 
@@ -130,7 +130,7 @@ def test_a_node_that_cannot_see_a_video_stops_the_run(tmp_path):
         get = staticmethod(lambda result: result)
 
     path = tmp_path / "one.mp4"
-    unseen = cluster._entry_on_worker(path, frozenset(), None)
+    unseen = cluster._entry_on_worker(path, frozenset(), None, False)
     assert isinstance(cluster._received(Ray, unseen, path, None), VideoError)
     path.touch()
     with pytest.raises(MomentFinderError, match="same path on all nodes"):

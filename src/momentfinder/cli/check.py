@@ -18,7 +18,7 @@ def check(device: options.Device = "auto") -> None:
     from momentfinder.base.extras import has_extra
 
     device, failed = checking.chosen_device(device), 0
-    note("A first run downloads the encoder (1.5 GB).")
+    note("A first run downloads two models (2 GB).")
     print(*checking.about(device), "", sep="\n", flush=True)
     log.addFilter(_is_error)  # tiny runs draw every warning that training has
     try:
