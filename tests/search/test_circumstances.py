@@ -97,3 +97,12 @@ def test_a_further_part_never_adds_evidence_or_opens_a_cell_that_was_not_asked_f
     assert not (around.open_cells & ~asked).any()
     assert around.evidence <= wanted[asked].max() + 1e-9
     assert np.isfinite(around.applied(Curve(wanted, 8)).values).all()
+
+
+@pytest.mark.real_model
+def test_a_video_that_shows_neither_part_adds_no_occurrence(data):
+    """A part that is plainly seen has a great lead, which must not draw its video down to the others."""
+    clips = data / "fixed_camera/videos"
+    (library := Library()).index(clips / "car-detection.mp4", clips / "one-by-one-person-detection.mp4")
+    results = library.search("a white car after the red one", every=True, at_least=0.5)
+    assert [(hit.video.stem, round(hit.moment.start)) for hit in results.hits] == [("car-detection", 25)]

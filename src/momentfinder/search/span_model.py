@@ -75,9 +75,7 @@ class SpanModel:
 
     def retrieve(self, inquiry: Inquiry, top: int, fewest: int = FEWEST_SOUGHT) -> list[Found]:
         """The best moments of all videos. A video's spans are weighed only when its turn comes."""
-        peaks = [
-            float(smoothed(_inside(inquiry, video, inquiry.match(video))).max()) for video in inquiry.videos
-        ]
+        peaks = [_peak(inquiry, video) for video in inquiry.videos]
         waiting = sorted(zip(peaks, range(len(peaks)), strict=True), key=lambda pair: -pair[0])
         queue: list[tuple[float, int, Found | None]] = [(-peak, number, None) for peak, number in waiting]
         streams: dict[int, Iterator[Found]] = {}
@@ -191,6 +189,13 @@ def _shortfalls(inquiry: Inquiry, video: IndexedVideo) -> Signs:
 
 def weighed(signs: Signs, weights: Mapping[str, float]) -> float:
     return sum(weight * signs[name] for name, weight in weights.items())
+
+
+def _peak(inquiry: Inquiry, video: IndexedVideo) -> float:
+    """What orders the videos. For a query of several parts it is the evidence that all of them hold."""
+    if inquiry.parts.has_others and (around := inquiry.conjunction.circumstances(video)):
+        return around.evidence
+    return float(smoothed(_inside(inquiry, video, inquiry.match(video))).max())
 
 
 def _inside(inquiry: Inquiry, video: IndexedVideo, values: Floats) -> Floats:
