@@ -19,7 +19,6 @@ from momentfinder.video import drawn
 from momentfinder.video.reader import Video
 
 PACKAGES = ("momentfinder", "numpy", "av", "onnxruntime", "torch", "transformers", "accelerate", "peft")
-PRESENT, ABSENT = "a sailing boat on the sea", "a dog catches a frisbee"
 SAME_PICTURE = 4  # the mean difference, of 255, that compression may leave
 
 
@@ -65,7 +64,7 @@ def _decoding(video: Path, spans: list[Span]) -> str:
 
 
 def _default_model(video: Path, spans: list[Span], device: str) -> str:
-    present, absent = load(device=device).answer(video, [Query(PRESENT), Query(ABSENT)], top=1)
+    present, absent = load(device=device).answer(video, [Query(drawn.PRESENT), Query(drawn.ABSENT)], top=1)
     boat = spans[[scene for scene, _ in drawn.STORY].index(drawn.boat)]
     overlap = float(iou(present.moments[0].span, boat)) if present.moments else 0.0
     seen = f"the boat is {present.verdict} with IoU {overlap:.2f}, and the dog is {absent.verdict}"

@@ -6,8 +6,6 @@ import sys
 from momentfinder.base.progress import note
 from momentfinder.cli import options
 
-PRESENT, ABSENT = "a sailing boat on the sea", "a dog catches a frisbee"
-
 
 def demo(
     model: options.ModelName = "default",
@@ -21,7 +19,7 @@ def demo(
     from momentfinder.base.moments import Query, clock
     from momentfinder.cli.tables import answer_text
     from momentfinder.models.loading import load
-    from momentfinder.video.drawn import STORY, draw_video
+    from momentfinder.video.drawn import ABSENT, PRESENT, STORY, draw_video
 
     require_writable_cache()
     video = cache_folder() / "demo" / "demo.mp4"

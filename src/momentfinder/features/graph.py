@@ -29,16 +29,7 @@ class Graph:
         self, operation: str, *inputs: Value | NDArray[Any] | np.generic, **attributes: Any
     ) -> Value:
         """An array among the inputs becomes a constant."""
-        return self.several(1, operation, *inputs, **attributes)[0]
-
-    def several(
-        self, count: int, operation: str, *inputs: Value | NDArray[Any] | np.generic, **attributes: Any
-    ) -> list[Value]:
-        """An operation with that many outputs."""
-        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
-        outputs = [f"{operation}_{len(self._graph.node)}_{place}" for place in range(count)]
-        self._graph.node.append(helper.make_node(operation, names, outputs, **attributes))
-        return outputs
+        return self._add(operation, inputs, 1, attributes)[0]
 
     def reshape(self, value: Value, *shape: int) -> Value:
         return self("Reshape", value, np.array(shape, np.int64))
@@ -47,7 +38,7 @@ class Graph:
         """The matrix is rounded now, with one step a column, and the value when the graph runs."""
         steps = np.abs(matrix).max(axis=0) / LARGEST_WEIGHT
         steps[steps < np.finfo(np.float32).tiny] = 1
-        whole, step, zero = self.several(3, "DynamicQuantizeLinear", value)
+        whole, step, zero = self._add("DynamicQuantizeLinear", (value,), 3, {})
         rounded, zeros = np.round(matrix / steps).astype(np.int8), np.zeros(len(steps), np.int8)
         product = self("Cast", self("MatMulInteger", whole, rounded, zero, zeros), to=onnx.TensorProto.FLOAT)
         return self("Mul", product, self("Mul", step, steps))
@@ -58,7 +49,13 @@ class Graph:
         self._graph.output.append(helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, None))
         onnx.save(self._model, path, save_as_external_data=True, location=f"{path.name}.data")
 
-    def _constant(self, array: NDArray[Any] | np.generic) -> Value:
+    def _add(self, operation: str, inputs: tuple[Any, ...], count: int, attributes: Any) -> list[Value]:
+        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        outputs = [f"{operation}_{len(self._graph.node)}_{place}" for place in range(count)]
+        self._graph.node.append(helper.make_node(operation, names, outputs, **attributes))
+        return outputs
+
+    def _constant(self, array: NDArray[Any]) -> Value:
         name = f"constant_{len(self._graph.initializer)}"
         self._graph.initializer.append(numpy_helper.from_array(np.asarray(array), name))
         return name

@@ -17,7 +17,7 @@ from momentfinder.features.indexed import IndexedVideo
 from momentfinder.features.matcher import Matcher
 from momentfinder.features.sampling import WEAKEST_CUT
 from momentfinder.metrics.trust import RIGHT_EVENT_IOU
-from momentfinder.search.circumstances import KNOWN_EVENT
+from momentfinder.search.circumstances import KNOWN_EVENT, best_of
 from momentfinder.search.config import Config
 from momentfinder.search.distribution import Reading, chances_of, readings
 from momentfinder.search.grounding import Grounding
@@ -208,7 +208,7 @@ def _inside(inquiry: Inquiry, video: IndexedVideo, values: Floats) -> Floats:
 
 def _best_two(inquiry: Inquiry, video: IndexedVideo, values: Floats) -> float:
     cells = inquiry.open_cells(video)
-    return float(np.sort(values if cells is None else values[cells])[-2:].mean())
+    return best_of(values if cells is None else values[cells])
 
 
 def _nothing(inquiry: Inquiry) -> Grounding:

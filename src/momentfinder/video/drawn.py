@@ -83,6 +83,7 @@ def snowman(pen: Pen, share: float) -> None:
 
 
 STORY: tuple[tuple[Scene, float], ...] = ((car, 6), (rocket, 5.5), (boat, 7), (snowman, 5.5))
+PRESENT, ABSENT = "a sailing boat on the sea", "a dog catches a frisbee"  # in that story
 
 
 def draw_video(path: Path, story: Sequence[tuple[Scene, float]]) -> list[Span]:
