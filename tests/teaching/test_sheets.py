@@ -8,6 +8,7 @@ import pytest
 
 from momentfinder import Library, MomentFinderError
 from momentfinder.datasets import read_annotations
+from momentfinder.library.selects import KeptSelect
 from momentfinder.library.store import Store, library_folder
 from tests.library.test_sharing import spoil
 from tests.stand_in import colour_video
@@ -115,6 +116,25 @@ def test_marks_are_rescued_as_the_damage_message_says(damage, cli, library, room
     shutil.move(library_folder(), tmp_path / "damaged")
     assert cli("index", room.parent).code == cli("teach", "--import", sheet).code == 0
     assert gist(Library().marks.of()) == before
+
+
+@pytest.mark.parametrize("damaged", [None, "files", "marks", "selects"])
+def test_selects_are_rescued_with_the_marks_and_are_no_labels(damaged, cli, library, room, sheet, tmp_path):
+    def selects_in(library):
+        return [(each.video, each.span, each.query, each.said, each.shown) for each in library.selects.all()]
+
+    [video_id], labels = library.durations(), read_annotations(sheet).truths
+    library.selects.put(KeptSelect("a", room, video_id, 0, 44, AWKWARD, "-1", "=EXIT"))
+    library.selects.put(KeptSelect("b", room, video_id, 3, 4.5), before="a")
+    before, other = selects_in(library), Library(tmp_path / "other")
+    if damaged:
+        spoil(damaged)
+    told = cli("teach", "--export", sheet, "--overwrite").err
+    assert ("Some selects may be lost" in told) == (damaged == "selects")
+    assert damaged == "marks" or read_annotations(sheet).truths == labels
+    for _ in range(2):
+        other.marks.import_(sheet)
+        assert selects_in(other) == ([] if damaged == "selects" else before)
 
 
 def test_damage_among_the_marks_loses_only_those_on_its_page(cli, library, tmp_path):

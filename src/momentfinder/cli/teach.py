@@ -37,10 +37,12 @@ def teach(
     ] = False,
     forget: Annotated[str | None, Option(metavar="QUERY", help="Remove all marks of this query.")] = None,
     export: Annotated[
-        Path | None, Option(metavar="FILE", help="Save the marks as CSV, which also works as a label file.")
+        Path | None,
+        Option(metavar="FILE", help="Save the marks and selects as CSV, which is also a label file."),
     ] = None,
     sheet: Annotated[
-        Path | None, Option("--import", metavar="FILE", help="Add the marks from a sheet.", readable=False)
+        Path | None,
+        Option("--import", metavar="FILE", help="Add a sheet's marks and selects.", readable=False),
     ] = None,
     as_json: options.AsJson = False,
     overwrite: options.Overwrite = False,

@@ -6,7 +6,7 @@ from momentfinder.datasets import fields
 from momentfinder.datasets.table import Row
 
 VERSION = 1
-RIGHT, WRONG, ABSENT = "right", "wrong", "absent"
+KINDS = RIGHT, WRONG, ABSENT, SELECT = "right", "wrong", "absent", "select"
 
 
 def checked(row: Row) -> Row:
@@ -16,11 +16,11 @@ def checked(row: Row) -> Row:
         return row
     if fields.number(version.replace(",", ".")) > VERSION:
         raise ValueError("this sheet comes from a newer momentfinder. Upgrade to read it")
-    if row["mark"] not in (RIGHT, WRONG, ABSENT):
+    if row["mark"] not in KINDS:
         raise ValueError(f"the mark is {row['mark']!r:.40}. Write right or wrong")
     return {name: re.sub(r"^'(?=[=+@-])", "", cell) for name, cell in row.items()}
 
 
 def is_label(row: Row) -> bool:
-    """A wrong mark is none, and neither is a mark whose video had left the library."""
-    return row["mark"] != WRONG and bool(row["video"] or not row.get("marked id"))
+    """Wrong marks and selects are none, and neither is a mark whose video had left the library."""
+    return row["mark"] not in (WRONG, SELECT) and bool(row["video"] or not row.get("marked id"))

@@ -28,6 +28,8 @@ HEADINGS = {
     "marked id": ("markedid",),
     "marked signature": ("markedsignature",),
     "marks version": ("marksversion",),
+    "select said": ("selectsaid",),
+    "select shown": ("selectshown",),
 }
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 50

@@ -125,10 +125,10 @@ class Store(Database):
             )
 
     def drop(self, files: list[FileRecord]) -> None:
-        """Forget these files, and any footage that no file holds any more and no mark needs."""
+        """Forget these files, and any footage that no file holds any more and no mark or select needs."""
         with self.writing() as database:
             rows = [(os.fsencode(file.path), file.content) for file in files]
             database.executemany("DELETE FROM files WHERE path = ? AND content = ?", rows)
             database.executemany("DELETE FROM sequels WHERE path = ? AND content = ?", rows)
-            needed = "SELECT content FROM files UNION SELECT content FROM marks"
+            needed = " UNION ".join(f"SELECT content FROM {table}" for table in ("files", "marks", "selects"))
             database.execute(f"DELETE FROM footage WHERE content NOT IN ({needed})")

@@ -115,9 +115,9 @@ class Marks:
     def export(
         self, path: str | os.PathLike[str], query: str | None = None, *, overwrite: bool = False
     ) -> int:
-        """Write the marks as a sheet, even from a damaged library, and return their number."""
+        """Write the marks and selects as a sheet, even from a damaged library. Returns how many marks."""
         return export_marks(self._store, self._following, Path(path).expanduser(), query, overwrite)
 
     def import_(self, path: str | os.PathLike[str]) -> list[Mark]:
-        """Add a sheet's marks, and return those that were new. Their videos are indexed, if at hand."""
+        """Add a sheet's marks and selects, and return the new marks. Their videos are indexed, if at hand."""
         return import_marks(self._store, self._following, self._index, Path(path).expanduser())
