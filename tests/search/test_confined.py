@@ -2,16 +2,18 @@
 
 import csv
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
 from datetime import datetime
+from functools import partial
 
 import numpy as np
 import pytest
 
 import momentfinder
-from momentfinder import Library
+from momentfinder import Library, MomentFinderError
 from momentfinder.library import selection, vector_index
 from momentfinder.library.store import library_folder
 from momentfinder.search import counting
@@ -80,12 +82,6 @@ def test_a_strong_match_outside_the_hours_has_no_say(porch):
     assert (blue.at.isoformat(), blue.span) == ("2024-06-12T22:00:00+02:00", pytest.approx((30, 36), abs=0.3))
     guesses = momentfinder.find(porch, "green", until="2024-06-12T19:59:40Z", top=20).moments
     assert max(moment.end for moment in guesses) <= 10
-    never = find("red", hours="03:00-04:00")
-    assert (never.verdict, never.duration, "runs from 2024-06-12 21:59:30" in never.warnings[0]) == (
-        "absent",
-        65,
-        True,
-    )
 
 
 def test_words_and_marks_keep_to_the_hours(porch):
@@ -188,7 +184,39 @@ def test_a_time_of_day_leaves_out_what_has_no_clock(library, cli):
     served = client_of(library).get("/api/search?q=red&all=1&since=2024-06-13T01:00&hours=0-2").json()
     assert [each["video"] for each in served["moments"]] == ["a.mp4"]
     assert [each.video.name for each in library.videos(since="2024-06-13 01:00")] == ["a.mp4"]
-    assert cli("search", "red", "--since", "2024-06-12 10:00", "--until", "2024-06-12 11:00").code == 1
+    assert "1 video was left out" in client_of(library).get("/api/search?q=red&hours=3-4").json()["detail"]
+    assert cli("list", "--since", "2024-06-13 02:00").code == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "conditions", "message"),
+    [
+        ("porch*", {"hours": "03:00-04:00"}, "in the hours 03:00-04:00. .* runs from 2024-06-12 21:59:30"),
+        ("porch*", {"hours": "03:00-04:00", "zone": TOP}, "No video was recorded in the hours"),
+        ("porch*", {"since": "2024-06-12 22:00:34.9"}, "No video was recorded since"),  # less than a frame
+        ("porch*", {"until": "2023", "count_by": "day"}, "until 2023. The footage is from 2024-06-12."),
+        ("undated*", {"hours": "03:00-04:00"}, "does not say at what time of day"),
+        ("undated*", {"count_by": "hour"}, "does not say at what time of day"),
+    ],
+)
+def test_without_footage_there_is_no_verdict(library, porch, cli, name, conditions, message):
+    [video] = porch.parent.glob(name)
+    flags = [f"--{key.replace('_', '-')}={value}" for key, value in conditions.items()]
+    for run in (cli("find", video, "red", *flags), cli("search", "red", "--in", video, *flags)):
+        assert (run.code, run.out) == (2, "")
+        assert re.search(message, run.err)
+
+
+def test_a_zone_cannot_rule_out_what_a_moving_camera_saw(tmp_path):
+    noise = np.random.default_rng(0).integers(-60, 60, (12, 12, 12, 3)).repeat(8, 1).repeat(8, 2)
+    pan = np.clip(np.array([COLOURS["red"], COLOURS["blue"]] * 6)[:, None, None] + noise, 0, 255)
+    write_video(video := tmp_path / "videos" / "pan.mp4", pan.astype(np.uint8), 1)
+    (library := Library()).index(video.parent)
+    for search in (partial(momentfinder.find, video), library.search):
+        with pytest.raises(MomentFinderError, match="the camera moves"):
+            search("red", zone=TOP)
+    library.index(street(video.with_name("empty street.mp4")))
+    assert library.search("red", zone=TOP).verdict == "absent"
 
 
 def test_counting(library, porch, cli, tmp_path):
@@ -234,7 +262,8 @@ def test_an_earlier_library_gains_its_clocks_without_encoding(library, porch, co
             "UPDATE recordings SET start = NULL; DELETE FROM tracks WHERE name = 'regions'"
         )
     assert hits(library.search("red", every=True, hours="01:00-02:00")) == [("a", 9)]
-    assert "momentfinder index" in library.search("red", zone=TOP).warnings[0]
+    with pytest.raises(MomentFinderError, match="momentfinder index"):
+        library.search("red", zone=TOP)
     encoded = colours.frames_encoded
     library.index()
     porch.parent.rename(porch.parent.with_name("unplugged"))

@@ -75,13 +75,22 @@ class Period:
                 else f"{undated:,} videos were left out, because their time of day is unknown."
             )
 
-    def missing(self, dates: Collection[Dated]) -> Iterator[str]:
-        """What to tell the user if it has no footage."""
-        windows = list(map(self.windows, dates))
-        if [] in windows and not any(windows):
-            times = [each.clock.at(end * each.duration) for each in dates for end in (0, 1) if each.clock]
-            extent = times and f" The footage runs from {readable(min(times))} to {readable(max(times))}."
-            yield f"Nothing was recorded {self.words}.{extent or ''}"
+    def without_footage(self, dates: Collection[Dated]) -> MomentFinderError:
+        """The error if none of these lies in it. "Not found" would claim that footage was searched."""
+        clocks = [(dated.clock, dated.duration) for dated in dates if dated.clock]
+        if self.has_times and not clocks:
+            which = "The video does not say" if len(dates) == 1 else "None of the videos says"
+            return MomentFinderError(
+                f"{which} at what time of day it was recorded. "
+                "Use whole days, or put the time in the file's name: porch-20250630-220000.mp4"
+            )
+        ends = [clock.at(seconds) for clock, duration in clocks for seconds in (0, duration)]
+        days = [*(dated.day for dated in dates), *(end.date() for end in ends)]
+        first, last = map(readable, (min(ends), max(ends))) if self.has_times else (min(days), max(days))
+        extent = f"is from {first}" if first == last else f"runs from {first} to {last}"
+        return MomentFinderError(
+            " ".join([f"No video was recorded {self.words}. The footage {extent}.", *self.left_out(dates)])
+        )
 
     def within(self, start: datetime, end: datetime) -> Iterator[Stretch]:
         """The parts of a stretch that lie in it. The clock must not change within the stretch."""

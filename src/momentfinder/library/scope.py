@@ -36,12 +36,14 @@ class Scope:
     def listed(self, dates: Dates) -> list[FileRecord]:
         """Those with footage in the period."""
         dated = dates.of_files(self._files(dates))
-        for warning in (*self.period.left_out(dated.values()), *self.period.missing(dated.values())):
+        files = [file for file in dated if not self.period or self.period.windows(dated[file])]
+        if dated and not files:
+            raise self.period.without_footage(dated.values())
+        for warning in self.period.left_out(dated.values()):
             warn(warning)
-        return [file for file in dated if not self.period or self.period.windows(dated[file])]
+        return files
 
     def _files(self, dates: Dates) -> list[FileRecord]:
-        """A night without footage is an answer, but a day without any is likelier a slip."""
         files = dates.store.files()
         if self.within:
             places = [self.within] if isinstance(self.within, str | os.PathLike) else self.within
@@ -49,11 +51,7 @@ class Scope:
             files = list(dict.fromkeys(file for root in roots for file in _under(root, files)))
         dated = dates.of_files(files).values() if self.period else ()
         if dated and not any(map(self.period.days.windows, dated)):
-            days = [each.day for each in dated]
-            raise MomentFinderError(
-                f"No video was recorded {self.period.words}. "
-                f"Your videos were recorded from {min(days)} to {max(days)}."
-            )
+            raise self.period.without_footage(dated)
         return files
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from momentfinder.base.candidate import Candidate
 from momentfinder.base.conditions import Conditions
+from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.moments import Span, covered, runs_in, shared_spans
 from momentfinder.base.zones import in_zones
 from momentfinder.features.indexed import IndexedVideo
@@ -22,7 +23,10 @@ from momentfinder.signals.tracks import Track
 from momentfinder.teaching.learning import Marked
 
 ALL_OF_IT = [(0.0, np.inf)]
-NOTHING_MOVES = "Nothing moves in the zone. Zones find only moving objects, and need a fixed camera."
+NOTHING_MOVES = "Nothing moves in the zone. Zones find only moving objects, and need a static camera."
+CAMERA_MOVES = "Zones need a static camera, and in this footage the camera moves. Search without a zone."
+# Of its seconds. A picture that changes in more of them, and has no regions, is a moving camera's.
+MOST_CHANGING = 0.2
 
 
 def confined(corpus: Corpus, conditions: Conditions) -> Corpus:
@@ -57,15 +61,28 @@ class Confined:
 
     def select(self, probes: Sequence[Probe], moments: int) -> Selection:
         if not self._corpus.ids:
-            return Selection([], 0.0, [*self._warnings, *self._why_nothing()])
+            return Selection([], 0.0, self._warnings)
         limits = Limits(self._partial, self._zones)
         selection = self._corpus.select([probe._replace(limits=limits) for probe in probes], moments)
         if self._zones:
             self.read(Crops, [video.id for video in selection.videos])  # quicker together
         videos = [video for video in selection.videos if self.open_cells(video).any()]
         seconds = selection.changing_seconds * self._share_asked_for
-        warnings = [*selection.warnings, *self._warnings, *([] if videos else self._why_nothing())]
+        warnings = [*selection.warnings, *self._warnings]
+        if self._zones and not videos and self._stretch is ALL_OF_IT:
+            warnings.append(NOTHING_MOVES)
         return Selection(videos, seconds, warnings, selection.unread)
+
+    def require_footage(self, probe: Probe) -> None:
+        """For a search without a candidate: that is an answer only if there was footage to search."""
+        if self._stretch is not ALL_OF_IT:  # an alert finds nothing in most files
+            return
+        if self._lacking and not self._corpus.ids:
+            raise MomentFinderError(self._warnings[-1])
+        if self._period and not (self._zones and self._corpus.ids):
+            raise self._period.without_footage(self._dates.values())
+        if self._zones and all(map(self._camera_moves, self._corpus.select([probe], 1).videos)):
+            raise MomentFinderError(CAMERA_MOVES)
 
     def marks(self, query: str) -> list[Marked]:
         marks = list(self._corpus.marks(query))
@@ -109,11 +126,9 @@ class Confined:
             self._visits[video_id] = shared_spans(self._times(video_id), visits)
         return self._visits[video_id]
 
-    def _why_nothing(self) -> list[str]:
-        if self._stretch is not ALL_OF_IT:  # an alert finds nothing in most files
-            return []
-        moves = [NOTHING_MOVES] if self._zones and self._corpus.ids else []
-        return [*self._period.missing(self._dates.values()), *moves]
+    def _camera_moves(self, video: IndexedVideo) -> bool:
+        changes = video.scenes.changing_seconds > MOST_CHANGING * video.features.duration
+        return changes and not self._corpus.read(Crops, [video.id])
 
     @cached_property
     def _partial(self) -> dict[str, list[Span]]:
