@@ -73,3 +73,11 @@ def test_a_bad_row_is_refused_with_its_line(tmp_path, change, message):
     (tmp_path / "p").write_text(f"{json.dumps(row)}\n{json.dumps(row | change)}\n")
     with pytest.raises(MomentFinderError, match=f"line 2: .*{message}"):
         read_predictions(tmp_path / "p")
+
+
+def test_a_count_may_be_saved_as_pandas_saves_it():
+    row = {"qid": 0, "pred_relevant_windows": [[1, 2]]}
+    assert Prediction.from_row(row | {"count": 1.0}).count == 1
+    for count in (2, 0.5, -1):
+        with pytest.raises(ValueError, match="number"):
+            Prediction.from_row(row | {"count": count})

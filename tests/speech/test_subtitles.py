@@ -70,6 +70,9 @@ def test_a_track_inside_the_video(video, tmp_path, extension):
         ("srt", "2\n00:00:04,000 --> 00:00:04,000\n{1}\n\n1\n00:00:01,000 --> 00:00:03,000\n{0}\n"),
         ("sbv", "0:00:01.000,0:00:03.000\n{0}\n\n0:00:04.000,0:00:06.000\n{1}\n"),
         ("sub", "{{1}}{{1}}25\n{{25}}{{75}}{0}\n{{100}}{{150}}{1}\n"),
+        ("sub", "{{0}}{{0}}10,000\n{{10}}{{30}}{0}\n{{40}}{{60}}{1}\n"),
+        ("sub", "{{4}}{{12}}{0}\n{{16}}{{24}}{1}\n"),
+        ("smi", "<!-- x -->\n<sami><body>\n<sync start=1000><p>{0}\n<sync start=3000><p>&nbsp;\n<SYNC Start=4000><P>{1}<SYNC Start=6000></body>"),
     ],
 )  # fmt: skip
 def test_cues_as_programs_and_people_write_them(video, tmp_path, extension, text):

@@ -81,10 +81,8 @@ class Prediction:
             raise ValueError("verdict must be found, unsure or absent")
         if verdict and row.get("found") not in (None, verdict == "found"):
             raise ValueError(f"found contradicts the verdict {verdict}")
-        if (count := row.get("count")) is not None and not (
-            type(count) is int and 0 <= count <= len(windows)
-        ):
-            raise ValueError("count must be a whole number, and at most that of pred_relevant_windows")
+        if (count := optional("count", fields.index)) and count > len(windows):
+            raise ValueError("count must be at most the number of pred_relevant_windows")
         return cls(
             qid=fields.identifier(row["qid"]),
             query=optional("query", fields.sentence),

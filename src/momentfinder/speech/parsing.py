@@ -3,6 +3,7 @@
 import re
 from fractions import Fraction
 from io import StringIO
+from itertools import pairwise
 from pathlib import Path
 
 import pysubs2
@@ -23,6 +24,8 @@ TIMING = re.compile(
 )
 SBV_TIMING = re.compile(rf"^{TIME},{TIME}[ \t]*$", re.MULTILINE)  # YouTube's
 BROKEN_TIMING = re.compile(r"^(?=.*-->)(?=.*\d:\w).*$", re.MULTILINE)
+SAMI_SYNC = re.compile(r"<sync\s+start", re.IGNORECASE)
+STATED_RATE = re.compile(r"\s*\{[01]\}\{[01]\}([1-9]\d*(?:[.,]\d+)?)\s*$", re.MULTILINE)  # MicroDVD's
 NEVER = "99:00:00.000 --> 99:00:00.000"  # stands for a timing line that cannot be read
 
 
@@ -51,11 +54,10 @@ def parse_file(path: Path, frame_rate: Fraction) -> tuple[list[Line], int]:
 def _cues(text: str, extension: str, frame_rate: Fraction) -> list[Line]:
     timing = SBV_TIMING if extension == ".sbv" else TIMING
     if not timing.search(text):
-        if extension == ".sub" and text.lstrip().startswith(
-            "{"
-        ):  # it counts frames, and may state their rate
-            rate = None if re.match(r"\s*\{[01]\}\{[01]\}\d", text) else float(frame_rate)
-            return _events(pysubs2.SSAFile.from_string(text, "microdvd", fps=rate))
+        if extension == ".sub" and text.lstrip().startswith("{"):
+            return _micro_dvd(text, frame_rate)
+        if SAMI_SYNC.search(text):
+            return _sami(text)
         return _events(pysubs2.SSAFile.from_string(text))
     text = BROKEN_TIMING.sub(lambda line: line[0] if timing.match(line[0]) else NEVER, text)
     text = timing.sub(lambda line: f"{_clock(line, 0, frame_rate)} --> {_clock(line, 5, frame_rate)}", text)
@@ -64,6 +66,20 @@ def _cues(text: str, extension: str, frame_rate: Fraction) -> list[Line]:
         return _events(subtitles)
     captions = webvtt.from_string(f"WEBVTT\n\n{text}")
     return [Line(_seconds(each.start), _seconds(each.end), each.raw_text) for each in captions.captions]
+
+
+def _micro_dvd(text: str, frame_rate: Fraction) -> list[Line]:
+    """It counts frames, and its first cue may state their rate."""
+    stated = STATED_RATE.match(text)
+    rate = float(stated[1].replace(",", ".") if stated else frame_rate)
+    return _events(pysubs2.SSAFile.from_string(text[stated.end() if stated else 0 :], "microdvd", fps=rate))
+
+
+def _sami(text: str) -> list[Line]:
+    """A blank cue ends the one before it. pysubs2 guesses every end from the length of the text."""
+    cues = _events(pysubs2.SSAFile.from_string(text, "sami"))
+    ended = [cue if later.text else cue._replace(end=later.start) for cue, later in pairwise(cues)]
+    return ended + cues[-1:]
 
 
 def _events(subtitles: pysubs2.SSAFile) -> list[Line]:
