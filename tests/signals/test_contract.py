@@ -16,12 +16,10 @@ from momentfinder.library.store import Store, library_folder
 from momentfinder.search.corpora import OneVideo
 from momentfinder.search.inquiry import Inquiry
 from momentfinder.signals import SIGNALS
-from momentfinder.signals.base import Signal
 from momentfinder.signals.pictures import Frames
-from momentfinder.signals.tracks import Recording, Track, has_content
+from momentfinder.signals.tracks import Recording, has_content
 from momentfinder.speech.sidecars import subtitles_of
 from momentfinder.teaching.learning import Marked
-from momentfinder.video.reader import Video
 from momentfinder.video.writer import write_video
 from tests.speech.conftest import meanings, subtitle  # noqa: F401
 from tests.stand_in import COLOURS, colour_video
@@ -129,21 +127,15 @@ def test_names_are_distinct():
 def documented_example():
     """The classes that docs/architecture.md shows."""
     text = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text(encoding="utf-8")
-    names = globals() | {
-        "Arrays": dict,
-        "Floats": np.ndarray,
-        "Signal": Signal,
-        "Track": Track,
-        "Video": Video,
-    }
-    exec(text.partition("```python")[2].partition("```")[0], names)
+    exec(text.partition("```python")[2].partition("```")[0], names := {})
     return names["Whiteness"], names["Glare"]
 
 
+@pytest.mark.skipif("glare" in ASKED, reason="the documented example was added for real")
 def test_a_signal_that_is_added_later_computes_only_its_track(video, colours, request, monkeypatch):
     (track, signal), made = documented_example(), []
     monkeypatch.setattr(track, "make", lambda *given, make=track.make: made.append(1) or make(*given))
-    flash = colour_video(video.with_name("flash.mp4"), ("grey", 7), ("white", 1), ("grey", 7))
+    flash = colour_video(video.with_name("flash.mp4"), ("grey", 7), ("white", 3), ("grey", 7))
     (library := momentfinder.Library()).index(video.parent)
     store, encoded, before = Store(library_folder()), colours.frames_encoded, library.search("red")
     old = store.rows("SELECT number FROM tracks")
@@ -158,7 +150,7 @@ def test_a_signal_that_is_added_later_computes_only_its_track(video, colours, re
         library.search("glare", every=True).hits,
         momentfinder.find(flash, "glare", every=True).moments,
     )
-    assert (hit.video, hit.moment.span, moment.span, len(made)) == (flash, (7, 8), (7, 8), 2)
+    assert (hit.video, hit.moment.span, moment.span, len(made)) == (flash, (7, 10), (7, 10), 2)
 
 
 @pytest.mark.slow

@@ -46,11 +46,9 @@ class Results(Judgement):
             return [{"query": self.query, **self.summary(), **row.to_dict()} for row in self.counts]
         return [{**hit.to_dict(), "query": self.query, **self.summary()} for hit in self.hits]
 
-    def export(
-        self, target: str | os.PathLike[str], *, handles: float = 0.0, overwrite: bool = False
-    ) -> None:
+    def export(self, path: str | os.PathLike[str], *, handles: float = 0.0, overwrite: bool = False) -> None:
         """Write the hits as .otio, .edl, .xml, .csv or one .mp4."""
-        export_results([self], target, handles, overwrite)
+        export_results([self], path, handles, overwrite)
 
 
 def export_results(

@@ -38,9 +38,9 @@ class Marks:
         """
         return self._history.in_force(query, copies)
 
-    def id_of(self, video: Path) -> str:
+    def id_of(self, video: str | os.PathLike[str]) -> str:
         """The `video_id` that this file's marks have, even if it was re-tagged and not indexed since."""
-        return self._following.id_of(video)
+        return self._following.id_of(absolute(video))
 
     def teach(
         self, query: str, video: str | os.PathLike[str], right: Sequence[Span], wrong: Sequence[Span]
