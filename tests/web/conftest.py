@@ -3,6 +3,8 @@ import socket
 import threading
 import time
 from contextlib import contextmanager
+from itertools import product
+from pathlib import Path
 
 import pytest
 import uvicorn
@@ -10,6 +12,7 @@ from playwright.sync_api import sync_playwright
 from starlette.testclient import TestClient
 
 from momentfinder import Library
+from momentfinder.library.store import FileRecord, Store
 from momentfinder.web.app import build_app
 from tests.stand_in import colour_video
 from tests.video import awkward
@@ -28,6 +31,21 @@ def library(colours, tmp_path):
     library = Library()
     library.index(tmp_path / "films")
     return library
+
+
+@pytest.fixture
+def month(library, tmp_path):
+    """A folder with 14 files a day for 16 days. They are empty, and only listed."""
+    store, folder = Store(library.folder), tmp_path / "porch"
+    folder.mkdir()
+    with store.writing() as database:
+        for day, hour in product(range(1, 17), range(14)):
+            (path := folder / f"202003{day:02}-{hour:02}0000.mp4").touch()
+            file = FileRecord(path, f"03{day:02}x{hour:02}", 0, path.stat().st_mtime_ns, Path(path.anchor))
+            database.execute("INSERT INTO footage (content, duration) VALUES (?, 60)", [file.content])
+            database.execute("INSERT INTO recordings (content, start) VALUES (?, '')", [file.content])
+            store.add(file)
+    return folder
 
 
 def client_of(library):

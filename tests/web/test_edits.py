@@ -90,6 +90,30 @@ def test_a_select_follows_its_video_and_is_in_a_backup(library, span, film, tmp_
     assert Library(tmp_path / "restored").selects.all() == [kept]
 
 
+def test_a_mark_is_undone_after_its_video_was_re_tagged(library, span, film):
+    mark = {**span, "query": "a lamp", "right": True}
+    edit(library, {"do": "mark", "mark": mark})
+    copied(film)
+    library.index()
+    assert [each.video_id == span["video_id"] for each in library.marks.of()] == [False]
+    edit(library, {"do": "unmark", "mark": mark})
+    assert not library.marks.of()
+
+
+def test_an_edit_for_another_library_is_refused(library, span, tmp_path):
+    other = Library(tmp_path / "other")
+    sent = {
+        "id": "a",
+        "library": client_of(library).get("/api/library").json()["id"],
+        "steps": [select("a", span)],
+    }
+    assert [client_of(each).post("/api/edits", json=sent).status_code for each in (other, library)] == [
+        409,
+        204,
+    ]
+    assert (order(other), order(library)) == ("", "a")
+
+
 @pytest.mark.parametrize("release", [STORED, STORED.with_name("bebee13")])
 def test_a_library_of_an_earlier_release_takes_selects(release, colours, tmp_path):
     (tmp_path / "old").mkdir()

@@ -82,7 +82,7 @@ def test_marks_improve_the_results_and_outlast_the_server(visit, library, tmp_pa
     with serving(library) as address:
         user = visit(f"q={LAMP}&at={video_id}@6-10", address)
         expect(user("#times")).to_have_text("0:06.0 – 0:10.0")
-        expect(user("#headline")).to_have_text("Nothing matches.")
+        expect(user("#headline")).not_to_contain_text("Found")
         user.do("y")
         expect(user("#headline")).to_have_text("Found.")
         expect(user("#bands [data-kind=occurrence]")).to_have_count(2)

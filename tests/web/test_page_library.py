@@ -68,6 +68,21 @@ def test_a_video_is_opened_marked_and_searched_alone(visit, library, tmp_path):
     expect(user("#detail")).to_contain_text("in films/b/clip.mp4.")
 
 
+def test_a_long_library_is_unfolded_and_holds_up_no_search(month, visit, profile, library):
+    profile.route("**/thumbnail*", lambda route: route.abort())
+    user = visit()
+    expect(user(".day")).to_have_count(14)
+    user.press("#more-days")
+    expect(user(".day")).to_have_count(17)
+    user.press(user(".day").last.locator(".unfold"))
+    expect(user(".day").last.locator(".tile")).to_have_count(14)
+    expect(user("#more-days")).to_be_hidden()
+
+    library.forget(month)
+    profile.route(re.compile("/api/(days|backlog)"), lambda _: None)
+    expect(visit("q=yellow")("#times")).to_have_text("0:21.0 – 0:30.0")
+
+
 @on_both_devices
 def test_days_hours_and_counts(porch, visit):
     user = visit()

@@ -46,6 +46,12 @@ def test_in_and_out_elsewhere_make_another_select(visit, library):
     assert kept(user, library) == [(21, 30), (33, 37), (5, 9), (12, 17)]
     expect_pressed(user.card("0:21.0 – 0:30.0").locator(".keep"))
 
+    for seconds, key in ((14, "o"), (19, "o"), (15, "i")):  # a trim, and then another span of what it cut off
+        user.scrub(seconds)
+        user.do(key)
+    user.do("s")
+    assert kept(user, library)[3:] == [(12, 14), (15, 19)]
+
 
 @on_both_devices
 def test_a_trim_holds_for_the_card_its_select_and_its_mark(visit, library):
@@ -122,6 +128,26 @@ def test_a_failure_neither_loses_nor_doubles_a_mark(visit, library):
     assert marked(user, library) == [(21, 30, True)]
     library.marks.undo()
     assert not library.marks.of()
+
+
+def test_a_request_that_hangs_holds_up_no_work_and_no_key_acts_unseen(visit, library):
+    user, sent = visit("q=yellow"), []
+    user.page.route("**/api/edits*", lambda route: sent.append(route.request.post_data_json), times=1)
+    user.page.evaluate("() => { const { timeout } = AbortSignal; AbortSignal.timeout = () => {"
+                       "AbortSignal.timeout = timeout; return AbortSignal.timeout(200); } }")  # fmt: skip
+    user.do("sy")
+    assert (kept(user, library), marked(user, library)) == ([(21, 30)], [(21, 30, True)])
+    assert all(edit["library"] for edit in sent)
+
+    user.page.route("**/api/selects*", lambda route: route.fulfill(status=400, json={"detail": "Damaged."}))
+    user.page.reload()
+    expect(user("#notice")).to_have_text("Your marks and selects cannot be read. Damaged.")
+    expect(user("#times")).to_be_visible()
+    user.page.route("**/api/library*", lambda route: route.fulfill(status=401))
+    user.page.evaluate("() => dispatchEvent(new Event('focus'))")
+    expect(user("#workspace")).to_be_hidden()
+    user.do("un")
+    expect(user("#undo")).to_have_attribute("title", "Undo: Marked 0:21.0 – 0:30.0 right.")
 
 
 def test_unsaved_work_is_listed_and_outlasts_its_tab(visit, profile, library):

@@ -6,7 +6,8 @@ import shlex
 import pytest
 from PIL import Image
 
-from momentfinder.library import indexing
+from momentfinder.library import dates, indexing
+from momentfinder.library.store import FileRecord
 from tests.library.camera import record
 from tests.stand_in import COLOURS, colour_video
 from tests.web.conftest import MARKUP, client_of
@@ -50,16 +51,49 @@ def test_videos_are_listed_with_folders_that_tell_them_apart(library, tmp_path):
     (tmp_path / "films" / f"{MARKUP}.mp4").touch()  # only its date has changed
     videos = client_of(library).get("/api/videos").json()
     assert [(each["folder"], each["at"] and each["at"][:16], each["available"]) for each in videos] == [
-        ("a/DCIM", "2026-03-14T12:00", True),
-        ("b/DCIM", "2026-03-14T13:00", True),
         ("films", None, True),
         ("films", None, False),
+        ("a/DCIM", "2026-03-14T12:00", True),
+        ("b/DCIM", "2026-03-14T13:00", True),
     ]
+
+
+def test_a_listing_takes_only_the_files_that_it_shows(library, month, monkeypatch):
+    def names(**parameters):
+        return [each["video"] for each in client.get("/api/videos", params=parameters).json()]
+
+    client, looked_for = client_of(library), []
+    monkeypatch.setattr(FileRecord, "is_unchanged", lambda file: not looked_for.append(file))
+    [folder] = client.get("/api/folders", params={"name": "PORCH"}).json()
+    listed = client.get(
+        "/api/days", params={"in": folder["id"], "until": "2020-03-15", "top": 2, "each": 3}
+    ).json()
+    assert (listed["videos"], listed["recorded"][0], listed["has_clocks"]) == (15 * 14, "2020-03-01", True)
+    assert [(day["day"], day["videos"], len(day["files"])) for day in listed["days"]] == [
+        ("2020-03-15", 14, 3),
+        ("2020-03-14", 14, 3),
+    ]
+    assert len(looked_for) == 6
+    assert len(names()) == 100
+    assert names(day="2020-03-02", skip=11, top=2) == ["20200302-110000.mp4", "20200302-120000.mp4"]
+    assert (
+        names(hours="13:00-14:00", since="2020-03-16")
+        == names(name="porch/0316-13")
+        == ["20200316-130000.mp4"]
+    )
+    assert names(id=["0301x00", "gone"]) == ["20200301-000000.mp4"]
+
+    dated = []
+    monkeypatch.setattr(dates, "clock_from", lambda path, *_: dated.append(path))
+    library.forget(month / "20200301-000000.mp4")
+    assert len(names(day="2020-03-01")) == 13
+    assert not dated  # a change does not have every name read again
 
 
 def test_what_is_still_being_indexed_is_listed(library, tmp_path, monkeypatch):
     def backlog():
-        return [(each["video"], each["running"]) for each in client.get("/api/library").json()["backlog"]]
+        waiting = client.get("/api/backlog").json()
+        return [(name, waiting["running"]) for name in waiting["next"]]
 
     def add_one_then_stop(store, entry):
         seen.append(backlog())

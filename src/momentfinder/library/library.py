@@ -13,6 +13,7 @@ from momentfinder.base.period import Period, When
 from momentfinder.library.alerts import Alert
 from momentfinder.library.backlog import Backlog, Waiting
 from momentfinder.library.backup import back_up
+from momentfinder.library.contents import Contents
 from momentfinder.library.dates import Dates
 from momentfinder.library.edits import Edits
 from momentfinder.library.encoding import Encoding
@@ -54,6 +55,7 @@ class Library:
         self.marks = Marks(self._store, self.index, following)
         self.selects = Selects(self._store, following)
         self.edits = Edits(self._store, following)
+        self._contents = Contents(self._store)
         self._upkeep = Upkeep(self._store, vectors, encoding)
         self._searcher = Searcher(self._store, encoding, vectors, self.marks)
 
@@ -187,6 +189,11 @@ class Library:
         files = Scope(within, Period.of(since, until)).listed(dates := Dates(self._store))
         return listings(files, self._store, dates.of_files(files))
 
+    def contents(self) -> Contents:
+        """Its files by folder and by day. This is quick for as long as they stay the same."""
+        self._contents = contents = self._contents.updated()
+        return contents
+
     def backlog(self) -> list[Waiting]:
         """The videos that `index` has found and not read yet, in this process or another."""
         return Backlog(self._store).waiting()
@@ -206,6 +213,10 @@ class Library:
     def durations(self) -> dict[str, float]:
         """The seconds of each video, by its id."""
         return self._store.durations()
+
+    def duration(self, video_id: str) -> float | None:
+        """None if no file holds that video."""
+        return self._store.duration(video_id)
 
     def locate(self, video_id: str, preferred: Path | None = None) -> tuple[Path, bool] | None:
         """The file with that id, and whether it is there now as it was indexed."""

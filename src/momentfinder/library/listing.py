@@ -1,7 +1,7 @@
 """What is indexed, and how it stands with what is on disk."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
@@ -50,11 +50,7 @@ def listings(files: list[FileRecord], store: Store, dates: Mapping[FileRecord, D
 
     def state(file: FileRecord) -> State:
         if not file.is_unchanged():
-            if not drives.is_plugged(file):
-                return "unplugged"
-            if os.path.exists(file_of(file.path)):
-                return "changed"
-            return "missing" if _has_neighbours(file) else "unplugged"
+            return why_away(file, lambda: drives)
         if file.content in outdated:
             return "new subtitles"
         return "not transcribed" if file.content not in heard and rules.whisper(file.path) else "current"
@@ -65,6 +61,14 @@ def listings(files: list[FileRecord], store: Store, dates: Mapping[FileRecord, D
         return Listing(file.path, file.content, durations[file.content], day, words(file), state(file), at)
 
     return list(map(listing, files))
+
+
+def why_away(file: FileRecord, drives: Callable[[], Drives]) -> State:
+    """For a file that is not there as it was indexed."""
+    is_replaced = os.path.exists(file_of(file.path))
+    if not ((is_replaced or _has_neighbours(file)) and drives().is_plugged(file)):
+        return "unplugged"
+    return "changed" if is_replaced else "missing"
 
 
 def _has_neighbours(file: FileRecord) -> bool:

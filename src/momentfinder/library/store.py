@@ -72,6 +72,10 @@ class Store(Database):
         held = "WHERE content IN (SELECT content FROM files)"
         return dict(self.rows(f"SELECT content, duration FROM footage {held} ORDER BY content"))
 
+    def duration(self, content: str) -> float | None:
+        rows = self.rows("SELECT duration FROM footage JOIN files USING (content) WHERE content = ?", content)
+        return float(rows[0][0]) if rows else None
+
     def files(self, content: str | None = None) -> list[FileRecord]:
         return self._files("") if content is None else self._files("WHERE content = ?", content)
 

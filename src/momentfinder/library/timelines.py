@@ -124,7 +124,7 @@ def reach_of(store: Store, video_id: str, duration: float) -> float:
 
 def parts_at_hand(store: Store, video_id: str, span: Span) -> list[Part]:
     """Of a span that starts in that video, up to the first file that is away."""
-    duration = store.durations().get(video_id, 0)
+    duration = store.duration(video_id) or 0
     timeline = timeline_from(store, video_id) if span[1] > duration + BRIEFEST_PART else None
     end = min(span[1], timeline.duration if timeline else duration)
     if span[0] >= end:

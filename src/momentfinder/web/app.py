@@ -19,6 +19,7 @@ from momentfinder.base.errors import MomentFinderError
 from momentfinder.library.library import Library
 from momentfinder.models.model import Model
 from momentfinder.web.access import OwnerOnly, media_key
+from momentfinder.web.browsing import browsing_routes
 from momentfinder.web.edits import edit_routes
 from momentfinder.web.export import export_routes
 from momentfinder.web.guard import OwnPageOnly
@@ -27,7 +28,6 @@ from momentfinder.web.marks import mark_routes
 from momentfinder.web.media import media_routes
 from momentfinder.web.photos import photo_routes
 from momentfinder.web.schemas import Problem, valid
-from momentfinder.web.scope import scope_routes
 from momentfinder.web.search import search_routes
 
 STATIC = Path(__file__).with_name("static")
@@ -66,12 +66,12 @@ def build_app(
     checks = [Depends(bearer), Depends(_refuse_unknown_parameters)]
     for routes in (
         holding_routes(library),
+        browsing_routes(library),
         search_routes(library, refiner, served or {}, photos),
         photo_routes(photos),
         media_routes(library, clips, media_key(token)),
         mark_routes(library),
         edit_routes(library),
-        scope_routes(library),
         export_routes(library, clips),
     ):
         app.include_router(routes, prefix="/api", responses=PROBLEMS, dependencies=checks)

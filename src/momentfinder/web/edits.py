@@ -6,15 +6,14 @@ An edit is a list of steps. `static/model/steps.js` applies the same steps to wh
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from fastapi import APIRouter, BackgroundTasks
+from fastapi import APIRouter, BackgroundTasks, HTTPException
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from momentfinder.library.library import Library
 from momentfinder.library.marks import Mark
 from momentfinder.library.selects import KeptSelect
+from momentfinder.web.holdings import library_id
 from momentfinder.web.schemas import valid
-
-SAME_TIME = 0.01  # seconds; answers round their times
 
 Id = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
 Text = Annotated[str, BeforeValidator(lambda text: valid(text) if isinstance(text, str) else text)]
@@ -41,6 +40,9 @@ class Placed(Timed):
 class PageMark(Placed):
     right: bool
 
+    def as_mark(self) -> Mark:
+        return Mark(0, video=Path(self.video), **self.model_dump(exclude={"video"}))
+
 
 class PageSelect(Placed):
     id: Id
@@ -53,7 +55,7 @@ class AddMark(BaseModel):
     mark: PageMark
 
     def apply(self, library: Library) -> None:
-        library.marks.put(Mark(0, video=Path(self.mark.video), **self.mark.model_dump(exclude={"video"})))
+        library.marks.put(self.mark.as_mark())
 
 
 class RemoveMark(BaseModel):
@@ -63,11 +65,7 @@ class RemoveMark(BaseModel):
     mark: PageMark
 
     def apply(self, library: Library) -> None:
-        wanted = self.mark
-        for mark in library.marks.of(wanted.query):
-            apart = max(abs(mark.start - wanted.start), abs(mark.end - wanted.end))
-            if (mark.video_id, mark.right) == (wanted.video_id, wanted.right) and apart < SAME_TIME:
-                library.marks.remove(mark.id)
+        library.marks.take_away(self.mark.as_mark())
 
 
 class AddSelect(BaseModel):
@@ -110,6 +108,7 @@ Step = AddMark | RemoveMark | AddSelect | TrimSelect | MoveSelect | RemoveSelect
 
 class Edit(BaseModel, extra="forbid"):
     id: Id = Field(description="New for each edit. One that is sent again changes nothing more.")
+    library: Id | None = Field(None, description="The `id` in /api/library. Any other library refuses it.")
     steps: list[Annotated[Step, Field(discriminator="do")]]
 
 
@@ -127,6 +126,10 @@ def edit_routes(library: Library) -> APIRouter:
     @routes.post("/edits", status_code=204)
     def edit(edit: Edit, afterwards: BackgroundTasks) -> None:
         """Change marks and selects: by all of these steps or, if one is at fault, by none."""
+        if edit.library not in (None, library_id(library)):
+            raise HTTPException(
+                409, "The server now has another library. Serve the earlier one to save this."
+            )
 
         def change() -> None:
             for step in edit.steps:

@@ -53,7 +53,7 @@ def media_routes(library: Library, clips: Path, media_key: str) -> APIRouter:
         if path is None or not available:
             cause = "That video is unplugged, moved or changed." if path else NO_SUCH_VIDEO
             raise HTTPException(404, cause)
-        return Source(video_id, path, library.durations().get(video_id, 0))
+        return Source(video_id, path, library.duration(video_id) or 0)
 
     @routes.get("/key")
     def key() -> MediaKey:

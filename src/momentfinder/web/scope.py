@@ -1,65 +1,27 @@
 """Confining the page's searches. A folder is named by an id, so that a page never supplies a path."""
 
-import os
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query
-from pydantic import BaseModel, Field
+from fastapi import HTTPException, Query
 
-from momentfinder.base.cache import key_of
+from momentfinder.library.folders import Folder
 from momentfinder.library.library import Library
-from momentfinder.web.schemas import valid
 
 Within = Annotated[str | None, Query(alias="in", description="The id of a folder, or of a video.")]
 
 
-class Folder(BaseModel):
-    id: str
-    name: str = Field(description="Its path from the indexed folder above it, that folder's name included.")
-    videos: int
-
-
-def scope_routes(library: Library) -> APIRouter:
-    routes = APIRouter()
-
-    @routes.get("/folders")
-    def folders() -> list[Folder]:
-        """Those that a search can be confined to."""
-        return [
-            Folder(id=key_of(os.fspath(path)), name=valid(name), videos=count)
-            for path, name, count in named_folders(library)
-        ]
-
-    return routes
-
-
-def places_of(library: Library, within: str | None) -> list[Path]:
-    if not within:
-        return []
-    if video := library.locate(within):
-        return [video[0]]
-    if places := [path for path, *_ in named_folders(library) if key_of(os.fspath(path)) == within]:
-        return places
+def place_of(library: Library, within: str | None) -> Folder | str | None:
+    """The folder with that id, or the id itself if it is a video's."""
+    if not within or library.duration(within) is not None:
+        return within or None
+    for folder in library.contents().folders.values():
+        if folder.id == within:
+            return folder
     raise HTTPException(404, "That folder or video is no longer in the library.")
 
 
-def named_folders(library: Library) -> list[tuple[Path, str, int]]:
-    """The indexed folders, and those inside them that hold videos, with a name and their number of videos."""
-    found: dict[Path, tuple[Path, str, int]] = {}
-    roots = library.folders()
-    for root, files in sorted(roots.items()):
-        above = _telling_start(root, [other for other in roots if other != root])
-        for path, count in Counter(folder for file in files for folder in file.parents).items():
-            if path.is_relative_to(root):
-                found.setdefault(path, (path, path.relative_to(above).as_posix(), count))
-    return sorted(found.values())
-
-
-def _telling_start(root: Path, others: list[Path]) -> Path:
-    """The folder from which its name is told, so that two cards' DCIM folders do not look alike."""
-    for depth, above in enumerate(root.parents, 1):
-        if not any(other.parts[-depth:] == root.parts[-depth:] for other in others):
-            return above
-    return Path(root.anchor)
+def places_of(library: Library, within: str | None) -> list[Path]:
+    if isinstance(place := place_of(library, within), Folder):
+        return [Path(place.path)]
+    return [video[0]] if place and (video := library.locate(place)) else []

@@ -4,12 +4,15 @@ import ipaddress
 import logging
 import socket
 from collections.abc import Callable
+from contextlib import suppress
+from threading import Thread
 from urllib.parse import quote
 
 import uvicorn
 
 from momentfinder.base.conditions import ConditionKeywords
 from momentfinder.base.errors import MomentFinderError, cause_of
+from momentfinder.base.period import ALWAYS
 from momentfinder.base.progress import warn
 from momentfinder.library.library import Library
 from momentfinder.models.model import Model
@@ -42,6 +45,7 @@ def run(
         if exposed := not bound.is_loopback:
             warn(f"{host} can be reached from other machines, and the connection is not encrypted.")
         app = build_app(library, token, refiner, host, exposed, served)
+        Thread(target=_sort_by_day, args=[library], daemon=True).start()
         name = LOOPBACK[bound.version] if bound.is_unspecified else host
         # A browser never sends what follows the #, so the token stays out of logs and Referer headers.
         ready(f"http://{f'[{name}]' if ':' in name else name}:{port}/#token={quote(token, safe='')}")
@@ -49,3 +53,9 @@ def run(
         # Requests that Ctrl-C cuts short would each be logged with a traceback.
         logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)
         server.run([listener])
+
+
+def _sort_by_day(library: Library) -> None:
+    """While the user opens the address. In a large library, that takes seconds the first time."""
+    with suppress(MomentFinderError):  # the page reports it
+        library.contents().days(None, ALWAYS)

@@ -20,6 +20,8 @@ from momentfinder.library.store import Store
 from momentfinder.library.timelines import reach_of
 from momentfinder.video.reader import Video
 
+SAME_TIME = 0.01  # seconds; answers round their times
+
 
 class Marks:
     """A library's marks. One that is made on the same moment as an earlier one replaces it, until undone.
@@ -104,6 +106,16 @@ class Marks:
                         gone.append(other)
                 self._history.delete(gone)
         return mark
+
+    def take_away(self, wanted: Mark) -> None:
+        """Remove the mark that has these values. New tags may have given its video another id."""
+        with self._store.writing():
+            signatures = self._following.signatures()
+            for mark in self.of(wanted.query, copies=False):
+                apart = max(abs(mark.start - wanted.start), abs(mark.end - wanted.end))
+                is_alike = mark.right == wanted.right and apart < SAME_TIME
+                if is_alike and subject(mark, signatures) == subject(wanted, signatures):
+                    self.remove(mark.id)
 
     def forget(self, query: str) -> list[Mark]:
         """Take all of a query's marks away."""

@@ -4,15 +4,18 @@
 //   model/  change the state, and talk to the server
 //   lib/    know nothing of the state
 
+import "./views/backlog.js";
 import "./views/bar.js";
 import "./views/counts.js";
 import "./views/dialogs.js";
+import "./views/double-clicks.js";
 import "./views/export.js";
 import "./views/filters.js";
 import "./views/hits.js";
 import "./views/keys.js";
 import "./views/library.js";
 import "./views/naming.js";
+import "./views/opened.js";
 import "./views/photo.js";
 import "./views/player.js";
 import "./views/screens.js";

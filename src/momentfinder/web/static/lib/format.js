@@ -25,6 +25,8 @@ export const percent = (share) => `${clamp(Math.round(100 * share), 1, 99)}%`;
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+export const amount = ({ videos, seconds }) => `${counted(videos, "video")} · ${lasting(seconds)}`;
+
 // An `at` is a time on the recording's own clock, such as 2024-06-12T22:14:05.500+02:00.
 // It is shown as that clock showed it, whatever zone the browser is in.
 

@@ -2,10 +2,10 @@
 
 import { getJson } from "../lib/api.js";
 import { isSameSpan } from "../lib/spans.js";
-import { readLibrary } from "./library.js";
 import { markOn, marksOf } from "./marks.js";
 import { hits } from "./moments.js";
 import { state, update, view } from "./state.js";
+import { lookUp, videoOf } from "./videos.js";
 
 const CALM = 900; // milliseconds without a move of the user's, before cards may change places
 const RETRY_PAUSE = 3000;
@@ -25,13 +25,12 @@ export const listsAll = () => Boolean(state.search.all || state.search.count_by)
 /** The user is at work on the cards, so they must stay where they are for a moment. */
 export const holdCards = () => (lastMove = performance.now());
 
-/** What an answer depends on beside the search: the saved marks, and which videos are away. */
-function basis() {
-  const away = state.videos.filter(({ available }) => !available).map(({ video_id }) => video_id);
-  return String([marksOf(state.search.q, state.stored.marks).map(({ id }) => id), away]);
-}
+const savedMarks = () => marksOf(state.search.q, state.stored.marks).map(({ id }) => id);
 
-export const isOutdated = () => Boolean(state.answer) && state.answer.basis !== basis();
+/** What an answer depends on beside the search: the saved marks, and which of its videos are away. */
+const basis = ({ videos }, marks = savedMarks()) => String([marks, videos.map((each) => videoOf(each).available)]);
+
+export const isOutdated = () => Boolean(state.answer) && state.answer.basis !== basis(state.answer);
 
 /** Ends whatever is being fetched. */
 export function abandon() {
@@ -44,11 +43,11 @@ async function untilCalm() {
 }
 
 async function fetchAnswer(signal) {
-  const known = basis();
+  const [marks, librarySize] = [savedMarks(), state.library.videos];
   const answer = await getJson("search", state.search, signal);
-  const isNews = ({ video_id, available }) => state.videosById.get(video_id)?.available !== available;
-  if (answer.moments.some(isNews)) await readLibrary();
-  return { ...answer, basis: known };
+  const videos = answer.moments.map(({ video_id }) => ({ video_id }));
+  await lookUp([...videos, ...marksOf(answer.query)]);
+  return { ...answer, videos, librarySize, basis: basis({ videos }, marks) };
 }
 
 /**
@@ -66,17 +65,19 @@ async function complete(signal) {
   add({ occurrences: every?.moments.filter(({ occurrence }) => occurrence) });
 }
 
-/** Resolves to whether this search is still the one on the page. */
-export async function ask() {
+export const isAsking = (search = state.search) => Boolean(search?.q || search?.like);
+
+/** Fetch the answer, and the videos of a link's `spans`. Resolves to whether they are now on the page. */
+export async function ask(spans) {
   const signal = abandon();
-  const outcome = await fetchAnswer(signal).then(
-    (answer) => ({ answer }),
+  const outcome = await Promise.all([isAsking() ? fetchAnswer(signal) : null, lookUp(spans)]).then(
+    ([answer]) => ({ answer }),
     (searchFault) => ({ searchFault }),
   );
   if (signal.aborted) return false;
   update(outcome);
   if (outcome.answer) complete(signal);
-  return true;
+  return !outcome.searchFault;
 }
 
 /** A marked card keeps its place, so that a second press finds it there. In a list by time, a right one has its own. */
@@ -111,7 +112,7 @@ export async function refresh(signal = abandon()) {
 let requested = null; // the answer and the basis for which a refresh was last begun
 
 view(() => {
-  const wanted = isOutdated() ? `${state.answer.basis} ${basis()}` : null;
+  const wanted = isOutdated() ? `${state.answer.basis} ${basis(state.answer)}` : null;
   if (wanted === requested) return;
   requested = wanted;
   if (wanted) queueMicrotask(() => isOutdated() && refresh());

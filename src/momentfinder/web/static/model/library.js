@@ -1,31 +1,42 @@
-// What the library holds. It is asked again and again, since videos arrive and drives come and go.
+// Following the library. It is asked again and again, since videos arrive and drives come and go.
 
 import { fetchMediaKey, getJson } from "../lib/api.js";
-import { newsIn, state, update } from "./state.js";
+import { clamp } from "../lib/format.js";
+import { readDays } from "./days.js";
+import { marksOf } from "./marks.js";
+import { readPlace } from "./scope.js";
+import { newsIn, state, update, view } from "./state.js";
+import { lookUp } from "./videos.js";
 
-const LEAST_PAUSE = 3000; // milliseconds
-const PAUSE_PER_VIDEO = 6; // listing one takes the server about a twentieth of this
-const GONE = { video: "A video that has left the library", duration: 0, available: false, isGone: true };
+const PAUSES = [3000, 20_000]; // the least and the most, in milliseconds
+const REST = 10; // times as long as the answers took, which leaves the server to searches
 
-/** Each video gets a `name` that tells it from the others. Of two copies, one that is at hand counts. */
-function byId(videos) {
-  const namesakes = Map.groupBy(videos, ({ video }) => video);
-  const isShared = ({ video, video_id }) => namesakes.get(video).some((other) => other.video_id !== video_id);
-  const named = videos.map((each) => ({ ...each, name: isShared(each) ? `${each.folder}/${each.video}` : each.video }));
-  return new Map(named.sort((one, other) => one.available - other.available).map((each) => [each.video_id, each]));
+function spansOnShow() {
+  const { answer, chosen, search, selects } = state;
+  const marks = search?.q ? marksOf(search.q) : [];
+  return [chosen, answer?.question, ...(answer?.moments ?? []), ...selects, ...marks].filter(Boolean);
 }
 
-/** What is known now of the video of a hit, a mark or a select. */
-export const videoOf = ({ video_id, video }) =>
-  state.videosById.get(video_id) ?? { ...GONE, video_id, name: video || GONE.video };
+let followed = new Set(); // the videos that were on show when they were last looked up
 
-export async function readLibrary() {
+// A failure is left to the next round.
+view(() => {
+  const spans = spansOnShow();
+  lookUp(spans.filter(({ video_id }) => !followed.has(video_id))).catch(() => {});
+  followed = new Set(spans.map(({ video_id }) => video_id));
+});
+
+const readBacklog = async () => update(newsIn({ backlog: await getJson("backlog") }));
+
+/** The page can be used as soon as the `library` is known, and does not wait for the rest. */
+async function readLibrary(opened) {
   try {
-    const routes = ["library", "folders", "videos"];
-    const [library, folders, videos] = await Promise.all([...routes.map((route) => getJson(route)), fetchMediaKey()]);
+    const [library] = await Promise.all([getJson("library"), fetchMediaKey()]);
     if (state.library && state.library.id !== library.id) return location.reload();
-    const news = newsIn({ library, folders, videos });
-    update({ ...news, ...(news.videos && { videosById: byId(videos) }), libraryFault: null });
+    update(newsIn({ library }));
+    opened();
+    await Promise.all([lookUp(spansOnShow()), readBacklog(), readDays(), readPlace()]);
+    update({ libraryFault: null });
   } catch (libraryFault) {
     update({ libraryFault });
   }
@@ -36,12 +47,12 @@ export function followLibrary() {
   const { promise, resolve } = Promise.withResolvers();
 
   async function poll() {
-    if (!document.hidden || !state.library) await readLibrary();
-    if (state.library) resolve();
-    setTimeout(poll, Math.max(LEAST_PAUSE, PAUSE_PER_VIDEO * state.videos.length));
+    const began = performance.now();
+    if (!document.hidden || !state.library) await readLibrary(resolve);
+    setTimeout(poll, clamp(REST * (performance.now() - began), ...PAUSES));
   }
 
-  addEventListener("focus", readLibrary);
+  addEventListener("focus", () => readLibrary(resolve));
   poll();
   return promise;
 }

@@ -2,10 +2,10 @@
 
 import { between, counted } from "../lib/format.js";
 import { isSameSpan, spanOf } from "../lib/spans.js";
-import { videoOf } from "./library.js";
 import { state } from "./state.js";
 import { queryKey } from "./steps.js";
 import { isMakingSure, perform } from "./undo.js";
+import { videoOf } from "./videos.js";
 
 export const markKind = (right) => (right ? "right" : "wrong");
 

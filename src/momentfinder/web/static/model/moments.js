@@ -2,10 +2,10 @@
 
 import { later } from "../lib/format.js";
 import { iou, isSameSpan, lengthOf, nearest, shared, spanOf } from "../lib/spans.js";
-import { videoOf } from "./library.js";
 import { cue, stop } from "./playback.js";
 import { state, update } from "./state.js";
 import { queryKey } from "./steps.js";
+import { videoOf } from "./videos.js";
 
 /** What a hit answers. A trim holds for the hit whatever the filters are. */
 export const asked = () => queryKey(state.search.q) || state.search.like;

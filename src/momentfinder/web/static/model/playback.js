@@ -3,8 +3,8 @@
 import { mediaUrl, requireReady, thumbnailUrl } from "../lib/api.js";
 import { byId } from "../lib/dom.js";
 import { clamp } from "../lib/format.js";
-import { videoOf } from "./library.js";
 import { state, update, view } from "./state.js";
+import { videoOf } from "./videos.js";
 
 const PREVIEW_LEAD = 3;
 const PREVIEW_SECONDS = 30;

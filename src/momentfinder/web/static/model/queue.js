@@ -8,6 +8,7 @@ import { newsIn, state, update } from "./state.js";
 import { applySteps } from "./steps.js";
 
 const RETRY_PAUSE = 2000; // milliseconds
+const PATIENCE = 30_000; // a connection that died in silence must not hold up the queue
 const READING_PAUSE = 15_000; // `teach`, or another device, may have changed something
 
 const prefix = () => `edit ${state.library.id} `;
@@ -51,7 +52,11 @@ export function discard(edit) {
 async function sendAll() {
   for (let edit; (edit = unsavedEdits()[0]);) {
     try {
-      await postJson("edits", { id: edit.id, steps: edit.steps });
+      await postJson(
+        "edits",
+        { id: edit.id, library: state.library.id, steps: edit.steps },
+        AbortSignal.timeout(PATIENCE),
+      );
     } catch (fault) {
       const isSettled = fault.isRefusal && !localStorage.getItem(keyOf(edit)); // another tab has discarded it
       if (!isSettled) return update({ saveFault: fault });
@@ -64,7 +69,9 @@ async function sendAll() {
 
 /** A saved edit leaves the queue only when the server's lists show it, so nothing flickers or seems lost. */
 async function readBack() {
-  const [marks, selects] = await Promise.all([getJson("marks"), getJson("selects")]);
+  const [marks, selects] = await Promise.all(
+    ["marks", "selects"].map((route) => getJson(route, {}, AbortSignal.timeout(PATIENCE))),
+  );
   const { stored } = newsIn({ stored: { marks, selects } });
   if (stored || unsavedEdits().length < state.queue.length) show(unsavedEdits(), stored);
 }
@@ -74,12 +81,14 @@ let waiting = null;
 let timer;
 
 async function readAndPlanNextRound() {
-  const hasRead = await readBack().then(
-    () => true,
-    () => false,
-  );
+  update({
+    readFault: await readBack().then(
+      () => null,
+      (fault) => fault,
+    ),
+  });
   clearTimeout(timer);
-  timer = setTimeout(sync, hasRead && !state.queue.length ? READING_PAUSE : RETRY_PAUSE);
+  timer = setTimeout(sync, state.readFault || state.queue.length ? RETRY_PAUSE : READING_PAUSE);
 }
 
 /** Send what waits, and read the result. Rounds never overlap, so an old list cannot replace a newer one. */

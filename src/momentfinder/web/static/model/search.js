@@ -2,20 +2,18 @@
 
 import { apiUrl, queryString, request } from "../lib/api.js";
 import { readSpelt, spell } from "../lib/spans.js";
-import { abandon, ask, refresh } from "./answers.js";
-import { videoOf } from "./library.js";
-import { shownMarks } from "./marks.js";
-import { choose, hits, question, wholeOf } from "./moments.js";
+import { abandon, ask, isAsking, refresh } from "./answers.js";
+import { marksOf } from "./marks.js";
+import { choose, hits, wholeOf } from "./moments.js";
 import { complain, notify } from "./notices.js";
 import { state, update, view } from "./state.js";
+import { isGone, isKnown, lookUp, videoOf } from "./videos.js";
 
 export const USUAL_HITS = 10;
 export const MOST_HITS = 100;
 const MORE_HITS = 20;
 // These belong to one sentence, and would only mislead the next.
 const OF_THE_SENTENCE = { like: "", untaught: "", literal: "", top: "", without: "", after: "", before: "" };
-
-export const isAsking = (search = state.search) => Boolean(search?.q || search?.like);
 
 function addressOf(search, moment) {
   const parameters = queryString({ ...search, at: moment && spell(moment) });
@@ -31,7 +29,7 @@ function readAddress() {
 /** A link's times may lie outside its video. One to a video that has gone is kept, and the viewer says so. */
 function withinVideo(span) {
   const video = videoOf(span);
-  return video.isGone || span.start < video.duration ? span : wholeOf(video);
+  return isGone(video) || span.start < video.duration ? span : wholeOf(video);
 }
 
 export async function showAddress() {
@@ -39,10 +37,9 @@ export async function showAddress() {
   const typed = search.q === (state.search?.q ?? "") ? state.typed : search.q; // unsent words stay in the box
   abandon();
   update({ search, typed, answer: null, searchFault: null, refreshFault: null });
-  if (!isAsking()) return choose(span && withinVideo(span));
+  if (!isAsking() && (!span || isKnown(span))) return choose(span && withinVideo(span));
   choose(null);
-  if ((await ask()) && state.answer)
-    choose(span ? withinVideo(span) : (hits()[0] ?? question() ?? shownMarks()[0] ?? null));
+  if (await ask(span ? [span] : [])) choose(span ? withinVideo(span) : (hits()[0] ?? marksOf(search.q)[0] ?? null));
 }
 
 function go(search, moment) {
@@ -75,6 +72,7 @@ export const showLibrary = () => go({ ...state.search, ...OF_THE_SENTENCE, q: ""
 
 /** Play a span beside the hits. From the library, that is a new page of the browser's history. */
 export function open(span) {
+  if (!isKnown(span)) return lookUp([span]).then(() => open(span), complain);
   if (!state.chosen && !state.answer) go({ ...state.search, ...OF_THE_SENTENCE, q: "" }, span);
   choose(span, { play: true });
 }

@@ -2,11 +2,12 @@
 // Values are replaced, never changed in place.
 
 const values = {
-  // The library (library.js)
+  // The library (library.js, videos.js, days.js, scope.js)
   library: null, // the answer of api/library
-  folders: [],
-  videos: [],
-  videosById: new Map(),
+  backlog: null, // of api/backlog
+  days: null, // of api/days
+  place: null, // the `id` and the `name` of the folder or video that is searched
+  videosById: new Map(), // only those that have been on show
   libraryFault: null,
 
   // The search (search.js, answers.js)
@@ -28,6 +29,7 @@ const values = {
   stored: { marks: [], selects: [] }, // as the server last gave it
   queue: [], // the edits that `stored` does not show yet
   saveFault: null,
+  readFault: null, // why `stored` is out of date
   marks: [], // `stored` with the queue applied
   selects: [],
   trims: [], // the times that the user gave to hits, latest last

@@ -74,7 +74,7 @@ export function setPoint(point) {
   const span = spanWith(point, state.time);
   const isApart = (other) => shared(other, span) <= 0.05;
   const spans = [state.chosen, ...earlierSpans()];
-  if (!isApart(spans[0]) && !isApart(spans.at(-1))) return trim(span);
+  if (!spans.some(isApart)) return trim(span);
   for (let stretches = spans.findIndex(isApart); stretches > 0; stretches--) undo();
   const from = state.chosen;
   const to = { ...span, at: retimed(from, span).at, reach: from.reach };

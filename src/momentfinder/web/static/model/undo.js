@@ -64,6 +64,8 @@ export function isMakingSure(what, moment) {
 export function restoreHistory() {
   const key = `history 1 ${state.library.id}`;
   update(JSON.parse(sessionStorage.getItem(key)) ?? {});
+  // Back may wake a page that has missed all that was done in this tab since, and would undo the wrong thing.
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   view(() => {
     const { trims, undos, redos } = state;
     sessionStorage.setItem(key, JSON.stringify({ trims, undos, redos }));

@@ -11,10 +11,11 @@ const WAITING = "This browser keeps these changes, also through a reload, and se
 
 /** What is still wrong, for as long as it is. */
 function trouble() {
-  const { saveFault, refreshFault, libraryFault, library } = state;
+  const { saveFault, readFault, refreshFault, libraryFault, library } = state;
   if (saveFault) return `Not saved yet. ${saveFault.message}`;
   if (refreshFault) return `The hits are not up to date. ${refreshFault.message}`;
-  return library && libraryFault?.message;
+  if (library && libraryFault) return libraryFault.message;
+  return readFault && `Your marks and selects cannot be read. ${readFault.message}`;
 }
 
 view(() => {

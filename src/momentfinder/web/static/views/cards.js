@@ -6,11 +6,11 @@ import { between, percent, wallTime } from "../lib/format.js";
 import { showPicture } from "../lib/pictures.js";
 import { isSameSpan, spell } from "../lib/spans.js";
 import { holdCards } from "../model/answers.js";
-import { videoOf } from "../model/library.js";
 import { markKind, markOn, shownMarks } from "../model/marks.js";
 import { searchLike } from "../model/search.js";
 import { selectOn, toggleSelect } from "../model/selects.js";
 import { state } from "../model/state.js";
+import { videoOf, whyAway } from "../model/videos.js";
 import { judge } from "./naming.js";
 import { watch } from "./player.js";
 
@@ -46,7 +46,7 @@ export function showCards(list, hits) {
     part("name").textContent = part("name").title = video.name;
     showText(part("words"), wordsOf(hit));
     const judgement = mark ? `Marked ${markKind(mark.right)}` : sureness(hit, state.answer);
-    part("score").textContent = video.available ? judgement : "Unplugged";
+    part("score").textContent = whyAway(video) || judgement;
     showPressed(part, hit, mark);
     for (const button of part().querySelectorAll("button")) button.tabIndex = hit === tabStop ? 0 : -1;
     part("choose").onclick = () => watch(hit);

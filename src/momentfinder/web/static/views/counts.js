@@ -2,10 +2,10 @@
 
 import { byId, onClick, setShares, showList } from "../lib/dom.js";
 import { counted, dayName, lasting } from "../lib/format.js";
-import { videoOf } from "../model/library.js";
 import { hits } from "../model/moments.js";
 import { changeSearch } from "../model/search.js";
 import { state, view } from "../model/state.js";
+import { videoOf } from "../model/videos.js";
 import { watch } from "./player.js";
 
 const isByHour = () => state.search.count_by === "hour";

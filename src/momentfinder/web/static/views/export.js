@@ -4,8 +4,8 @@ import { postJson } from "../lib/api.js";
 import { byId, element, onClick, showList } from "../lib/dom.js";
 import { counted, totalLength } from "../lib/format.js";
 import { lengthOf } from "../lib/spans.js";
-import { videoOf } from "../model/library.js";
 import { state } from "../model/state.js";
+import { videoOf } from "../model/videos.js";
 
 const [dialog, format, handles] = ["export-dialog", "format", "handles"].map(byId);
 let exporting = null;

@@ -2,7 +2,7 @@
 
 import { byId, showList } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
-import { datesName, hoursName, placeName } from "../model/scope.js";
+import { datesName, hoursName, NO_FILTERS, placeName } from "../model/scope.js";
 import { changeSearch } from "../model/search.js";
 import { state, view } from "../model/state.js";
 import { openPlaces } from "./places.js";
@@ -12,7 +12,7 @@ import { openZones } from "./zones.js";
 const CHIPS = {
   "place-chip": {
     idle: "All videos",
-    name: (search) => search.in && placeName(search.in),
+    name: (search) => search.in && placeName(),
     open: openPlaces,
     cleared: { in: "" },
   },
@@ -30,7 +30,7 @@ const CHIPS = {
   },
 };
 
-// These are set elsewhere on the page, or by a link.
+// These are set elsewhere on the page, or by a link. One that the server refuses gets a chip too, to remove it by.
 const OTHERS = {
   literal: () => "Taken as it stands",
   untaught: () => "Without my marks",
@@ -39,6 +39,7 @@ const OTHERS = {
   before: (text) => `Before “${text}”`,
   at_least: (text) => `Found from ${text}`,
 };
+const SHOWN_ELSEWHERE = ["q", "like", "top", "all", "count_by", "careful", ...Object.keys(NO_FILTERS)];
 
 const boxes = byId("filters").querySelectorAll("input");
 
@@ -54,9 +55,9 @@ view(() => {
     box.checked = Boolean(search[box.name] || (box.name === "all" && search.count_by));
     box.disabled = box.name === "careful" && Boolean(search.like); // a second look checks words alone
   }
-  const others = Object.keys(OTHERS).filter((name) => search[name]);
+  const others = Object.keys(search).filter((name) => search[name] && !SHOWN_ELSEWHERE.includes(name));
   showList(byId("others"), "other", others, String, (name, part) => {
-    part("name").textContent = OTHERS[name](search[name]);
+    part("name").textContent = Object.hasOwn(OTHERS, name) ? OTHERS[name](search[name]) : `${name}=${search[name]}`;
     part().onclick = () => changeSearch({ [name]: "" });
   });
 });
@@ -76,7 +77,7 @@ for (const box of boxes) {
   box.addEventListener("change", () => {
     const changes = { [box.name]: box.checked ? box.value : "" };
     if (box.name === "all") changes.count_by = ""; // a count needs every occurrence
-    if (changes.count_by && !state.videos.some(({ at }) => at)) changes.count_by = "day"; // no video knows its hour
+    if (changes.count_by && state.days?.has_clocks === false) changes.count_by = "day"; // no video knows its hour
     changeSearch(changes);
   });
 }

@@ -48,13 +48,14 @@ const MOVES = {
 function actionFor(event) {
   const [key, { target }] = [event.key?.toLowerCase(), event];
   const isCombination = (event.altKey || event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
-  if (!state.search || document.querySelector("dialog[open]")) return null;
+  if (!state.search || !byId("bar").checkVisibility() || document.querySelector("dialog[open]")) return null;
   if (target === byId("query")) return key === "arrowdown" && !event.isComposing && state.answer && MOVES[key];
   if (isCombination) return key === "z" && !event.altKey && undoOrRedo;
   if (key === " " && target.matches(PRESSED_BY_SPACE)) return null;
-  const once = ANYWHERE[key] ?? (state.chosen && IN_THE_VIEWER[key]);
+  const isOnShow = byId("viewer").checkVisibility(); // a message may have taken its place
+  const once = ANYWHERE[key] ?? (isOnShow && IN_THE_VIEWER[key]);
   if (once) return event.repeat ? () => {} : once;
-  return state.chosen && MOVES[key];
+  return isOnShow && MOVES[key];
 }
 
 document.addEventListener("keydown", (event) => {

@@ -1,39 +1,26 @@
-// The library before any search: its videos by day, and what is still being indexed.
+// The library before any search: its videos by day.
 
 import { thumbnailUrl } from "../lib/api.js";
 import { byId, onClick, showList, showText } from "../lib/dom.js";
-import { clock, counted, dayName, timeOfDay, totalLength } from "../lib/format.js";
+import { amount, clock, dayName, timeOfDay } from "../lib/format.js";
 import { showPicture } from "../lib/pictures.js";
+import { listing, showMoreDays, showMoreVideos, VIDEOS_AT_ONCE } from "../model/days.js";
 import { wholeOf } from "../model/moments.js";
-import { videosInScope } from "../model/scope.js";
-import { isAsking, open } from "../model/search.js";
-import { state, update, view } from "../model/state.js";
+import { open } from "../model/search.js";
+import { view } from "../model/state.js";
+import { remember, whyAway } from "../model/videos.js";
 import { searchOnly } from "./search-box.js";
 
-const DAYS_AT_ONCE = 14;
-const VIDEOS_AT_FIRST = 12;
-const VIDEOS_AT_ONCE = 120;
-const NAMES_LISTED = 4;
 const TILE_SIDE = 480;
-const STATES = {
-  unplugged: "Unplugged",
-  missing: "Missing",
-  changed: "Changed since it was indexed",
-  "not transcribed": "Speech not indexed yet",
-  "new subtitles": "Subtitles not indexed yet",
-};
-
-const amount = (videos) => `${counted(videos.length, "video")} · ${totalLength(videos, ({ duration }) => duration)}`;
-const order = ({ at, folder, video }) => `${at ?? "later"} ${folder}/${video}`;
-const unfold = (name, count) => update({ unfolded: { ...state.unfolded, [name]: count } });
 
 function fillTile(video, part) {
   showPicture(part("picture"), video.available && thumbnailUrl(wholeOf(video), TILE_SIDE));
   part("length").textContent = clock(video.duration);
   part("name").textContent = part("choose").title = video.video;
   part("facts").textContent = [video.at && timeOfDay(video.at), video.folder].filter(Boolean).join(" · ");
-  showText(part("state"), !(video.available && video.state === "changed") && STATES[video.state]);
+  showText(part("state"), video.state === "not transcribed" ? "Speech not indexed yet" : whyAway(video));
   part("choose").onclick = () => {
+    remember([video]);
     open(wholeOf(video));
     requestAnimationFrame(() => {
       scrollTo(0, 0);
@@ -43,42 +30,21 @@ function fillTile(video, part) {
   part("only").onclick = () => searchOnly(video);
 }
 
-function fillDay([day, videos], part) {
-  const count = state.unfolded[day] ?? VIDEOS_AT_FIRST;
-  const shown = videos
-    .sort((one, other) => order(one).localeCompare(order(other), "en", { numeric: true }))
-    .slice(0, count);
-  part("date").textContent = dayName(day, "long");
-  part("amount").textContent = amount(videos);
-  showList(part("tiles"), "tile", shown, ({ folder, video }) => `${folder}/${video}`, fillTile);
-  showText(part("unfold"), videos.length > count && `Show ${Math.min(videos.length - count, VIDEOS_AT_ONCE)} more`);
-  part("unfold").onclick = () => unfold(day, count + VIDEOS_AT_ONCE);
+function fillDay(day, part) {
+  const more = Math.min(day.videos - day.files.length, VIDEOS_AT_ONCE);
+  part("date").textContent = dayName(day.day, "long");
+  part("amount").textContent = amount(day);
+  showList(part("tiles"), "tile", day.files, ({ folder, video }) => `${folder}/${video}`, fillTile);
+  showText(part("unfold"), more > 0 && `Show ${more} more`);
+  part("unfold").onclick = () => showMoreVideos(day);
 }
 
-const daysShown = () => state.unfolded.days ?? DAYS_AT_ONCE;
-
 view(() => {
-  if (!state.search || isAsking()) return;
-  const videos = videosInScope();
-  const days = [...Map.groupBy(videos, ({ day }) => day)].sort(([one], [other]) => other.localeCompare(one));
-  byId("holdings").textContent = amount(videos);
-  showList(byId("days"), "day", days.slice(0, daysShown()), ([day]) => day, fillDay);
-  byId("more-days").hidden = days.length <= daysShown();
+  const { days, videos } = listing() ?? {};
+  if (!days) return;
+  byId("holdings").textContent = amount(listing());
+  showList(byId("days"), "day", days, ({ day }) => day, fillDay);
+  byId("more-days").hidden = days.reduce((sum, day) => sum + day.videos, 0) >= videos;
 });
 
-view(() => {
-  const { backlog = [], command } = state.library ?? {};
-  const isRunning = backlog.some(({ running }) => running);
-  const names = backlog.slice(0, NAMES_LISTED).map(({ video }) => video);
-  if (backlog.length > NAMES_LISTED) names.push(`and ${backlog.length - NAMES_LISTED} more`);
-  byId("backlog").hidden = !backlog.length || isAsking() || Boolean(state.chosen);
-  byId("backlog").classList.toggle("running", isRunning);
-  showText(
-    byId("backlog-title"),
-    `${isRunning ? "Still being indexed" : "Indexing was stopped. Left to do"}: ${amount(backlog)}`,
-  );
-  showText(byId("backlog-names"), names.join(", "));
-  showText(byId("backlog-command"), !isRunning && command);
-});
-
-onClick("more-days", () => unfold("days", daysShown() + DAYS_AT_ONCE));
+onClick("more-days", showMoreDays);

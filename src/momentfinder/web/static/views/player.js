@@ -3,11 +3,11 @@
 import { byId, onClick, setIcon, showList, showText } from "../lib/dom.js";
 import { clock, later, timeOfDay } from "../lib/format.js";
 import { showBox } from "../lib/pictures.js";
-import { videoOf } from "../model/library.js";
 import { isPlayheadInside } from "../model/moments.js";
 import { seek, togglePlay } from "../model/playback.js";
 import { open } from "../model/search.js";
 import { state, view } from "../model/state.js";
+import { videoOf } from "../model/videos.js";
 import { zonesOf } from "./zones.js";
 
 const player = byId("player");
@@ -18,17 +18,18 @@ export function watch(span) {
   byId("stage").scrollIntoView({ block: "nearest" });
 }
 
-function whyAway({ isGone, available }) {
-  if (isGone)
-    return "This video is no longer in the library. If you index it again, its marks and selects come back with it.";
-  return !available && "This video is unplugged, moved or changed. Plug its drive in, or index it again.";
-}
+const WAYS_BACK = {
+  gone: "This video is no longer in the library. If you index it again, its marks and selects come back with it.",
+  unplugged: "This video’s drive is unplugged, or its folder has moved. Plug the drive in, or index the new folder.",
+  missing: "This video was moved or deleted. If it was moved, index its new folder.",
+  changed: "This video has changed since it was indexed. Index it again.",
+};
 
 view(() => {
   if (!state.chosen) return;
   const video = videoOf(state.chosen);
   byId("name").textContent = byId("name").title = video.name;
-  showText(byId("player-note"), whyAway(video) || state.playerNote);
+  showText(byId("player-note"), WAYS_BACK[video.state] ?? state.playerNote);
   byId("play").ariaLabel = state.playing ? "Pause" : "Play";
   setIcon(byId("play"), state.playing ? "pause" : "play");
   showList(byId("player-zones"), "outline", zonesOf(state.search), String, (zone, part) => showBox(part(), zone));

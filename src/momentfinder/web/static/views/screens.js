@@ -1,8 +1,10 @@
 // Which screen is on show: the library, the workspace with the viewer, or a message in place of both.
 
 import { byId, onClick, showText } from "../lib/dom.js";
-import { isFiltered, NO_FILTERS, videosInScope } from "../model/scope.js";
-import { changeSearch, isAsking, showAddress } from "../model/search.js";
+import { isAsking } from "../model/answers.js";
+import { listing, readDays } from "../model/days.js";
+import { isFiltered, NO_FILTERS } from "../model/scope.js";
+import { changeSearch, showAddress } from "../model/search.js";
 import { state, view } from "../model/state.js";
 
 const LOCKED = {
@@ -14,18 +16,28 @@ const LOCKED = {
   command: `http://${location.host}/#token=…`,
 };
 
+const OPENING = { name: "loading", title: "Opening the library…" };
+
 const noFootage = (text) => ({ name: "nothing", title: "No footage matches these filters.", text, button: "unfilter" });
 
 /** Only a failure offers to try again. A refusal offers to change what was asked. */
 function faultMessage({ message: text, isRefusal }) {
   if (!isRefusal) return { name: "failed", title: "That did not work.", text, button: "retry" };
-  if (isFiltered() && !videosInScope().length) return noFootage(text);
+  if (isFiltered() && listing()?.videos === 0) return noFootage(text);
   const button = state.search.like ? "unexample" : isFiltered() && "unfilter";
   return { name: "refused", title: "This search cannot be made.", text, button };
 }
 
-function emptyMessage({ backlog, command }) {
-  if (backlog.length) return { name: "empty", title: "Your first video will appear here once it is indexed." };
+function libraryScreen() {
+  const { videos, fault } = listing() ?? {};
+  if (fault) return faultMessage(fault);
+  if (videos === undefined) return OPENING;
+  return videos || !isFiltered() ? { name: "library" } : noFootage();
+}
+
+function emptyMessage({ command }) {
+  if (!state.backlog) return OPENING;
+  if (state.backlog.videos) return { name: "empty", title: "Your first video will appear here once it is indexed." };
   const text = "In a terminal, add a folder of videos. They appear here as soon as they are indexed.";
   return { name: "empty", title: "Your library is empty.", text, command: `${command} ~/Videos` };
 }
@@ -35,13 +47,13 @@ function currentScreen() {
   if ([libraryFault, searchFault, state.saveFault].some((fault) => fault?.isLocked)) return LOCKED;
   if (!library && libraryFault)
     return { name: "failed", title: "The library cannot be opened.", text: libraryFault.message };
-  if (!search) return { name: "loading", title: "Opening the library…" };
+  if (!search) return OPENING;
   if (!library.videos) return emptyMessage(library);
   if (searchFault) return faultMessage(searchFault);
   if (state.answer) return { name: "answer" };
   if (isAsking()) return { name: "loading", title: search.careful ? "Looking closely…" : "Searching…" };
   if (state.chosen) return { name: "video" };
-  return videosInScope().length ? { name: "library" } : noFootage();
+  return libraryScreen();
 }
 
 view(() => {
@@ -56,6 +68,6 @@ view(() => {
   for (const id of ["retry", "unfilter", "unexample"]) byId(id).hidden = id !== button;
 });
 
-onClick("retry", showAddress);
+onClick("retry", () => Promise.all([showAddress(), readDays()]));
 onClick("unfilter", () => changeSearch(NO_FILTERS));
 onClick("unexample", () => changeSearch({ like: "" }));

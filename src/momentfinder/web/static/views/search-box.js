@@ -3,8 +3,9 @@
 import { photoUrl, thumbnailUrl } from "../lib/api.js";
 import { byId, onClick } from "../lib/dom.js";
 import { readSpelt } from "../lib/spans.js";
+import { isAsking } from "../model/answers.js";
 import { placeName } from "../model/scope.js";
-import { changeSearch, isAsking } from "../model/search.js";
+import { changeSearch } from "../model/search.js";
 import { state, update, view } from "../model/state.js";
 
 const box = byId("query");
@@ -24,11 +25,7 @@ view(() => {
   if (!state.search) return;
   const { q, like, in: place } = state.search;
   document.title = q ? `${q} – momentfinder` : "momentfinder";
-  box.placeholder = like
-    ? "Like this picture"
-    : place
-      ? `Describe a moment in ${placeName(place)}`
-      : "Describe a moment";
+  box.placeholder = like ? "Like this picture" : place ? `Describe a moment in ${placeName()}` : "Describe a moment";
   byId("example").hidden = !like;
   if (like) byId("example").querySelector("img").src = readSpelt(like) ? thumbnailUrl(readSpelt(like)) : photoUrl(like);
   if (!hasOpened && hasKeyboard && !location.search && document.activeElement === document.body) box.focus();

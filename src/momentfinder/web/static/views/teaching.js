@@ -3,11 +3,12 @@
 import { byId, onClick, setIcon, showList, showText } from "../lib/dom.js";
 import { between } from "../lib/format.js";
 import { spell } from "../lib/spans.js";
-import { videoOf } from "../model/library.js";
+import { isAsking } from "../model/answers.js";
 import { forgetMarks, markKind, removeMark, shownMarks } from "../model/marks.js";
 import { question } from "../model/moments.js";
-import { changeSearch, isAsking } from "../model/search.js";
+import { changeSearch } from "../model/search.js";
 import { state, view } from "../model/state.js";
+import { videoOf } from "../model/videos.js";
 import { showCards } from "./cards.js";
 import { watch } from "./player.js";
 

@@ -14,8 +14,8 @@ function showHours(hours = "") {
 }
 
 export function openTimes() {
-  const days = state.videos.map(({ day }) => day).sort();
-  byId("recorded").textContent = days.length ? `recorded ${datesName({ since: days[0], until: days.at(-1) })}` : "";
+  const [first, last] = state.days?.recorded ?? [];
+  byId("recorded").textContent = first ? `recorded ${datesName({ since: first, until: last })}` : "";
   since.value = state.search.since?.slice(0, 10) ?? "";
   until.value = state.search.until?.slice(0, 10) ?? "";
   until.min = since.value;

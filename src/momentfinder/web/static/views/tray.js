@@ -5,9 +5,9 @@ import { byId, onClick, reveal, showList } from "../lib/dom.js";
 import { between, counted, totalLength } from "../lib/format.js";
 import { showPicture } from "../lib/pictures.js";
 import { isSameSpan, lengthOf } from "../lib/spans.js";
-import { videoOf } from "../model/library.js";
 import { clearSelects, moveSelect, removeSelect } from "../model/selects.js";
 import { state, update, view } from "../model/state.js";
+import { videoOf, whyAway } from "../model/videos.js";
 import { watch } from "./player.js";
 
 const DRAGGED = "application/x-select";
@@ -18,11 +18,7 @@ function fillSelect(select, part, place) {
   part().ariaCurrent = isSameSpan(select, state.chosen);
   showPicture(part("picture"), video.available && thumbnailUrl(select));
   part("when").textContent = between(select);
-  part("name").textContent = video.available
-    ? select.query || video.name
-    : video.isGone
-      ? "Not in the library"
-      : "Unplugged";
+  part("name").textContent = whyAway(video) || select.query || video.name;
   part("choose").title = video.name;
   part("choose").onclick = () => watch(select);
   part("remove").onclick = () => removeSelect(select);

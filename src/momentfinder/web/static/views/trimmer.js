@@ -6,10 +6,10 @@ import { onDrag } from "../lib/drag.js";
 import { clock } from "../lib/format.js";
 import { lengthOf } from "../lib/spans.js";
 import { placeIn, scrubbing, secondsIn, shareIn } from "../lib/strip.js";
-import { videoOf } from "../model/library.js";
 import { seek } from "../model/playback.js";
 import { state, update, view } from "../model/state.js";
 import { holdHandle, releaseHandle } from "../model/trimming.js";
+import { videoOf } from "../model/videos.js";
 
 const STILLS = 8;
 const LEAST_MARGIN = 4; // seconds

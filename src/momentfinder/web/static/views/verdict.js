@@ -1,11 +1,10 @@
-// Above the hits: the verdict, how the sentence was read, and the warnings. Without a search: the open video.
+// Above the hits: the verdict, how the sentence was read, and the warnings.
 
 import { byId, onClick, showList, showText } from "../lib/dom.js";
-import { counted, dayName, lasting, percent, wallTime } from "../lib/format.js";
+import { counted, percent } from "../lib/format.js";
 import { isOutdated } from "../model/answers.js";
-import { videoOf } from "../model/library.js";
 import { scopeName } from "../model/scope.js";
-import { changeSearch, showLibrary } from "../model/search.js";
+import { changeSearch } from "../model/search.js";
 import { state, view } from "../model/state.js";
 
 const SURE_PLACE = 0.5; // a lower score is a guess at the place
@@ -23,8 +22,11 @@ function detailWords({ calibrated, presence, taught }) {
   return [where, taught && `Taught by ${counted(taught, "mark")}.`];
 }
 
-function backlogWarning({ backlog }) {
-  return backlog.length && `Not searched, since not indexed yet: ${counted(backlog.length, "video")}.`;
+function unsearchedWarning() {
+  const [waiting, arrived] = [state.backlog?.videos, state.library.videos - state.answer.librarySize];
+  const later = waiting && `Not searched, since not indexed yet: ${counted(waiting, "video")}.`;
+  const again = arrived > 0 && `Indexed since this search: ${counted(arrived, "video")}. Search again to include them.`;
+  return [later, again].filter(Boolean).join(" ");
 }
 
 view(() => {
@@ -38,20 +40,11 @@ view(() => {
   byId("read-as").hidden = !answer.reading;
   byId("reading").textContent = answer.reading;
   byId("guesses").hidden = answer.count !== 0; // every occurrence was asked for, and there is none
-  const warnings = [...answer.warnings, backlogWarning(state.library)].filter(Boolean);
+  const warnings = [...answer.warnings, unsearchedWarning()].filter(Boolean);
   showList(byId("warnings"), "line", warnings, String, (text, part) => (part().textContent = text));
-});
-
-view(() => {
-  byId("opened").hidden = Boolean(state.answer);
-  if (!state.chosen) return;
-  const { name, folder, at, day, duration, isGone } = videoOf(state.chosen);
-  byId("opened-name").textContent = name;
-  showText(byId("opened-facts"), !isGone && [folder, wallTime(at) ?? dayName(day), lasting(duration)].join(" · "));
 });
 
 view(() => (byId("updating").hidden = !isOutdated()));
 
 onClick("literal", () => changeSearch({ literal: "true" }));
 onClick("guesses", () => changeSearch({ all: "", count_by: "" }));
-onClick("to-library", showLibrary);

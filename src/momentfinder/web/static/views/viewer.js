@@ -4,7 +4,6 @@ import { mediaUrl, requireReady } from "../lib/api.js";
 import { byId, element, onClick, showText } from "../lib/dom.js";
 import { between, percent, wallTime } from "../lib/format.js";
 import { lengthOf } from "../lib/spans.js";
-import { videoOf } from "../model/library.js";
 import { markOn } from "../model/marks.js";
 import { isPlayheadInside } from "../model/moments.js";
 import { complain, notify } from "../model/notices.js";
@@ -12,6 +11,7 @@ import { searchLike } from "../model/search.js";
 import { toggleSelect } from "../model/selects.js";
 import { state, view } from "../model/state.js";
 import { setPoint } from "../model/trimming.js";
+import { isGone, videoOf } from "../model/videos.js";
 import { showPressed, wordsOf } from "./cards.js";
 import { judge } from "./naming.js";
 import { searchOnly } from "./search-box.js";
@@ -36,7 +36,7 @@ view(() => {
   byId("viewer").hidden = !chosen;
   if (!chosen) return;
   const video = videoOf(chosen);
-  byId("viewer").classList.toggle("gone", Boolean(video.isGone));
+  byId("viewer").classList.toggle("gone", isGone(video));
   byId("times").textContent = between(draft ?? chosen);
   byId("length").textContent = [`${lengthOf(draft ?? chosen).toFixed(1)} s`, wallTime(chosen.at)]
     .filter(Boolean)

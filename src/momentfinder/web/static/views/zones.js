@@ -1,15 +1,17 @@
 // The dialog in which zones are drawn on a frame. A zone is left, top, right and bottom, as shares of the picture.
 
-import { mediaUrl } from "../lib/api.js";
+import { getJson, mediaUrl } from "../lib/api.js";
 import { byId, element, onClick, showList } from "../lib/dom.js";
 import { onDrag } from "../lib/drag.js";
 import { clamp } from "../lib/format.js";
 import { showBox } from "../lib/pictures.js";
+import { listing } from "../model/days.js";
 import { complain } from "../model/notices.js";
 import { pause } from "../model/playback.js";
-import { isInPlace, placeName } from "../model/scope.js";
+import { placeName } from "../model/scope.js";
 import { changeSearch } from "../model/search.js";
 import { state } from "../model/state.js";
+import { videoOf } from "../model/videos.js";
 
 const SMALLEST = 0.02;
 const KEY_STEP = 0.02;
@@ -17,6 +19,7 @@ const FRAME_SIDE = 960;
 const MOST_VIDEOS = 200;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 let zones = []; // the dialog's own, until they are applied
+let videos = new Map(); // whose frames it offers, by id
 
 export const zonesOf = (search) => search.zone.map((zone) => zone.split(",").map(Number));
 
@@ -67,24 +70,36 @@ const option = (value, text) => element("option", { value, text });
 
 /** A zone belongs to one camera's view, so the search is confined to the frame's folder unless the user says otherwise. */
 function showFrame() {
-  const video = state.videosById.get(byId("zone-video").value);
+  const video = videos.get(byId("zone-video").value);
   const time = video.video_id === state.chosen?.video_id ? state.time : video.duration / 2;
   byId("zone-frame").src = mediaUrl(video, "thumbnail", { time: time.toFixed(1), side: FRAME_SIDE });
-  const folder = state.folders.find(({ name, videos }) => name === video.folder && videos < state.videos.length);
-  const places = new Set([state.search.in, folder?.id].filter(Boolean)).add("").add(video.video_id);
-  byId("zone-place").replaceChildren(...[...places].map((id) => option(id, id ? placeName(id) : "all videos")));
+  const places = new Map([
+    ...(state.search.in ? [[state.search.in, placeName()]] : []),
+    [video.folder_id, video.folder],
+    ["", "all videos"],
+    [video.video_id, video.name],
+  ]);
+  byId("zone-place").replaceChildren(...[...places].map(([id, name]) => option(id, name)));
 }
 
-export function openZones() {
-  const isShown = ({ video_id }) => video_id === state.chosen?.video_id;
-  const videos = [...state.videosById.values()]
-    .filter((video) => video.available && (isShown(video) || isInPlace(video, state.search.in)))
-    .sort((one, other) => isShown(other) - isShown(one));
-  if (!videos.length) return complain({ message: "No video is at hand to draw a zone on." });
+function offer(more) {
+  for (const video of more) {
+    if (!video.available || videos.has(video.video_id)) continue;
+    videos.set(video.video_id, video);
+    byId("zone-video").append(option(video.video_id, video.name));
+  }
+}
+
+/** It opens at once with the videos on show, and the others follow. */
+export async function openZones() {
+  const others = getJson("videos", { in: state.search.in, top: MOST_VIDEOS }).catch(() => []);
+  videos = new Map();
+  byId("zone-video").replaceChildren();
+  offer(state.chosen ? [videoOf(state.chosen)] : (listing()?.days?.[0]?.files ?? []));
+  if (videos.size) others.then(offer);
+  else offer(await others);
+  if (!videos.size) return complain({ message: "No video is at hand to draw a zone on." });
   pause();
-  byId("zone-video").replaceChildren(
-    ...videos.slice(0, MOST_VIDEOS).map(({ video_id, name }) => option(video_id, name)),
-  );
   showFrame();
   showZones(zonesOf(state.search));
   byId("zones-dialog").showModal();
