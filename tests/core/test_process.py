@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from momentfinder.cli.process import outlive_readers
 from tests.stand_in import colour_video
 
 ROOT = Path(__file__).parents[2]
@@ -55,3 +56,11 @@ def test_a_closed_pipe_loses_no_clips(colours, tmp_path):
     with open(writing) as pipe:
         assert subprocess.run(command, stdout=pipe, stderr=pipe, cwd=ROOT).returncode == 0
     assert (tmp_path / "clips" / "red_1_a_0-00-04.mp4").exists()
+
+
+def test_a_closed_standard_error_is_no_failure(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    monkeypatch.setattr(sys, "stderr", None)
+    outlive_readers()
+    with sys.stdout, sys.stderr:
+        assert not sys.stderr.isatty()

@@ -104,9 +104,19 @@ def test_an_unplugged_drive_loses_nothing(leaves, folder, tmp_path):
     assert report.offline
     assert not report.dropped
     assert (results.found, results.hits[0].available) == (True, False)
-    assert "unplugged" in results.warnings[0]
+    assert sum("unplugged" in warning for warning in results.warnings) == 1
     assert len(Library().forget(folder)) == 2
     assert not Library().durations()
+
+
+def test_a_slip_is_not_passed_over_in_silence(folder, cli, monkeypatch):
+    Library().index(folder)
+    assert "Check its spelling" in cli("index", "--forget", folder / "privat").err
+    assert "only to new videos" in cli("search", "red", "--set", "stride=1").err
+    assert "put --in first" in cli("search", "red", folder).err
+    Library().backup(backup := folder / "backup.sqlite")
+    monkeypatch.setenv("MOMENTFINDER_LIBRARY", str(backup))
+    assert "To open a backup" in cli("list").err
 
 
 def test_an_interrupted_index_keeps_its_work_and_can_be_searched_meanwhile(folder, colours, monkeypatch):

@@ -87,6 +87,9 @@ def test_a_video_that_ends_early_warns_on_cache_hits_too(cli, colours, tmp_path)
     ("arguments", "cause"),
     [
         (["missing.mp4", "red"], "no such file"),
+        (["https://example.org/a.mp4", "red"], "download the video first"),
+        (["a.mp4", "a.mp4", "red"], "`find` takes one video"),
+        (["red", "a.mp4"], "a.mp4 is a video, not a sentence"),
         (["a.mp4", " "], "query is empty"),
         (["a.mp4", "x" * 2001], "limit is 2,000"),
         (["a.mp4", "red", "--model", "nonesuch"], "Unknown model nonesuch"),

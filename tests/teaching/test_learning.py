@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 import momentfinder
+from momentfinder.models.examples import as_shown
 from tests.stand_in import COLOURS, colour_video
 from tests.teaching.conftest import LAMP
 
@@ -89,6 +90,9 @@ def test_find_works_beside_a_damaged_library(cli, room, tmp_path):
 def test_an_example_stands_for_the_words_or_adds_to_them(cli, library, room, tmp_path):
     picture = tmp_path / "me@home.png"
     Image.new("RGB", (40, 30), COLOURS["blue"]).save(picture)
+    Image.fromarray(np.full((30, 40), 128 * 257, np.uint16)).save(deep := tmp_path / "16 bits.png")
+    assert as_shown(Image.open(deep)).getpixel((0, 0)) == (128, 128, 128, 255)
+    assert "put --like first" in cli("find", room, picture).err
     for like in (picture, f"{room}@0:30", f"{room}@29-31"):
         assert json.loads(cli("find", room, "--like", like, "--json").out)["moments"][0]["start"] == 28
     assert library.search(like=picture).hits[0].moment.span == (28, 32)

@@ -27,9 +27,10 @@ COMMANDS = {
 def build_app(commands: Iterable[str] = COMMANDS) -> "typer.Typer":
     import typer
 
-    from momentfinder.cli.help import Command
+    from momentfinder.cli.help import Command, Group
 
     app = typer.Typer(
+        cls=Group,
         help=HELP,
         no_args_is_help=True,
         add_completion=False,
@@ -83,7 +84,7 @@ def _run(arguments: list[str]) -> None:
         log.error(f"{error}")
         sys.exit(2)
     except OSError as error:
-        log.error(f"{error.filename or 'the system'}: {cause_of(error)}.")
+        log.error(f"{error.filename or _culprit()}: {cause_of(error)}.")
         sys.exit(2)
     except Exception as error:  # Python would exit with 1, which here means "not found"
         if os.environ.get("MOMENTFINDER_DEBUG"):
@@ -91,3 +92,12 @@ def _run(arguments: list[str]) -> None:
         log.error(f"unexpected {type(error).__name__}: {cause_of(error)}")
         log.info("Set MOMENTFINDER_DEBUG=1 to see the traceback.")
         sys.exit(2)
+
+
+def _culprit() -> str:
+    """Of an `OSError` that names no file."""
+    try:
+        os.getcwd()
+    except FileNotFoundError:  # it was deleted, or its drive was unplugged
+        return "the current folder"
+    return "the system"

@@ -11,6 +11,8 @@ from momentfinder.base.progress import note, warn
 from momentfinder.cli import options
 from momentfinder.cli.conditions import takes_conditions
 
+ONE_VIDEO = "`find` takes one video and then the sentences. To search several, use `index` and `search`."
+
 
 @takes_conditions
 def find(
@@ -50,7 +52,6 @@ def find(
     The exit code is 0 if any query is found, 1 if none is, and 2 on an error.
     """
     from momentfinder.base.files import require_folder
-    from momentfinder.base.moments import Query
     from momentfinder.cli.tables import answer_text, cut_note
     from momentfinder.library.library import Library
     from momentfinder.models.loading import load
@@ -59,8 +60,7 @@ def find(
 
     conditions["count_by"] = count_by
     stated = Conditions.of(**conditions)
-    if not like:
-        [Query(each, at_least=at_least) for each in queries or [""]]
+    options.check_queries(queries, like, at_least, ONE_VIDEO)
     Video(video)  # refuses a bad file before a model loads
     inputs = Library().inputs(video, like)
     options.check_plot(plot, inputs, overwrite)

@@ -66,7 +66,7 @@ def index(
     if forget:
         if not folders:
             raise MomentFinderError("Name what to forget: momentfinder index --forget FOLDER")
-        if exclude or include or watch or whisper or speech is not None:
+        if exclude or include or watch or ray or whisper or exact or assignments or speech is not None:
             raise MomentFinderError(
                 "--forget cannot be combined with other flags. Run them as a second command."
             )
@@ -103,7 +103,10 @@ def _tell(report: "IndexReport", durations: dict[str, float]) -> None:
             f"{report.offline[0]} seems to be on an unplugged drive, so the library keeps it. "
             "If it is gone for good, run `index --forget FOLDER`."
         )
-    counts = ", ".join(f"{len(paths):,} {what}" for what, paths in vars(report).items() if paths)
+    kinds = {
+        name.replace("offline", "unplugged"): paths for name, paths in vars(report).items()
+    }  # as `list` says
+    counts = ", ".join(f"{len(paths):,} {kind}" for kind, paths in kinds.items() if paths)
     print(f"Files: {counts or 'none'}.")
     print(
         f"Videos in the library: {len(durations):,}, lasting {clock(sum(durations.values()), 0)}.", flush=True

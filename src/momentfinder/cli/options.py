@@ -1,5 +1,6 @@
 """Arguments and flags that several commands share."""
 
+import os
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,8 @@ from momentfinder.base.errors import MomentFinderError
 if TYPE_CHECKING:
     from momentfinder.library.library import Library
     from momentfinder.models.model import Model
+
+PICTURE_EXTENSIONS = (".avif", ".heic", ".jpeg", ".jpg", ".png", ".webp")
 
 # Each is an `Option` that --help lists under that heading.
 query_option = partial(Option, rich_help_panel="Query")
@@ -30,7 +33,7 @@ Queries = Annotated[
 ]
 
 Top = Annotated[int, Option("--top", min=1, metavar="N", help="List at most N moments for each query.")]
-Every = Annotated[bool, Option("--all", help="List every occurrence in time order, and leave out guesses.")]
+Every = Annotated[bool, Option("--all", help="List every occurrence in time order, instead of the --top N.")]
 AtLeast = Annotated[
     float, Option("--at-least", metavar="P", help='The probability (0 to 1) needed for the verdict "found".')
 ]
@@ -183,6 +186,25 @@ def library_and_refiner(
     if model == DEFAULT:
         return Library(device=device, settings=overrides(assignments)), None
     return Library(device=device), load(model, device, overrides(assignments))
+
+
+def check_queries(queries: list[str] | None, like: str | None, at_least: float, for_videos: str) -> None:
+    """`find *.mp4 "a dog"` would otherwise search one video, and take the others' names for sentences."""
+    from momentfinder.base.moments import Query
+    from momentfinder.datasets.videos import VIDEO_EXTENSIONS
+
+    for text in queries or [""]:
+        kind = Path(text).suffix.lower() if os.path.isfile(text) else None
+        if kind in PICTURE_EXTENSIONS:
+            raise MomentFinderError(
+                f"{text} is a picture, not a sentence. To search by it, put --like first."
+            )
+        if kind in VIDEO_EXTENSIONS or (os.path.isdir(text) and (text == "." or os.path.dirname(text))):
+            raise MomentFinderError(
+                f"{text} is a {'video' if kind else 'folder'}, not a sentence. {for_videos}"
+            )
+        if not like:
+            Query(text, at_least=at_least)
 
 
 def check_plot(target: Path | None, inputs: Iterable[Path], overwrite: bool) -> None:

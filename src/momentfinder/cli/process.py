@@ -3,6 +3,7 @@
 import errno
 import io
 import logging
+import os
 import signal
 import sys
 from collections.abc import Iterator
@@ -45,8 +46,9 @@ def interruptible() -> Iterator[None]:
 def outlive_readers() -> None:
     """`| head` ends the output and nothing else: clips are still cut, and the exit code keeps its meaning."""
     for name in ("stdout", "stderr"):
-        stream = getattr(sys, name)
-        if stream and stream is getattr(sys, f"__{name}__") and not stream.isatty():
+        if (stream := getattr(sys, name)) is None:  # closed, as by `2>&-`
+            setattr(sys, name, open(os.devnull, "w", errors="replace"))  # noqa: SIM115
+        elif stream is getattr(sys, f"__{name}__") and not stream.isatty():
             pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
             setattr(sys, name, io.TextIOWrapper(pipe, stream.encoding, stream.errors, line_buffering=True))
 

@@ -50,12 +50,10 @@ def search(
     The exit code is 0 if any query is found, 1 if none is, and 2 on an error.
     """
     from momentfinder.base.files import require_folder
-    from momentfinder.base.moments import Query
     from momentfinder.cli.tables import results_text
     from momentfinder.library.results import export_results
 
-    if not like:
-        [Query(each, at_least=at_least) for each in queries or [""]]
+    options.check_queries(queries, like, at_least, "To search only there, put --in first.")
     if clips:
         require_folder(clips)
     if plot and not count_by:

@@ -50,6 +50,11 @@ class Database:
             return database.execute(statement, values).fetchall()
 
     def exists(self) -> bool:
+        if os.path.isfile(self.path.parent):  # a backup, say, which would pass for an empty library
+            raise MomentFinderError(
+                f"{self.path.parent} is a file, and a library is a folder. "
+                "To open a backup, copy it into an empty folder as library.sqlite."
+            )
         with self._explained():
             return self.path.exists()
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from momentfinder.base.errors import MomentFinderError
+from momentfinder.base.progress import warn
 from momentfinder.features import EncoderSettings
 from momentfinder.features.matcher import Matcher
 from momentfinder.library.store import Store
@@ -74,6 +75,8 @@ class Encoding:
         model = load(DEFAULT, self._device, self._overrides, calibrated=False)
         assert isinstance(model.grounder, SpanModel)
         self._require_same(model.grounder.matcher)
+        if any(key.endswith("stride") for key in self._settings) and self._store.durations():
+            warn("The stride applies only to new videos. Those in the library are not encoded again.")
         return model
 
     @cached_property

@@ -218,17 +218,22 @@ class Searcher:
         judgement, warnings, hits = outcome.judgement, list(outcome.judgement.warnings), []
         ids = list(dict.fromkeys(each.video for each in outcome.candidates))
         shown, locate = corpus.read(Frames, ids[:MOST_VIDEOS]), cache(self._store.locate)
+        unavailable: dict[Path, None] = {}
         for each in outcome.candidates:
             timeline, copy = corpus.timeline(each.video), chosen.get(each.video)
             parts = timeline.parts(each.span)
             places = [locate(p.video_id, copy.path if copy else p.video) or (p.video, False) for p in parts]
             parts = [part._replace(video=path) for part, (path, _) in zip(parts, places, strict=True)]
-            if away := [f"{path} is unplugged, moved or changed." for path, there in places if not there]:
-                warnings += away
+            if away := [path for path, there in places if not there]:
+                unavailable |= dict.fromkeys(away)
             elif each.video in shown:
                 warnings += shown[each.video].features.warnings
             moment = each.as_moment().shifted(-timeline.file_at(each.start).offset)
             hits.append(Hit(*parts[0][:3], not away, moment, tuple(parts) if parts[1:] else ()))
+        if unavailable:  # an unplugged drive may hold hundreds
+            first, *others = unavailable
+            which = f"{first} and {len(others):,} more of these videos are" if others else f"{first} is"
+            warnings.append(f"{which} unplugged, moved or changed.")
         if judgement.count is not None and ids[1:]:
             hits.sort(key=lambda hit: (0, at) if (at := hit.moment.at) else (1, hit.video, hit.moment.start))
         judgement = replace(judgement, warnings=tuple(dict.fromkeys(warnings)))

@@ -85,6 +85,9 @@ class Upkeep:
         paths = list(map(absolute, places))
         self._catalog.change(lambda rules: rules.forget(paths))
         rules, files = self._catalog.rules(), self._store.files()
+        for path in paths:
+            if not os.path.lexists(file_of(path)) and not _under([path], files):
+                warn(f"{path} is neither on disk nor in the library. Check its spelling.")
         if gone := [file for file in files if rules.excluding(file.path)]:
             self._store.drop(gone)
         # Words go with their file.

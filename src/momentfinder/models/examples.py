@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from momentfinder.features.features import unit
 from momentfinder.regions.background import Background
 from momentfinder.regions.cropping import cropped
 from momentfinder.video.reader import Video
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 Like = str | os.PathLike[str] | Floats  # a file as `--like` names it, or frames that are encoded already
 CONTEXT = 15  # seconds on each side, from which its background is told
@@ -26,18 +30,31 @@ def example_vector(like: Like, encoder: Encoder) -> tuple[float, ...]:
     return tuple(unit(like.mean(axis=0)).tolist())
 
 
+def as_shown(photo: "Image") -> "Image":
+    """Upright, and in RGBA."""
+    from PIL import ImageOps
+
+    if (photo := ImageOps.exif_transpose(photo)).mode.startswith("I;16"):  # `convert` would clip it to white
+        photo = photo.convert("I").point(lambda value: value / 257)
+    return photo.convert("RGBA")
+
+
 def _looks(like: str | os.PathLike[str], encoder: Encoder) -> Floats:
     """From `PICTURE`, `VIDEO`, `VIDEO@TIME` or `VIDEO@START-END`."""
     name, _, when = os.fspath(like).rpartition("@")
     whole, side = Path(like).expanduser(), encoder.files.side
     if name and not os.path.exists(whole):
         return _stills(Path(name).expanduser(), when, encoder)
-    from PIL import Image, ImageOps, UnidentifiedImageError
+    from PIL import Image, UnidentifiedImageError
 
     try:
         with Image.open(whole) as opened:
-            picture = ImageOps.exif_transpose(opened).convert("RGBA").resize((side, side))
+            picture = as_shown(opened).resize((side, side))
     except UnidentifiedImageError:
+        if whole.suffix.lower() in (".heic", ".heif"):  # FFmpeg would take it for a broken video
+            raise MomentFinderError(
+                f"{whole} is a HEIC photo, which cannot be read. Save it as JPEG."
+            ) from None
         return _stills(whole, None, encoder)
     except (OSError, Image.DecompressionBombError) as error:
         raise MomentFinderError(f"Cannot read the example {whole}: {cause_of(error)}.") from error

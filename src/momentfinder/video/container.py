@@ -1,5 +1,6 @@
 """Opening a name as one local media file, and finding its picture there."""
 
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ LOCAL_ONLY = {
 }
 FOLLOW_MOVES = {"merge_pmt_versions": "1"}  # a broadcast's stream goes on when it moves to another PID
 STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
+URL = re.compile(r"\b[a-z]{3,5}:/")  # as a path holds it, with one slash
 LONGEST_REAL_GAP = 10.0  # seconds; where a format's clock may jump, a longer step is a jump
 
 
@@ -32,9 +34,13 @@ def require_file(path: Path) -> None:
     except OSError as error:
         raise VideoError(f"Cannot read {path}: {cause_of(error)}.") from error
     if status and stat.S_ISDIR(status.st_mode):
-        raise VideoError(f"{path} is a folder. Name one video file.")
-    if not status or not stat.S_ISREG(status.st_mode):
-        raise VideoError(f"{path}: no such file. Videos are read from local files only.")
+        raise VideoError(f"{path} is a folder. Name one video in it, or use `index` and `search`.")
+    if not status and URL.search(path.as_posix()):
+        raise VideoError(f"{path}: no such file. A URL cannot be searched; download the video first.")
+    if not status:
+        raise VideoError(f"{path}: no such file.")
+    if not stat.S_ISREG(status.st_mode):
+        raise VideoError(f"{path} is a pipe or a device. Save the video as a file first.")
     if status.st_size == 0:
         raise VideoError(f"{path} is empty. Copy or download it again.")
 

@@ -7,11 +7,12 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
-from PIL import Image, ImageOps
+from PIL import Image
 from pydantic import BaseModel, Field
 
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.files import atomic
+from momentfinder.models.examples import as_shown
 from momentfinder.web.media import Key, make_room
 
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
@@ -53,7 +54,7 @@ def photo_named(photos: Path, photo_id: str) -> Path:
 def _keep(content: bytes, photos: Path) -> str:
     try:
         with Image.open(io.BytesIO(content), formats=FORMATS) as opened:
-            picture = ImageOps.exif_transpose(opened).convert("RGBA")
+            picture = as_shown(opened)
     except Exception as error:  # a damaged picture surfaces as almost any exception
         raise MomentFinderError("That file cannot be read as a photo. Choose a JPEG, PNG or WebP.") from error
     picture.thumbnail((KEPT_SIDE, KEPT_SIDE))

@@ -71,8 +71,11 @@ def _identified(entry: Entry, folder: Path, files: Sequence[FileRecord]) -> Entr
     fits = [file for file in files if file.path.parts[-len(entry.video.parts) :] == entry.video.parts]
     fits = fits or [file for file in files if name == str(entry.video) == file.path.stem]
     if len({file.content for file in fits}) != 1:
-        cause = "names several videos of the library" if fits else "is neither a file nor in the library"
-        raise ValueError(f"{entry.video} {cause}. Give its full path")
+        if fits:
+            raise ValueError(f"{entry.video} names several videos of the library. Give its full path")
+        raise ValueError(
+            f"{entry.video} is neither a file nor in the library. Index it, or give its full path"
+        )
     return replace(entry, video=fits[0].path, video_id=fits[0].content)
 
 
