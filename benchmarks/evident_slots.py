@@ -40,6 +40,8 @@ def main():
     arguments = parser.parse_args()
     runs = {"with distillation": arguments.distilled, "without": arguments.plain}
     logs = {name: read_log(run / "log.jsonl") for name, run in runs.items()}
+    if not all("slot_entropy_by_layer" in log[-1] for log in logs.values()):
+        parser.error("both runs must be finished, have slots, and use validation (val_queries above 0)")
     for name, log in logs.items():
         print(name)
         summarise(log)

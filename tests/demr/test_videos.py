@@ -57,9 +57,14 @@ def test_train_and_then_find_on_ones_own_videos(footage, clip, cli, tmp_path, re
     assert "was cut" in load(str(tmp_path)).find(footage / "4.mp4", "a red box " * 9).warnings[0]
     scores = [moment["score"] for moment in answer["moments"]]
     assert scores == sorted(scores, reverse=True)
+    is_untrained = "Kept epoch 0," in trained.out
+    assert is_untrained == (recipe == "demr-finetune")  # its rules already solve this footage
     for moment in answer["moments"]:
         assert 0 <= moment["start"] < moment["end"] <= answer["duration"]
-        assert min(*moment["aleatoric"], *moment["epistemic"]) > 0
+        if is_untrained:
+            assert moment["aleatoric"] is moment["epistemic"] is None
+        else:
+            assert min(*moment["aleatoric"], *moment["epistemic"]) > 0
 
     other = cli(
         "find",

@@ -42,7 +42,7 @@ def theirs(tiny_evident, tmp_path):
         "bottleneck_dim": 16,
         "num_slots": 4,
         "num_iterations": 3,
-        "tokens_per_frame": 64,
+        "tokens_per_frame": 4,
     }
     (folder / "evident_config.json").write_text(
         json.dumps(shape | {"use_e2v_gate": True, "timestamp_format": "absolute"})
@@ -80,7 +80,7 @@ def test_a_head_can_be_trained_on_the_authors_checkpoint(theirs, small, samples)
     head = evident.build(config, samples, CPU)
     assert_close(head.model.state_dict(), model.model.state_dict(), atol=0, rtol=0)
     assert {name.split(".")[0] for name, p in head.named_parameters() if p.requires_grad} == {"head"}
-    assert head.settings().timestamps == "absolute"
+    assert (head.settings().timestamps, head.settings().frames) == ("absolute", 60)
 
 
 def test_a_model_too_large_is_refused_before_any_weights_are_read(theirs, tmp_path, monkeypatch):

@@ -61,6 +61,13 @@ def test_a_model_that_knows_only_where_moments_lie_is_found_out_whatever_the_dur
     assert "--model default is better on val: mIoU 100.0" in worse
 
 
+def test_a_model_that_reads_the_video_but_loses_to_a_blind_guess_is_warned_of(judged):
+    def glimpse(video):
+        return truth(video)[0], truth(video)[0] + duration(video) / 100
+
+    assert "than a blind guess" in judged(glimpse, glimpse, videos=70).warnings[0]
+
+
 def test_a_tie_is_not_passed_off_as_a_gain(judged):
     [warning] = judged(truth, truth).warnings
     assert "not clearly better" in warning

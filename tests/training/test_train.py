@@ -148,8 +148,12 @@ def test_missing_videos_are_left_out_when_asked_and_every_score_says_so(toy, tmp
         False,
     )
 
+    assert "predict LABELS --features" in card
+
     def scores(*flags):
-        assert cli("predict", val, *toy.flags, "--model", tmp_path / "run", "--out", out, *flags).code == 0
+        predicted = cli("predict", val, *toy.flags, "--model", tmp_path / "run", "--out", out, *flags)
+        lines = predicted.err.splitlines()
+        assert (predicted.code, len(set(lines)), "No features" in predicted.err) == (0, len(lines), not flags)
         return json.loads(cli("score", out, val, "--json").out)
 
     as_misses, without = scores(), scores("--skip-missing")

@@ -102,6 +102,7 @@ def _answered(
     at_least: float,
     skip_missing: bool,
 ) -> Iterator[list[Prediction]]:
+    warn_once = cache(warn)
     with progress("Predicting", sum(map(len, groups))) as advance:
         for group in groups:
             try:
@@ -111,11 +112,12 @@ def _answered(
                 queries = [replace(example.as_query(), at_least=at_least) for example in group]
                 answers = model().answer(source, queries, WINDOWS_KEPT, overlapping=True, subtitles=subtitles)
             except VideoError as error:
-                warn(str(error))
+                if not (skip_missing and folders.missing(group)):  # those are summed up at the end
+                    warn(str(error))
                 yield [Prediction.failed(example, str(error), skip_missing) for example in group]
             else:
-                for warning in dict.fromkeys(warning for answer in answers for warning in answer.warnings):
-                    warn(warning)
+                for warning in (warning for answer in answers for warning in answer.warnings):
+                    warn_once(warning)
                 yield list(map(Prediction.from_answer, group, answers))
             advance(len(group))
 

@@ -97,6 +97,11 @@ class GuidedDemr(Demr):
         super().begin(stage)
         self.rescoring.requires_grad_(not self.reconstructing)
 
+    def conclude(self, val: Sequence[Sample]) -> None:
+        super().conclude(val)
+        if not self.rescoring.weights.any():  # epoch 0 was kept, so the evidential head is still random
+            self.config = self.config.changed({"evidential.objective": "none"})
+
     def seen(self, sample: Sample) -> Features:
         return _hinted(super().seen(sample), self._kept[sample.source, sample.query.text])
 

@@ -22,10 +22,11 @@ from momentfinder.papers.evident.training_module import TrainingModule
 from momentfinder.papers.trainable import WEIGHTS_FILE, Sample, load_weights, read_tensors
 from momentfinder.search.grounding import Stages
 
-# What a model that goes on training keeps from its checkpoint. The rest is the recipe's.
+# With `start_from`, these settings come from that model, and all others from the recipe.
 PROMPT_SETTINGS = {"timestamps", "prompt", "entity_lines", "answers", "pad_duration", "concepts"}
 NETWORK_SETTINGS = {"backbone", "adapter", "gate", "lora"}
 INHERITED = {"sampling", "frame_size", "shortlist", "repetition_penalty", *NETWORK_SETTINGS, *PROMPT_SETTINGS}
+INHERITED_IF_FROZEN = {*INHERITED, "frames", "distillation"}  # it must answer exactly as it did
 UNTUNED = {
     "adapter.design": "off",
     "lora.rank": 0,
@@ -94,7 +95,8 @@ def _inherit(recipe: EvidentConfig, folder: Path) -> EvidentConfig:
         start = read_config(folder, EvidentConfig)
     else:
         raise MomentFinderError(f"start_from: {recipe.start_from} is not an EVIDENT model.")
-    return EvidentConfig.checked(recipe.model_dump() | start.model_dump(include=INHERITED), "start_from")
+    kept = start.model_dump(include=INHERITED_IF_FROZEN if recipe.head.mode == "frozen" else INHERITED)
+    return EvidentConfig.checked(recipe.model_dump() | kept, "start_from")
 
 
 def _read_weights(folder: Path) -> dict[str, Tensor]:

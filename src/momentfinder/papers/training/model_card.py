@@ -10,10 +10,11 @@ from momentfinder.datasets import Annotations
 from momentfinder.papers.training.result import TrainingResult
 
 HEADER = "---\nlibrary_name: momentfinder\ntags: [video-temporal-grounding, {grounder}]\n---"
+FIND, PREDICT = 'find VIDEO "what happens"', "predict LABELS --features DIR --out predictions.jsonl"
 
 
 def write_model_card(
-    result: TrainingResult, record: Mapping[str, Any], train: Annotations, val: Annotations
+    result: TrainingResult, record: Mapping[str, Any], train: Annotations, val: Annotations, on_videos: bool
 ) -> None:
     """It names no path, video or query of the labels. A README that is there already stays."""
     if (path := result.folder / "README.md").exists():
@@ -26,14 +27,14 @@ def write_model_card(
     run = {"steps": result.steps, **record["machine"], **record["versions"]}
     parts = [
         HEADER.format(grounder=recipe["grounder"]),
-        f"# A {recipe['grounder']} model for momentfinder",
+        f"# {recipe['grounder'].upper()} model for momentfinder",
         "Give it a video and a sentence, and it says when that happens:",
-        _verbatim('momentfinder find VIDEO "what happens" --model THIS_FOLDER'),
+        _verbatim(f"momentfinder {FIND if on_videos else PREDICT} --model THIS_FOLDER"),
         "## Data",
         _verbatim(*data),
         "The terms of that data may also apply to these weights.",
         "## Scores",
-        "They are of the validation queries. If those chose the epoch, expect less of new footage.",
+        "These are validation scores. If validation chose the epoch, expect lower scores on new footage.",
         _verbatim(*result.scores, *result.warnings),
         "## Recipe",
         _verbatim(origin.get("name", ""), ", ".join(f"{key} {value}" for key, value in run.items())),

@@ -35,10 +35,19 @@ class Assessment:
                 f"Too few val labels to judge the model by: {self.miou.n:,} queries on {self.videos:,} "
                 f"videos. Give it {FEWEST_VAL_QUERIES} or more, on at least {FEWEST_VAL_VIDEOS}."
             )
-        if (wrong := self.wrong_video) and not (wrong.lead.value if few else wrong.lead.low) > 0:
+
+        def beats(rival: Comparison) -> bool:
+            return (rival.lead.value if few else rival.lead.low) > 0
+
+        if (wrong := self.wrong_video) and not beats(wrong):
             yield (
                 f"The model seems to ignore the video: val mIoU is {self.miou.value:.1f} with the right one "
                 f"and {wrong.miou.value:.1f} with a wrong one. Train for longer, or on more labels."
+            )
+        elif not beats(self.blind):
+            yield (
+                f"The model is not clearly better on val than a blind guess: mIoU {self.miou.value:.1f} "
+                f"against {self.blind.miou.value:.1f}. Train for longer, or on more labels."
             )
         if (rival := self.baseline) and rival.lead.value < 0:
             yield (

@@ -67,7 +67,7 @@ def train(
         left_out=(len(given[0]) - len(train), len(given[1]) - len(val)),
     )
     if first and is_new:
-        write_model_card(result, record, train, val)
+        write_model_card(result, record, train, val, on_videos=folders.videos is not None)
     for warning in result.warnings if first else ():
         warn(warning)
     return result
