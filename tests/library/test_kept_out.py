@@ -10,7 +10,7 @@ import pytest
 
 from momentfinder import Exclusion, Library, MomentFinderError
 from momentfinder.library.migrations import MIGRATIONS
-from momentfinder.library.store import library_folder
+from momentfinder.library.store import Store, library_folder
 from momentfinder.signals import pictures
 from momentfinder.speech.whisper import Whisper
 from momentfinder.text.transcript import Transcript
@@ -232,9 +232,10 @@ def test_a_video_that_is_moved_alone_takes_no_exclusions_along(films):
     assert "d_proxy" in held()
 
 
-def test_a_damaged_library_is_made_again_without_what_was_kept_out(films, cli):
+@pytest.mark.parametrize("screen_text", [True, False])
+def test_a_damaged_library_is_made_again_without_what_was_kept_out(films, cli, screen_text):
     colour_video(films / "sub" / "it's mine" / "d.mp4", ("blue", 2))
-    Library().index(films, exclude="*_proxy.mp4")
+    Library(settings={} if screen_text else {"screen_text": False}).index(films, exclude="*_proxy.mp4")
     Library().index(films / "sub", exclude="it's mine")
     Library().forget(films / "private")
     with closing(sqlite3.connect(library_folder() / "library.sqlite")) as database:
@@ -244,4 +245,5 @@ def test_a_damaged_library_is_made_again_without_what_was_kept_out(films, cli):
     for line in (line for line in lines if line.startswith("  momentfinder index")):
         cli(*shlex.split(line)[1:])
         assert {*held()} <= {"a", "c"}
+        assert not held() or Store(library_folder()).reads_screen() == screen_text
     assert held() == ["a", "c"]

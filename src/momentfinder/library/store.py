@@ -56,6 +56,11 @@ class Store(Database):
     def reads_screen(self) -> bool:
         return not self.rows("SELECT 1 FROM facts WHERE name = 'screen_text' AND value = 'false'")
 
+    def rescued_reads_screen(self) -> bool:
+        """In a damaged file. False if the choice may be lost, so that no private text is stored by chance."""
+        facts, is_whole = self.salvage("facts", "name, value")
+        return bool(dict(facts).get("screen_text", json.dumps(is_whole)) == "true")
+
     def choose_screen_text(self, is_read: bool) -> None:
         """From now on. Turning it off removes the text that was read."""
         with self.writing() as database:

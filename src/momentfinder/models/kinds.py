@@ -18,7 +18,7 @@ TRAINABLE = ("demr", "evident")
 
 
 class Kind(Protocol):
-    """A package under `grounders`."""
+    """What the package of each kind provides."""
 
     def stored_config(self, name: str, folder: Path) -> Settings:
         """From the model's JSON files, in `folder`. No weights are fetched yet."""

@@ -80,8 +80,9 @@ def _say_how_to_rebuild(store: Store) -> None:
     """A plain `index FOLDER` in a new library would read what was kept out."""
     if commands := Catalog(store).rescued_rules().as_arguments():
         note("After you move the damaged library away, these commands rebuild it with the same exclusions:")
+        settings = [] if store.rescued_reads_screen() else ["--set=screen_text=false"]
         for arguments in commands:
-            note(f"  momentfinder index {shlex.join(arguments)}")
+            note(f"  momentfinder index {shlex.join(arguments + settings * ('--forget' not in arguments))}")
 
 
 def _rescued(store: Store) -> Holdings:

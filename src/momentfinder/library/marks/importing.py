@@ -74,7 +74,7 @@ def _identified(entry: Entry, folder: Path, files: Sequence[FileRecord]) -> Entr
         if fits:
             raise ValueError(f"{entry.video} names several videos of the library. Give its full path")
         raise ValueError(
-            f"{entry.video} is neither a file nor in the library. Index it, or give its full path"
+            f"{entry.video} is neither a file nor in the library. Index it, give its full path, or delete the row"
         )
     return replace(entry, video=fits[0].path, video_id=fits[0].content)
 
