@@ -6,8 +6,10 @@ from functools import partial, reduce
 from pathlib import Path
 
 import pytest
+from starlette.testclient import TestClient
 
 import momentfinder
+from momentfinder.web.app import build_app
 from tests.demr.conftest import no_curves  # noqa: F401
 from tests.stand_in import colour_video
 
@@ -46,6 +48,14 @@ def test_the_reference(home, capsys):
 
 def test_contributing(cli, colours, tmp_path):
     run_example("CONTRIBUTING.md")["test_it_finds_the_red_part"](cli, colours, tmp_path)
+
+
+def test_the_server_reference(home, tmp_path, monkeypatch):
+    (library := momentfinder.Library()).index(tmp_path)
+    client = TestClient(build_app(library, "a-secret"))
+    monkeypatch.setenv("MOMENTFINDER_TOKEN", "a-secret")
+    monkeypatch.setattr("httpx.get", lambda url, headers, timeout: client.get(url, headers=headers))
+    assert run_example("docs/reference/server.md")["answer"]["query"] == "a dog"
 
 
 def test_the_training_guide(home, colours, monkeypatch):

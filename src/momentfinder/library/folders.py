@@ -22,7 +22,7 @@ class Folder(NamedTuple):
 def named_folders(files: Sequence[str], named: Sequence[Path]) -> dict[str, Folder]:
     """By path, in order: the indexed folders, and those inside them that hold any of these files."""
     own, counts = Counter(map(os.path.dirname, files)), Counter[str]()
-    starts, root_of = {*own, *map(os.fspath, named)}, {}
+    starts, root_of = {*own, *map(os.fspath, named)}, dict[str, str]()
     for folder, count in own.items():
         steps = list(_upwards(folder))
         while steps[-1] not in starts:

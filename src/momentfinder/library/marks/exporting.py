@@ -87,7 +87,10 @@ def _say_how_to_rebuild(store: Store) -> None:
 
 def _rescued(store: Store) -> Holdings:
     marks, has_all = _salvaged(store, "marks", COLUMNS, Mark.from_row)
-    kept, verdicts = [], ["All its marks were read." if has_all else "Some marks may be lost."]
+    kept, verdicts = (
+        list[KeptSelect](),
+        ["All its marks were read." if has_all else "Some marks may be lost."],
+    )
     if ("selects",) in store.salvage("sqlite_master", "name")[0]:  # an earlier release's has no such table
         kept, has_all_kept = _salvaged(store, "selects", selects.COLUMNS, KeptSelect.from_row, "place")
         verdicts += (

@@ -74,7 +74,8 @@ def _identified(entry: Entry, folder: Path, files: Sequence[FileRecord]) -> Entr
         if fits:
             raise ValueError(f"{entry.video} names several videos of the library. Give its full path")
         raise ValueError(
-            f"{entry.video} is neither a file nor in the library. Index it, give its full path, or delete the row"
+            f"{entry.video} is neither a file nor in the library. "
+            "Index it, give its full path, or delete the row"
         )
     return replace(entry, video=fits[0].path, video_id=fits[0].content)
 
@@ -95,7 +96,7 @@ def _work(entry: Entry, durations: dict[str, float]) -> Mark | KeptSelect:
     if entry.kind == mark_rows.SELECT and entry.span:
         [(span, _)] = checked_spans(entry.video, math.inf, [entry.span], [])
         texts = storable(entry.query), entry.said, entry.shown
-        return KeptSelect(uuid.uuid4().hex, entry.video, entry.video_id, *span, *texts)
+        return KeptSelect(uuid.uuid4().hex, entry.video, entry.video_id, span[0], span[1], *texts)
     duration = durations.get(entry.video_id) or (entry.identity.duration if entry.identity else None)
     span = entry.span or (0.0, duration or Video(entry.video).scan().duration)
     reach = math.inf if entry.identity and is_in_series(entry.video) else 0  # its sequels may not be here
