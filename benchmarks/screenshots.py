@@ -36,7 +36,6 @@ def photograph(page, target):
         search(query)
         page.locator("#keep").click()
     search(SHOWN)
-    page.locator("#kept").click()  # the middle of the best moment
     page.evaluate("() => document.activeElement.blur()")
     page.wait_for_function(IS_DRAWN)
     page.wait_for_timeout(2000)  # for the frame to be painted

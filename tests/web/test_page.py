@@ -22,6 +22,7 @@ def test_from_search_to_playback_by_keyboard(visit):
     keys.type(f"yellow {MARKUP}\n")
     expect(user("#times")).to_have_text("0:21.0 – 0:30.0")
     expect(user("#headline")).to_have_text("Found.")
+    expect(user("#clock")).to_contain_text("0:25.5")  # where there is most to see
     keys.press("ArrowDown")
     assert user.playback_start() == pytest.approx(21, abs=0.9)
     expect(user("#name")).to_have_text(f"{MARKUP}.mp4")
@@ -93,7 +94,13 @@ def test_marks_improve_the_results_and_outlast_the_server(visit, library, tmp_pa
     expect(user("#notice")).to_contain_text("The server does not answer")
     user.page.evaluate("() => document.querySelector('video').src += '&from_zero=1'")
     expect(user("#player-note")).to_contain_text("The server does not answer")
+    user.page.evaluate("() => dispatchEvent(new Event('focus'))")
+    user.do("s")
+    user.page.evaluate("() => (document.querySelector('#selects img').src += '&side=64')")
+    user.page.wait_for_function("() => document.querySelector('#selects .blank')")
+    assert user("#play use").bounding_box()["width"]
     with serving(Library(), port=int(address.rpartition(":")[2])):
+        user.page.wait_for_function("() => document.querySelector('#selects img').naturalWidth")
         expect(user("#detail")).to_contain_text("Taught by 2 marks.")
 
 
@@ -103,7 +110,7 @@ def test_a_file_that_browsers_cannot_play_rightly_is_previewed(late_clock, visit
         (tmp_path / "films" / "old.avi").unlink()
         library.index(awkward.write(tmp_path / "films" / "late.mp4", offset=100).parent)
     user = visit("q=blue")
-    user.press("#results button")
+    user.press("#play")
     began = user.playback_start()
     assert "clip?start=2&" in user.video("src")
     assert 2 + began == pytest.approx(5, abs=0.9)

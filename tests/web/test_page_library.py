@@ -77,6 +77,9 @@ def test_a_long_library_is_unfolded_and_holds_up_no_search(month, visit, profile
     user.press(user(".day").last.locator(".unfold"))
     expect(user(".day").last.locator(".tile")).to_have_count(14)
     expect(user("#more-days")).to_be_hidden()
+    user(".tile .choose").last.press("Enter")
+    user("#to-library").press("Enter")
+    expect(user(".tile .choose").last).to_be_focused()
 
     library.forget(month)
     profile.route(re.compile("/api/(days|backlog)"), lambda _: None)

@@ -160,7 +160,7 @@ def _jpeg(video: Video, time: float, side: int) -> bytes:
 
 
 def make_room(folder: Path) -> None:
-    """Keep only its latest files."""
+    """Keep only its latest files, and leave room for one more."""
     with suppress(OSError):  # another request may be doing the same
-        for old in sorted(folder.glob("[!.]*"), key=os.path.getmtime)[:-FILES_KEPT]:
+        for old in sorted(folder.glob("[!.]*"), key=os.path.getmtime)[: 1 - FILES_KEPT]:
             old.unlink()

@@ -6,7 +6,7 @@ export const element = (tag, properties) => Object.assign(document.createElement
 
 export const onClick = (id, act) => byId(id).addEventListener("click", () => act());
 
-export const setIcon = (parent, name) => parent.querySelector("use").setAttribute("href", `icons.svg#${name}`);
+export const setIcon = (parent, name) => parent.querySelector("use").setAttribute("href", `#icon-${name}`);
 
 /** An element with nothing to say is hidden. The same text is not set twice, or a screen reader would repeat it. */
 export function showText(place, text) {

@@ -16,6 +16,13 @@ export function showPicture(picture, address, box) {
   showBox(picture.querySelector(".box"), address && box);
 }
 
+/** A browser never asks again for a picture that it could not get. */
+export function retryPictures() {
+  for (const image of document.querySelectorAll("img[src]")) {
+    if (image.complete && !image.naturalWidth) image.setAttribute("src", image.getAttribute("src"));
+  }
+}
+
 function fit({ target }) {
   const frame = target.closest?.(".frame");
   const ratio = target.naturalWidth / target.naturalHeight || target.videoWidth / target.videoHeight;

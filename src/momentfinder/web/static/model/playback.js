@@ -13,6 +13,7 @@ const player = byId("player");
 const unplayable = new Set(); // videos that this browser needs converted
 let source = null; // what the player holds: a `video_id`, its `reach`, and the span of a converted `piece`
 let pauseAt = Infinity;
+let isGlimpse = false; // the playhead stands in a moment's middle, and the user has not moved it
 
 const offset = () => source.piece?.start ?? 0;
 const holds = (seconds) =>
@@ -68,7 +69,7 @@ export function stop() {
 
 /** While `dragging`, no new piece is converted: that waits until the pointer is let go. */
 export function seek(seconds, { dragging = false } = {}) {
-  pauseAt = Infinity;
+  [pauseAt, isGlimpse] = [Infinity, false];
   update({ time: clamp(seconds, 0, state.chosen.reach) });
   if (!videoOf(state.chosen).available) return;
   if (!source || (!holds(state.time) && !dragging)) load();
@@ -83,8 +84,17 @@ export function cue(moment, play) {
   if (source) setPlaying(play);
 }
 
+/** Show the chosen moment's middle, as its card does: at its start there is often nothing to see yet. */
+export function glimpse() {
+  const middle = (state.chosen.start + state.chosen.end) / 2;
+  if (!holds(middle)) return; // it is not worth converting another piece for
+  seek(middle);
+  isGlimpse = true;
+}
+
 export function togglePlay() {
   if (!source) return;
+  if (isGlimpse) return cue(state.chosen, true);
   if (!state.playing && state.time >= state.chosen.reach - 0.05) seek(0);
   else if (player.error) load();
   setPlaying(!state.playing);
@@ -119,7 +129,7 @@ player.addEventListener("loadedmetadata", () => {
   player.currentTime = state.time - offset() + NUDGE;
   setPlaying(state.playing);
 });
-player.addEventListener("loadeddata", () => player.removeAttribute("poster"));
+player.addEventListener("seeked", () => player.removeAttribute("poster"));
 player.addEventListener("play", () => {
   if (!player.paused) update({ playing: true }); // a headset's button, too, can start and pause it
   followEachFrame();

@@ -6,6 +6,7 @@ import { abandon, ask, isAsking, refresh } from "./answers.js";
 import { marksOf } from "./marks.js";
 import { choose, hits, wholeOf } from "./moments.js";
 import { complain, notify } from "./notices.js";
+import { glimpse } from "./playback.js";
 import { state, update, view } from "./state.js";
 import { isGone, isKnown, lookUp, videoOf } from "./videos.js";
 
@@ -39,7 +40,9 @@ export async function showAddress() {
   update({ search, typed, answer: null, searchFault: null, refreshFault: null });
   if (!isAsking() && (!span || isKnown(span))) return choose(span && withinVideo(span));
   choose(null);
-  if (await ask(span ? [span] : [])) choose(span ? withinVideo(span) : (hits()[0] ?? marksOf(search.q)[0] ?? null));
+  if (!(await ask(span ? [span] : []))) return;
+  choose(span ? withinVideo(span) : (hits()[0] ?? marksOf(search.q)[0] ?? null));
+  if (state.chosen && !span) glimpse();
 }
 
 function go(search, moment) {

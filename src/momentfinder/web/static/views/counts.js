@@ -47,6 +47,9 @@ view(() => {
     rows.filter(({ count }) => count !== null),
     period,
   );
+  const years = new Set(rows.map(({ at }) => at.slice(0, 4)));
+  const dateOf = ({ at }) =>
+    dayName(at, isByHour() ? "short" : "month") + (years.size > 1 ? `\n${at.slice(0, 4)}` : "");
   byId("counts-title").textContent = `Occurrences by the ${state.search.count_by}`;
   byId("other-unit").textContent = `By the ${otherUnit()}`;
 
@@ -55,8 +58,7 @@ view(() => {
     part().classList.toggle("gap", row.count === null);
     part("number").textContent = row.count;
     part("label").textContent = numberOf(row);
-    part("date").textContent =
-      row === recorded.get(period(row))?.[0] ? dayName(row.at, isByHour() ? "short" : "month") : "";
+    part("date").textContent = row === recorded.get(period(row))?.[0] ? dateOf(row) : "";
     part().title = part("column").ariaLabel = description(row);
     part("column").disabled = !row.count;
     part("column").onclick = () => watch(hits().find((hit) => startsIn(row, hit)) ?? state.chosen);

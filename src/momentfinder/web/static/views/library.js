@@ -4,14 +4,16 @@ import { thumbnailUrl } from "../lib/api.js";
 import { byId, onClick, showList, showText } from "../lib/dom.js";
 import { amount, clock, dayName, timeOfDay } from "../lib/format.js";
 import { showPicture } from "../lib/pictures.js";
+import { isAsking } from "../model/answers.js";
 import { listing, showMoreDays, showMoreVideos, VIDEOS_AT_ONCE } from "../model/days.js";
 import { wholeOf } from "../model/moments.js";
 import { open } from "../model/search.js";
-import { view } from "../model/state.js";
+import { state, view } from "../model/state.js";
 import { remember, whyAway } from "../model/videos.js";
 import { searchOnly } from "./search-box.js";
 
 const TILE_SIDE = 480;
+let opened = null; // the tile that was last pressed
 
 function fillTile(video, part) {
   showPicture(part("picture"), video.available && thumbnailUrl(wholeOf(video), TILE_SIDE));
@@ -20,6 +22,7 @@ function fillTile(video, part) {
   part("facts").textContent = [video.at && timeOfDay(video.at), video.folder].filter(Boolean).join(" · ");
   showText(part("state"), video.state === "not transcribed" ? "Speech not indexed yet" : whyAway(video));
   part("choose").onclick = () => {
+    opened = part("choose");
     remember([video]);
     open(wholeOf(video));
     requestAnimationFrame(() => {
@@ -45,6 +48,14 @@ view(() => {
   byId("holdings").textContent = amount(listing());
   showList(byId("days"), "day", days, ({ day }) => day, fillDay);
   byId("more-days").hidden = days.reduce((sum, day) => sum + day.videos, 0) >= videos;
+});
+
+// Back from a video, the user goes on from its tile.
+view(() => {
+  if (state.chosen || isAsking()) return;
+  const tile = opened;
+  opened = null;
+  requestAnimationFrame(() => document.activeElement.closest("header") || tile?.focus());
 });
 
 onClick("more-days", showMoreDays);

@@ -1,6 +1,7 @@
 // Which screen is on show: the library, the workspace with the viewer, or a message in place of both.
 
 import { byId, onClick, showText } from "../lib/dom.js";
+import { retryPictures } from "../lib/pictures.js";
 import { isAsking } from "../model/answers.js";
 import { listing, readDays } from "../model/days.js";
 import { isFiltered, NO_FILTERS } from "../model/scope.js";
@@ -37,7 +38,8 @@ function libraryScreen() {
 
 function emptyMessage({ command }) {
   if (!state.backlog) return OPENING;
-  if (state.backlog.videos) return { name: "empty", title: "Your first video will appear here once it is indexed." };
+  if (state.backlog.videos)
+    return { name: "empty", title: "No video is indexed yet.", text: "Each appears here as soon as it is." };
   const text = "In a terminal, add a folder of videos. They appear here as soon as they are indexed.";
   return { name: "empty", title: "Your library is empty.", text, command: `${command} ~/Videos` };
 }
@@ -67,6 +69,8 @@ view(() => {
   showText(byId("command"), command);
   for (const id of ["retry", "unfilter", "unexample"]) byId(id).hidden = id !== button;
 });
+
+view(() => state.libraryFault || retryPictures()); // once the server is back
 
 onClick("retry", () => Promise.all([showAddress(), readDays()]));
 onClick("unfilter", () => changeSearch(NO_FILTERS));

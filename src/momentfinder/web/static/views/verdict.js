@@ -14,7 +14,8 @@ function verdictWords({ verdict, count, moments, calibrated }) {
   if (verdict === "unsure") return ["Not sure.", moments.length && "These are guesses."];
   const times = count ? ` ${count === 1 ? "once" : counted(count, "time")}` : "";
   const isPlaced = !calibrated || moments.some(({ marked, score }) => marked || score >= SURE_PLACE);
-  return [`Found${times}${isPlaced ? "" : ", but its place is uncertain"}.`];
+  const doubt = count > 1 ? ", but the places are uncertain" : ", but its place is uncertain";
+  return [`Found${times}${isPlaced ? "" : doubt}.`];
 }
 
 function detailWords({ calibrated, presence, taught }) {
