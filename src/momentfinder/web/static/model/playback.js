@@ -56,7 +56,9 @@ async function recover() {
     });
   }
   unplayable.add(failed.video_id);
-  load();
+  if (!isGlimpse) return load();
+  stop();
+  cue(state.chosen, false); // so that the piece which is converted is the one that will be played
 }
 
 export function stop() {
