@@ -76,7 +76,7 @@ def test_train_and_then_find_on_ones_own_videos(footage, clip, cli, tmp_path, re
         "--set=runtime=fast",
         "--set=seed=1",
     )
-    assert "keeps the exact encoder path" in other.err
+    assert "was trained with runtime=exact" in other.err
     assert json.loads(other.out) == answer
 
 

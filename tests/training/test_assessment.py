@@ -77,7 +77,7 @@ def test_too_few_labels_are_named_and_a_lone_val_video_borrows_a_wrong_one(judge
     result = judged(truth, usual, videos=1, queries=20)
     val, train = result.warnings
     assert train.startswith("20 training queries are too few")
-    assert val.startswith("Too few val labels")
+    assert val.startswith("--val is too small")
     assert result.assessment.wrong_video.lead.value > 0
     assert "nan" not in str(result)
 
@@ -87,4 +87,4 @@ def test_a_default_that_cannot_be_had_costs_only_the_comparison(judged, caplog):
         raise MomentFinderError("Cannot download it.")
 
     assert judged(truth, offline).assessment.baseline is None
-    assert "no comparison with default. Cannot download it." in caplog.text
+    assert "compare the model with default. Cannot download it." in caplog.text

@@ -1,4 +1,4 @@
-"""What the training loop asks of a grounder."""
+"""The interface between the training loop and a model that it can train."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -40,12 +40,12 @@ def by_source(samples: Sequence[Sample]) -> dict[VideoSource, list[Sample]]:
 
 
 def capped(samples: Sequence[Sample], most: int | None) -> list[Sample]:
-    """At most so many, always the same. Even steps could take the first query of every video."""
+    """A seeded random sample. Taking every nth sample could pick the first query of every video."""
     return [samples[row] for row in sorted(np.random.default_rng(0).permutation(len(samples))[:most])]
 
 
 def late_label(sample: Sample, file: Path, duration: float) -> MomentFinderError:
-    """Labels without durations cannot be checked until their videos are read."""
+    """The error for a label that starts after its video ends. It shows only once the video is read."""
     return MomentFinderError(
         f'"{sample.query.text}" is labelled from {min(sample.windows)[0]:g} s, but {file} ends at '
         f"{duration:g} s. Correct its times."
@@ -64,14 +64,14 @@ class Trainable(nn.Module, ABC):
     sharded_layers: Sequence[str] = ()  # the names of the classes that FSDP shards one by one
 
     def learnable(self, train: Sequence[Sample]) -> list[Sample]:
-        """Those with a label in the part of the video that the model sees."""
+        """The samples that have a label in the part of the video that the model sees."""
         return list(train)
 
     def prepare(self, train: Sequence[Sample], val: Sequence[Sample]) -> None:
         """Fill caches and fit statistics. Runs on the device, in every process, and again on resuming."""
 
     def learnt(self) -> set[str]:
-        """The `state_dict` keys to save. Asked once, before any stage freezes a part."""
+        """The `state_dict` keys to save. Called once, before any stage freezes parameters."""
         return {name for name, parameter in self.named_parameters() if parameter.requires_grad}
 
     def begin(self, stage: str) -> None:
@@ -83,7 +83,7 @@ class Trainable(nn.Module, ABC):
 
     @abstractmethod
     def collate(self, samples: Sequence[Sample], draws: Sequence[np.random.Generator]) -> Any:
-        """A batch on the CPU, perhaps in a worker process. Each sample has its own source of chance.
+        """Build a batch on the CPU, perhaps in a worker process. Each sample has its own random generator.
 
         The loop moves tensors to the device, also inside dicts, lists and named tuples.
         """
@@ -105,7 +105,7 @@ class Trainable(nn.Module, ABC):
 
     @abstractmethod
     def settings(self) -> Settings:
-        """The card's `config`: all that the package's `load` needs beside the weights."""
+        """The `config` of momentfinder.json: everything that `load` needs apart from the weights."""
 
     def save(self, folder: Path, weights: Mapping[str, Tensor]) -> None:
         """Write the learnt tensors, which the loop has gathered on the CPU. The loop writes the card."""
@@ -121,8 +121,8 @@ def load_weights(module: nn.Module, weights: Mapping[str, Tensor], needed: set[s
     misfits = {name for name in weights if name not in state or state[name].shape != weights[name].shape}
     if wrong := sorted(misfits | (needed - weights.keys())):
         raise MomentFinderError(
-            f"{origin} does not fit the model's settings at {wrong[0]}. "
-            "Settings that shape the network cannot change after training."
+            f"{origin} does not fit the model's settings: the tensor {wrong[0]} is missing, unexpected or of "
+            "another shape. Settings that shape the network cannot change after training."
         )
     module.load_state_dict(weights, strict=False)
 

@@ -53,7 +53,7 @@ def _draw(axes: Axes, rows: Sequence[Count]) -> None:
 
 
 def _label(row: Count, earlier: Count | None) -> str:
-    """Its second line is left out while it stays the same."""
+    """A tick's label. The second line, the date or year, is shown only when it changes."""
     top, bottom = ("%H:%M", "%Y-%m-%d") if isinstance(row.at, datetime) else ("%m-%d", "%Y")
     is_new = not earlier or earlier.at.strftime(bottom) != row.at.strftime(bottom)
     top += " ..." * row.is_long_gap

@@ -1,4 +1,4 @@
-"""One look for every figure, drawn without a display and saved atomically."""
+"""The style that all figures share. They are drawn without a display and saved atomically."""
 
 import warnings
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ STYLE: Any = {
 
 def check_format(path: Path) -> None:
     if path.suffix.lower() not in FORMATS:
-        raise MomentFinderError(f"Cannot draw {path}: end its name in one of {', '.join(FORMATS)}.")
+        raise MomentFinderError(f"Cannot draw {path}: its name must end in one of {', '.join(FORMATS)}.")
 
 
 @contextmanager

@@ -70,7 +70,7 @@ def _draw_answer(axes: Axes, answer: Answer) -> None:
             va="top",
             fontsize=9,
         )
-        # Only the best moment's ranges carry the promise, and more would hide each other.
+        # Only the best moment's ranges are calibrated, and more would hide each other.
         for lane, bounds in enumerate((moment.start_range, moment.end_range)):
             if bounds and rank == 1:
                 axes.axvspan(*bounds, 0.02 + 0.06 * lane, 0.07 + 0.06 * lane, color=ORANGE, alpha=0.8)

@@ -1,4 +1,4 @@
-"""Training, resuming, predicting and mixed precision on a device, each held against the CPU's result."""
+"""Training, resuming, predicting and mixed precision on a device, each compared with the CPU's result."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -21,9 +21,9 @@ from momentfinder.papers.training.log import read_log
 from momentfinder.papers.training.recipe import read_recipe
 from momentfinder.papers.training.train import train
 
-# Shares of the first loss. Another device may draw other first weights, and rounds differently.
+# Tolerances, as fractions of the first loss. Another device may initialise and round differently.
 ALIKE, REPEATED = 0.25, 0.002
-LEARNT = 0.8  # the most that may be left of the first loss
+LEARNT = 0.8  # the last loss must be below this fraction of the first
 SAME_TIME, SAME_SCORE = 0.1, 0.05
 
 
@@ -81,7 +81,7 @@ class Trials:
     def _losses(
         self, run: str, device: str | None = None, settings: Mapping[str, Any] | None = None
     ) -> Floats:
-        """Of each step. A run that has finished is only read."""
+        """The loss of each step. A finished run is not trained again."""
         subject, out = self._subject, self._folder / run
         recipe = read_recipe(subject.recipe, subject.settings | dict(settings or {}))
         train(recipe, EXAMPLES, EXAMPLES, subject.footage, out, device or self._device)
@@ -108,7 +108,7 @@ class _StoppedError(Exception):
 
 @contextmanager
 def _steps_counted(most: int = STEPS) -> Iterator[list[None]]:
-    """A step beyond the `most` stops the run, as a crash would."""
+    """Counts optimiser steps, and stops the run after `most` of them, as a crash would."""
     steps: list[None] = []
 
     def count(optimiser: object, *_: object) -> None:

@@ -1,4 +1,4 @@
-"""The one path from clips and words to the network's input, and the labels that training adds."""
+"""Turning clips and words into the network's padded inputs, and windows into its training labels."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple

@@ -33,7 +33,7 @@ def build(config: DemrConfig, train: Sequence[Sample], device: torch.device) -> 
     if isinstance(source, StoredFeatures):
         if config.guided or not config.text_encoder:
             raise MomentFinderError(
-                "This recipe needs --videos. For --features, use demr-small or a paper's."
+                "This recipe needs --videos. With --features, use a recipe such as demr-small."
             )
         video = {"clip_seconds": source.clip_seconds or config.video.clip_seconds}
     else:
@@ -68,7 +68,7 @@ def load(name: str, config: Trained, options: RunOptions) -> Stages:
     folder = fetch_folder(name)
     runtime = stored_config(name, folder).video.encoder.runtime
     if not config.fitted.stored_video and (options.runtime or config.video.encoder.runtime) != runtime:
-        warn(f"{folder} keeps the {runtime} encoder path, on whose vectors it was trained.")
+        warn(f"{folder} was trained with runtime={runtime}, so it ignores any other runtime.")
     model = _kind(config)(config.changed({"runtime": runtime}), pick_device(options.device))
     model.restore(folder)
     model.whole_videos = options.whole_videos
@@ -90,8 +90,8 @@ def _text_source(config: DemrConfig, train: Sequence[Sample], device: torch.devi
             same = _reproduces(name, sample.query.text, states, device)
             if not same:
                 warn(
-                    f"The text encoder {name} is unavailable or did not make the features in {folder}. Every "
-                    "query needs its file, and query reconstruction sees only the words before a masked one."
+                    f"The text encoder {name} is unavailable or does not reproduce the features in {folder}. "
+                    "So every query needs a file there, and stage 1 sees only the words before a masked noun."
                 )
             return states.shape[1], same
     qid = train[0].query.qid

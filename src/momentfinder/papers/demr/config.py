@@ -18,21 +18,21 @@ MaskedWords = Literal["one_noun", "all_nouns"] | Annotated[float, Field(gt=0, le
 
 
 class VideoSettings(Settings):
-    """What the network sees of a video."""
+    """How a video's features are prepared for the network."""
 
     encoder: EncoderSettings = EncoderSettings()  # for --videos
     clip_seconds: PositiveFloat | None = None  # for --features; by default the rows share out the duration
     max_clips: int | None = Field(default=None, ge=4)  # a longer video is seen through overlapping windows
     time_unit: PositiveFloat | None = None  # seconds that an offset of 1 stands for; by default the duration
     centre: bool = False  # subtract the mean clip
-    components: PositiveInt | None = None  # keep so many principal components
+    components: PositiveInt | None = None  # the number of principal components to keep
     whitening: Share = 0.5  # how far their variances are evened out
     changes: bool = False  # add what differs between the seconds before a clip and those after it
     noise: NonNegativeFloat = 0.0  # slowly drifting, added in training; whitened components have a size of 1
 
 
 class ProjectionSettings(Settings):
-    """From features to the model's width."""
+    """The layers that map features to the model's width."""
 
     linear: bool = False  # one linear map, in place of two with norms and a ReLU
     video_dropout: float = Field(default=0.5, ge=0, lt=1)
@@ -97,7 +97,7 @@ class DemrConfig(Settings):
     text_encoder: str = "openai/clip-vit-base-patch32"  # "": the video encoder's sentence vector
     guided: bool = False  # read each frame's relevance, and rescore the spans that `proposer` finds in it
     guide: GuideSettings = GuideSettings()
-    correction_share: Share = 1.0  # of the learnt rescoring that answers use; less stays nearer the rules
+    correction_share: Share = 1.0  # how much of the learnt correction answers apply; 0 is the rules alone
     projection: ProjectionSettings = ProjectionSettings()
     fusion: FusionSettings = FusionSettings()
     match: bool = False  # fuse each clip's product with the query, and add its sum to the foreground score
@@ -111,7 +111,7 @@ class DemrConfig(Settings):
 
 
 class Fitted(Settings):
-    """What training found out."""
+    """Values that training derives from the data."""
 
     streams: tuple[PositiveInt, ...]  # their widths
     stream_folders: tuple[str, ...] = ()  # their names, where they are stored

@@ -1,4 +1,4 @@
-"""One proposal a clip, and the ranked moments that they come to."""
+"""From one proposed span for each clip to a ranked list of moments."""
 
 from typing import NamedTuple
 
@@ -33,7 +33,7 @@ class Choice(NamedTuple):
 
 
 def ranked(proposals: ClipPredictions, settings: DecodingSettings, clips: Features, top: int) -> list[Choice]:
-    """The spans that survive non-maximum suppression, best first. Each still knows its clip."""
+    """The spans that survive non-maximum suppression, best first, each with its clip's index."""
     owners, spans, merits = np.arange(len(proposals.spans)), proposals.spans, proposals.logits
     if by_vote := settings.rank_by == "consensus":
         owners, spans, merits = _consensus(proposals, clips.duration)
@@ -53,9 +53,9 @@ def rounded(spans: Floats, edges: Floats) -> Floats:
 
 
 def _consensus(proposals: ClipPredictions, duration: float) -> tuple[NDArray[np.intp], Floats, Floats]:
-    """Take the true moment to be one of the spans, drawn by foreground score.
+    """Rank by vote. Assume that the true moment is one of the spans, weighted by foreground score.
 
-    Each span is stretched to where it most likely hits that moment, and that chance is its merit.
+    Each span is widened to maximise its probability of an IoU above 0.5, and is ranked by that probability.
     """
     clips = np.argsort(-proposals.logits, kind="stable")[:VOTERS]
     spans, chances = proposals.spans[clips], softmax(proposals.logits[clips])

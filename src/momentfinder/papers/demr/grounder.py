@@ -43,7 +43,7 @@ BEST_CLIPS = 3
 class Demr(Trainable):
     stages = ("reconstruction", "grounding")
     whitening: torch.Tensor
-    whole_videos = False  # without `max_clips`: see even a video longer than any in training at once
+    whole_videos = False  # if true and there is no `max_clips`, long videos are not split into windows
 
     def __init__(self, config: Trained, device: torch.device, masker: Masker | None = None) -> None:
         super().__init__()
@@ -192,12 +192,12 @@ class Demr(Trainable):
 
 
 def _signs(proposals: ClipPredictions) -> Floats:
-    """Of presence: the foreground score and the saliency of the best few clips."""
+    """The inputs of `presence`: the mean foreground score and saliency of the best few clips."""
     return np.array([np.sort(each)[-BEST_CLIPS:].mean() for each in (proposals.logits, proposals.saliency)])
 
 
 def _use_whitening(model: Demr, *_: Any) -> None:
-    """The buffer is what is saved. Videos are whitened on the CPU, once, with a copy of it."""
+    """Give the video reader a CPU copy of the saved whitening matrix."""
     model.videos.whiten_with(model.whitening.cpu().numpy().copy())
 
 

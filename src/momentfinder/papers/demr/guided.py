@@ -37,7 +37,7 @@ DECISIVENESS = 10.0  # log-odds for a unit of strength: the rules alone just tak
 
 
 class Guide(NamedTuple):
-    """What matching and the proposer make of one query."""
+    """One query's relevance curve and the spans that the rules propose for it."""
 
     hints: Floats  # [L, HINTS]; the first is the relevance
     spans: Floats  # [K, 2]

@@ -17,7 +17,7 @@ BINS = 5
 
 
 class Errors(NamedTuple):
-    """One value a span: the mean over its start and end, in seconds but for the evidence."""
+    """One value for each span, averaged over its start and end. All but `evidence` are in seconds."""
 
     error: Floats
     evidence: Floats
@@ -50,7 +50,7 @@ def rank_correlation(first: Floats, second: Floats) -> float:
 
 
 def evidence_by_error(inspection: Inspection) -> dict[str, Any]:
-    """For the log: foreground clips in bins of rising error, and how well the top moments' doubt ranks."""
+    """For the log: mean evidence in five bins of error, and each uncertainty's correlation with error."""
     top, clips = inspection
     bins = np.array_split(np.argsort(clips.error), min(BINS, len(clips.error)))
     return {

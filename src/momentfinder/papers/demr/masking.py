@@ -1,4 +1,4 @@
-"""Query reconstruction's side of the data: which words to hide, and the vocabulary to name them from."""
+"""The data for query reconstruction: which words to mask, and the vocabulary to predict them from."""
 
 from collections import Counter
 from collections.abc import Sequence

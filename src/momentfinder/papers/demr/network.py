@@ -103,7 +103,7 @@ def _changes(video: Tensor, mask: Tensor) -> Tensor:
 
 
 def _drift(video: Tensor) -> Tensor:
-    """Noise of unit variance that changes slowly. A moment's clips would average white noise away."""
+    """Noise of unit variance that changes slowly, because white noise would average out over a moment."""
     samples, clips, width = video.shape
     places = torch.arange(clips, device=video.device) / DRIFT_CLIPS + torch.rand((), device=video.device)
     knots = torch.arange(-1, clips / DRIFT_CLIPS + 3, device=video.device)

@@ -55,7 +55,7 @@ def moment_terms(located: Located, clips: Tensor, labels: Labels, settings: Loss
 
 
 def evidential_terms(located: Located, clips: Tensor, labels: Labels, config: DemrConfig) -> Terms:
-    """A background clip learns how far off it is, but is never moved towards the moment."""
+    """A background clip learns its span's error, but gets no gradient that would move that span."""
     belief, inside = located.belief, labels.foreground
     belief = belief._replace(gamma=torch.where(inside[..., None], belief.gamma, belief.gamma.detach()))
     cells = inside if config.evidential_clips == "foreground" else clips

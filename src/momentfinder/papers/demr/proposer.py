@@ -1,4 +1,4 @@
-"""The spans that a guided DEMR rescores: around each peak of relevance, those that rules find likeliest.
+"""Fixed rules that propose spans around each peak of relevance, for a guided DEMR to rescore.
 
 Trained weights are tied to these terms and constants. A change here changes the answers of saved models.
 """
@@ -31,7 +31,7 @@ class Peak(NamedTuple):
 
 
 def propose_peaks(relevance: Floats, scenes: SceneChanges, settings: GuideSettings) -> list[Peak]:
-    """Strongest first. The span of highest expected IoU at the highest peak is set aside, and so on."""
+    """The peaks, strongest first. Each peak's best span is excluded before the next peak is sought."""
     smooth = np.convolve(np.pad(relevance, 1, "edge"), [0.25, 0.5, 0.25], "valid")
     usual, plain = float(np.quantile(relevance, 0.15)), settings.plain_match
     fills_video = usual >= plain or (usual >= plain / 2 and usual - smooth.min() >= 2)
@@ -102,14 +102,14 @@ def _candidates(
 
 
 def _run_length(relevance: Floats, threshold: float) -> int:
-    """How many cells the evidence carries on for, from the first, before it falls away."""
+    """For how many cells, from the first, the relevance stays mostly above `threshold`."""
     sums = np.append(0, np.cumsum(np.tanh(relevance - threshold)))
     fallen = np.maximum.accumulate(sums) - sums > LONGEST_GAP
     return int(sums[: fallen.argmax() if fallen.any() else None].argmax())
 
 
 def _with_ends(changes: Floats, first: int, last: int) -> Floats:
-    """An end of the video is as good a boundary as the best one near it, and no better."""
+    """Score the video's first and last edge like the strongest scene change in this range."""
     marks = changes[first : last + 1].copy()
     marks[[first == 0, *[False] * (last - first - 1), last == len(changes) - 1]] = marks.max()
     return marks

@@ -36,7 +36,7 @@ def named(source: VideoSource) -> Path:
 
 
 def stream_folders(source: VideoSource) -> tuple[str, ...]:
-    """Each stream's folder, from the last parent that they share, so that the whole set may move."""
+    """Each stream's folder relative to their common parent, so that the dataset can be moved."""
     if not isinstance(source, StoredFeatures) or len(source.streams) < 2:
         return ()
     folders = [Path(os.path.abspath(stream)).parent for stream in source.streams]
@@ -49,13 +49,15 @@ def _stored_clips(source: StoredFeatures, seconds: float | None) -> Features:
     counts = [len(stream) for stream in streams]
     if _far_apart(min(counts), max(counts)):
         raise VideoError(
-            f"The streams of {named(source).name} have {' and '.join(map(str, counts))} rows. "
-            "Join only features that were extracted with the same clip length."
+            f"The feature files named {named(source).name} have {' and '.join(map(str, counts))} rows. "
+            "All --features folders must have the same clip length."
         )
     count, duration, warnings = min(counts), source.duration, []
     if seconds is None:
         if duration is None:
-            raise MomentFinderError("The annotations give no durations. Pass --clip-seconds with --features.")
+            raise MomentFinderError(
+                "The labels give no video durations. Pass --clip-seconds with --features."
+            )
         seconds = duration / count
     duration = duration or count * seconds
     if _far_apart(count, duration / seconds):
@@ -71,5 +73,5 @@ def _stored_clips(source: StoredFeatures, seconds: float | None) -> Features:
 
 
 def _far_apart(rows: float, others: float) -> bool:
-    """By more than the clip or two that extractors drop or add at the end."""
+    """Whether two row counts differ by more than the clip or two that extractors drop or add."""
     return abs(rows - others) > max(2, 0.2 * max(rows, others))

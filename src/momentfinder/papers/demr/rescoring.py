@@ -28,7 +28,7 @@ class Rescoring(nn.Module):
     def forward(self, candidates: CandidateBatch, centres: Tensor, logits: Tensor, spans: Tensor) -> Tensor:
         """Log chances [B, K], given the network's `logits` [B, L] and `spans` [B, L, 2] at `centres` [B, L].
 
-        It has two things to say of a candidate: how its clips score, and whether their spans agree with it.
+        The network gives each candidate two features: its clips' mean logit, and their spans' IoU with it.
         """
         inside = _holds(candidates.spans, centres)
         shares = inside / inside.sum(-1, keepdim=True).clamp(min=1)
@@ -42,7 +42,7 @@ class Rescoring(nn.Module):
 def rescoring_loss(
     log_chances: Tensor, candidates: CandidateBatch, truth: Tensor, foreground: Tensor
 ) -> Tensor:
-    """Minus the log chance of the candidates that fit best. A sample counts as much as the best one fits."""
+    """The negative log probability of the best-fitting candidates, weighted by the best one's IoU."""
     fits = (_iou(candidates.spans[:, :, None], truth[:, None]) * foreground[:, None]).amax(-1)
     best = fits.amax(-1, keepdim=True)
     return -(best[:, 0] * (log_chances + (fits - best) / TOLERANCE).logsumexp(-1)).mean()
@@ -51,7 +51,7 @@ def rescoring_loss(
 def best_for_each_clip(
     log_chances: Tensor, candidates: CandidateBatch, centres: Tensor, own: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """Of the candidates that hold a clip, the one of highest expected IoU: that [B, L], and its span.
+    """For each clip, the highest expected IoU [B, L] of a candidate that contains it, and that span.
 
     A clip outside them all keeps its `own` span.
     """

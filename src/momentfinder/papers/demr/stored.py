@@ -25,9 +25,9 @@ def read_rows(path: Path, key: str) -> Floats:
     except Exception as error:  # damage surfaces as almost any exception
         raise VideoError(f"{path} is damaged, or not a NumPy file of numbers. Extract it again.") from error
     if rows.ndim != 2 or not rows.size:
-        raise VideoError(f"{path} has the shape {rows.shape}, where rows of features were expected.")
+        raise VideoError(f"{path} has the shape {rows.shape}. It must be (rows, width).")
     if not np.isfinite(rows).all():
-        raise VideoError(f"{path} holds values that are not finite. Extract it again.")
+        raise VideoError(f"{path} contains NaN or infinite values. Extract it again.")
     return rows
 
 

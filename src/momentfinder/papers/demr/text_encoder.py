@@ -39,7 +39,7 @@ class TextEncoder:
             self._folder, self._device = fetch(name, needs=WITH_TOKENIZER), device
         except MomentFinderError as error:
             raise MomentFinderError(
-                f"{error}\nIt is the text_encoder setting, which --set changes."
+                f"{error}\nTo use another text encoder, pass --set text_encoder=NAME."
             ) from error
 
     def encode(self, sentences: Sequence[Sentence]) -> list[Words]:

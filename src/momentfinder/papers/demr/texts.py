@@ -40,7 +40,7 @@ class TextReader:
         self._kept: dict[Sentence, Words] = {}
 
     def keep(self, sentences: Sequence[Sentence]) -> None:
-        """Encode now what training will ask for again and again."""
+        """Encode these sentences once and keep them, because every epoch needs them."""
         if (distinct := list(dict.fromkeys(sentences))) and self._fitted.encodes_text:
             self._kept.update(zip(distinct, self._encode(distinct, cached=True), strict=True))
 
@@ -56,7 +56,7 @@ class TextReader:
         return [words or made.get(s) or self._kept[s] for s, words in zip(sentences, stored, strict=True)]
 
     def read_masked(self, asked: Asked, sentence: Sentence) -> Words:
-        """No state has seen a masked word.
+        """The query's states, none of which depends on a masked word.
 
         Stored states cannot be encoded again without their encoder. They come from CLIP, which reads from
         left to right, so those before the first masked word are kept, and a zero vector is the blank.
@@ -68,7 +68,7 @@ class TextReader:
         return Words(np.vstack([before, np.zeros_like(states[:1])]), (len(before),))
 
     def warnings(self, query: Query) -> list[str]:
-        """About a query that has been read."""
+        """Any warnings about a query that `read` has encoded."""
         if not self._name:
             return self._clips.encoder.query_warnings(query.text)
         cut = query.text in self._cut
@@ -82,7 +82,7 @@ class TextReader:
         if self._encoder is None:
             if any(sentence.masked for sentence in sentences):
                 raise MomentFinderError(
-                    "Query reconstruction needs a text_encoder. Set one, or skip that stage."
+                    "Query reconstruction needs a text_encoder. Set one, or --set reconstruction.epochs=0."
                 )
             return [
                 Words(vector[None]) for vector in self._clips.encoder.sentences([s.text for s in sentences])
@@ -98,8 +98,8 @@ class TextReader:
         states = stored_words(source, query) if fitted.stored_text else None
         if states is not None and states.shape[1] != fitted.text_width:
             raise VideoError(
-                f"The text features of qid {query.qid} in {folder} are {states.shape[1]} wide; "
-                f"the model reads {fitted.text_width}."
+                f"The text features of qid {query.qid} in {folder} are {states.shape[1]} wide, but the model "
+                f"needs {fitted.text_width}. Pass the --text-features that it was trained on."
             )
         if states is None and not fitted.encodes_text:
             if folder is None:

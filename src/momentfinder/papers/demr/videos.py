@@ -1,4 +1,4 @@
-"""Videos as one model reads them: checked against what it was trained on, whitened, and kept in memory."""
+"""A model's video features: checked against its training inputs, whitened, and kept in memory."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -71,8 +71,8 @@ class VideoFeatures:
         clips = self.reader.read(source)
         if clips.streams != fitted.streams:
             raise VideoError(
-                f"The features of {named(source)} are {_widths(clips.streams)} wide, and the model reads "
-                f"{_widths(fitted.streams)}. Pass the streams that it was trained on, in the same order."
+                f"The features of {named(source)} are {_widths(clips.streams)} wide, but the model needs "
+                f"{_widths(fitted.streams)}. Pass the --features that it was trained on, in the same order."
             )
         return self._in_order(clips, stream_folders(source))
 
@@ -89,7 +89,7 @@ class VideoFeatures:
 
 
 def whitening_map(videos: Iterable[Floats], settings: VideoSettings) -> Floats:
-    """[width, components]: onto the principal axes, partly evened out, to a mean square of 1."""
+    """A PCA matrix [width, components] that partly whitens the features, to a mean square of 1."""
     moments, count = np.zeros((1, 1)), 0
     for vectors in videos:
         rows = vectors - vectors.mean(0) if settings.centre else vectors

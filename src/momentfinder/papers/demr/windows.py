@@ -20,7 +20,7 @@ SHORTEST_SECONDS = 0.1
 
 
 class Window(NamedTuple):
-    """The network sees clips `first` to `stop`, and speaks for `kept` of them, counted from `first`."""
+    """The network sees clips `first` to `stop`, but only its answers for the slice `kept` are used."""
 
     first: int
     stop: int
@@ -67,7 +67,7 @@ def _answer(
     ]
     if not all(np.isfinite(output).all() for output in outputs):
         raise MomentFinderError(
-            "The model's output is not finite. Train it again with a lower learning_rate."
+            "The model's output is NaN or infinite. Train it again with a lower learning_rate."
         )
     for row, (part, (_, window)) in enumerate(zip(seen, jobs, strict=True)):
         scores, saliency, evidence, *times = (output[row, window.kept] for output in outputs)
@@ -78,7 +78,7 @@ def _answer(
 
 
 def _inside(spans: Floats, duration: float) -> Floats:
-    """Within the video, and never empty, even once rounded."""
+    """Clip the spans to the video, and keep them long enough to survive rounding."""
     shortest = min(SHORTEST_SECONDS, duration)
     starts = spans[:, 0].clip(0, duration - shortest)
     return np.column_stack([starts, spans[:, 1].clip(starts + shortest, duration)])

@@ -1,4 +1,4 @@
-"""A model's top moments for labelled queries, as one value a query."""
+"""A model's top moment for each labelled query, with its IoU, error and uncertainty."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -105,7 +105,7 @@ def axis_label(doubt: str) -> str:
 
 
 def in_words(doubt: str) -> str:
-    return f"doubt ({doubt})" if doubt == SCORE_DOUBT else f"{doubt} uncertainty"
+    return f"uncertainty ({doubt})" if doubt == SCORE_DOUBT else f"{doubt} uncertainty"
 
 
 def inside(times: Floats, example: Example) -> Mask:

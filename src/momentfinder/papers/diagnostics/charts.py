@@ -46,7 +46,7 @@ def legend_below(axes: Axes, *entries: Any, drop: float = 0.18, columns: int = 2
 
 
 def picture(axes: Axes, pixels: ArrayLike, **style: Any) -> Any:
-    """Pictures and token grids of any size cover the same square, so that one can lie over another."""
+    """Draw on the unit square, so that a token grid of any size can be laid over its frame."""
     axes.set(xticks=[], yticks=[], frame_on=False)
     return axes.imshow(np.asarray(pixels), extent=(0, 1, 0, 1), **style)
 
@@ -57,7 +57,7 @@ def caption(text: str, width: int = 60, lines: int = 1) -> str:
 
 
 def binned_scatter(axes: Axes, across: Floats, up: Floats, logarithmic: bool = False) -> None:
-    """Points, and a line through the medians of their fifths from left to right."""
+    """A scatter plot, with a line through the medians of five equal bins from left to right."""
     points = np.column_stack([across, up])[~np.isnan(across + up)]
     points = points[np.argsort(points[:, 0])]
     axes.scatter(points[:, 0], points[:, 1], s=8, alpha=min(0.6, 8 / np.sqrt(1 + len(points))), linewidths=0)
@@ -75,7 +75,7 @@ def spread_out(count: int, most: int = 8) -> list[int]:
 
 
 def one_a_video(items: Sequence[Item], videos: Sequence[str], most: int) -> list[Item]:
-    """Examples to draw: the first of each video, then the second of each. None is picked for its looks."""
+    """The examples to draw, without cherry-picking: the first of each video, then the second of each."""
     seen: Counter[str] = Counter()
     turns = []
     for video in videos:

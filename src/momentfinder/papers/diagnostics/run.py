@@ -41,7 +41,7 @@ def analyse(name: str, setup: Setup) -> Finding:
     if name in FOR_ANY_MODEL:
         return FOR_ANY_MODEL[name](setup)
     if not (probe := setup.probe).is_language_model:
-        raise NotApplicable("It looks inside a multimodal LLM, and this is none. Pass an EVIDENT --model.")
+        raise NotApplicable("It needs a multimodal LLM. Pass an EVIDENT model as --model.")
     from momentfinder.papers.diagnostics.analyses import attention, gate, slots  # which import torch
     from momentfinder.papers.diagnostics.probes.evident import EvidentProbe
 
@@ -75,7 +75,7 @@ def diagnose(name: str, setup: Setup, out: Path, overwrite: bool = False) -> Ite
 
 
 def _check(setup: Setup, out: Path, names: Sequence[str], overwrite: bool) -> None:
-    """Whatever can be refused is, before a model runs."""
+    """Check the inputs and outputs before any model runs."""
     files = [f"{name}{suffix}" for name in names for suffix in (".json", ".png")]
     inputs = [path for path in (setup.annotations, setup.source, setup.ood) if path]
     for folders in filter(None, (setup.folders, setup.source_folders)):
@@ -109,7 +109,7 @@ def _provenance(setup: Setup) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    """As strict JSON, in which what is undefined is null."""
+    """The value as strict JSON, with null for NaN."""
     match value:
         case Estimate():
             return _plain(asdict(value))

@@ -50,7 +50,7 @@ class Setup:
     @cached_property
     def source_queries(self) -> Sequence[Example]:
         if self.source is None:
-            raise NotApplicable("It compares with the training data. Pass those annotations as --source.")
+            raise NotApplicable("It needs the labels that the model was trained on. Pass them as --source.")
         return read_annotations(self.source)
 
     @cached_property
@@ -60,7 +60,7 @@ class Setup:
     @cached_property
     def probe(self) -> Probe:
         if self.folders is None:
-            raise NotApplicable("It runs the model. Pass --videos DIR or --features DIR.")
+            raise NotApplicable("It needs footage to run the model on. Pass --videos DIR or --features DIR.")
         stored = read_model(self.model)  # without any shortlist, which would answer in part for the model
         return probe_of(stored.stages(stored.options(self.device, self.overrides, True)).grounder)
 
@@ -79,7 +79,7 @@ class Setup:
     def over_videos(
         self, label: str, examples: Sequence[Example], work: Work[Item], folders: SourceFolders | None = None
     ) -> list[Item]:
-        """All that `work` gives for each video and its queries. An unusable video is left out."""
+        """Run `work` on each video and its queries, and join the results. Unusable videos are skipped."""
         folders, groups = folders or self.folders, by_video(examples)
         assert folders
         results: list[Item] = []
@@ -111,12 +111,12 @@ class Setup:
         return [items[index] for index in sorted(self.draw().permutation(len(items))[: self.limit])]
 
     def draw(self, example: Example | None = None) -> np.random.Generator:
-        """Chance that starts afresh at each call, so that an analysis is the same alone and in `all`."""
+        """A newly seeded generator, so that an analysis gives the same result alone and in `all`."""
         name = str(example.qid).encode(errors="replace") if example else b""
         return np.random.default_rng([self.seed, *name])
 
 
 def with_moments(examples: Sequence[Example], origin: Path) -> list[Example]:
     if not (kept := [example for example in examples if example.windows]):
-        raise NotApplicable(f"It needs true moments, and {origin} gives none. Use a labelled split.")
+        raise NotApplicable(f"It needs labelled times, and {origin} has none. Use a file with labels.")
     return kept

@@ -1,4 +1,4 @@
-"""Comparisons with intervals by video, and the words for them."""
+"""Comparisons with intervals bootstrapped by video, and how to word them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -19,7 +19,7 @@ Group = dict[str, Any]  # an estimate for each measure, and under "blind" a plai
 
 
 def group_accuracy(answers: Answers, members: Mask | bool = True, fitted_on: Mask | bool = True) -> Group:
-    """The blind guess is fitted on all the queries unless told otherwise, so groups share it."""
+    """One group's accuracy. By default the blind guess is fitted on all queries, so groups share it."""
     both = (answers.ious, answers.blind(fitted_on))
     own, blind = (accuracy(np.where(members, ious, np.nan)) for ious in both)
     return estimates(own, answers.videos) | {"blind": {name: mean(values) for name, values in blind.items()}}
@@ -67,10 +67,15 @@ def correlation_lead(first: Floats, rival: Floats, target: Floats, videos: Seque
 
 
 def verdict(figure: Estimate, above: str, below: str, unclear: str) -> str:
-    """Words that claim no more than the interval supports."""
+    """`above` or `below` if the whole interval lies on that side of 0, and otherwise `unclear`."""
     if figure.n < FEWEST:
         return unclear
     return above if figure.low > 0 else below if figure.high < 0 else unclear
+
+
+def shown_gap(figure: Estimate) -> str:
+    """A large gap may have no interval, which would otherwise read as a contradiction of `verdict`."""
+    return shown(figure) + " (too few videos for an interval)" * bool(np.isnan(figure.low))
 
 
 def shown(figure: Estimate, spec: str = ".1f") -> str:

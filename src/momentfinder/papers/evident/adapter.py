@@ -10,7 +10,7 @@ from momentfinder.papers.evident.slots import SlotAttention
 
 
 class Layout(NamedTuple):
-    """Where things lie in a batch of prompts."""
+    """The positions of the frames, the subject and the object in a batch of prompts."""
 
     visual: Tensor  # [B, T, N] positions of the image placeholders
     concepts: Tensor  # [B, 2, L] true on the subject's and the object's tokens
@@ -27,7 +27,7 @@ class Layout(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """What one adapter saw, for the distillation loss and for analysis."""
+    """One adapter's slot attention and gate scores, for the distillation loss and for analysis."""
 
     attention: Tensor | None = None  # Â, [B, T, K, N]; None without slots
     entity_scores: Tensor | None = None  # ŝ, [B, 2, T]; None without a gate
@@ -85,7 +85,7 @@ class EntityBottleneck(nn.Module):
     def _entity_scores(
         self, hidden: Tensor, tokens: Tensor, frames: Tensor, rebuilt: Tensor, layout: Layout
     ) -> Tensor | None:
-        """Table 5d: the three places that the gate can look at."""
+        """Table 5d: the three kinds of features that the gate can read."""
         match self.gate_features:
             case "before_down":
                 return entity_scores(layout.frames_of(hidden), hidden, layout.concepts)

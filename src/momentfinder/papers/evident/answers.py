@@ -24,7 +24,7 @@ def read_answer(
 ) -> Grounding:
     """Windows in the order written, each scored by the probability of the answer up to its end.
 
-    The model always names a window, so `presence` says nothing here: the shortlist supplies it.
+    The model always writes a window, so `presence` is only a placeholder until the shortlist replaces it.
     """
     text = tokenizer.decode(generated.ids)
     moments = []

@@ -33,7 +33,7 @@ class AdapterConfig(Settings):
     design: Literal["released", "printed", "self_attention", "after_vision", "off"] = "released"
     layers: Layers = tuple(range(11))
     bottleneck_dim: PositiveInt = 896
-    scale: PositiveFloat = 1.0  # of its output; a small one lets the slots learn faster than they disturb
+    scale: PositiveFloat = 1.0  # multiplies the output; a small value disturbs the backbone less
     slots: int = Field(default=4, ge=2, le=64)
     iterations: PositiveInt = 3
     heads: PositiveInt = 1
@@ -68,14 +68,14 @@ class LoraConfig(Settings):
 
 
 class WarmUpConfig(Settings):
-    """The warm-up stages, which are ours."""
+    """The warm-up stages, which are not in the paper."""
 
     queries: PositiveInt = 10  # asked of each made-up video
     answer_weight: float = Field(default=0.5, gt=0)  # of the answer's summed loss, beside the attention's
 
 
 class ErrorFit(Settings):
-    """A linear map from the cues of a written window to the belief about it. Training fits it on val."""
+    """A linear map from a written window's cues to its uncertainty and expected IoU. It is fitted on val."""
 
     weights: tuple[tuple[float, ...], ...]  # for each cue: its effect on log β, and on the logit of the IoU
     bias: tuple[float, ...]  # log β of the start and of the end, and that logit
@@ -94,7 +94,7 @@ class HeadConfig(Settings):
 
 
 class ShortlistConfig(Settings):
-    """How a video too long for the frames is cut down, and who says whether the event occurs."""
+    """The first-pass model, which picks windows in long videos and decides whether the event occurs."""
 
     use: Literal["always", "except_predict", "never"] = "except_predict"
     model: str = "default"
@@ -142,7 +142,7 @@ class EvidentConfig(Settings):
     @model_validator(mode="after")
     def _has_one_start(self) -> Self:
         if self.start_from and self.lora_from:
-            raise ValueError("choose start_from or lora_from")
+            raise ValueError("set only one of start_from and lora_from")
         return self
 
     @property

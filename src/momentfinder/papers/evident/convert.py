@@ -18,7 +18,7 @@ _THEIR_PREFIX = re.compile(r"^(base_model\.model\.)?model\.(language_model\.)?(?
 
 
 def read_config(folder: Path) -> EvidentConfig:
-    """Their settings as ours. The backbone named in `adapter_config.json` is a path on their machine."""
+    """Convert the authors' settings. Their backbone's name is ignored: it is a path on their machine."""
     theirs, lora = read_json(folder / CONFIG_FILE), read_json(folder / "adapter_config.json")
     try:
         timestamps = theirs.get("timestamp_format", "relative")
@@ -40,7 +40,7 @@ def read_config(folder: Path) -> EvidentConfig:
         }
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise MomentFinderError(
-            f"{folder} is not a whole EVIDENT checkpoint: a setting is missing or wrong ({error})."
+            f"{folder} is not a complete EVIDENT checkpoint: a setting is missing or wrong ({error})."
         ) from error
     return EvidentConfig.checked(ours, str(folder))
 

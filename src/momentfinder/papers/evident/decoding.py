@@ -19,14 +19,14 @@ class Generated(NamedTuple):
 
 
 def start(model: Evident, batch: PromptBatch, vision: Tensor) -> tuple[DecoderOutput, Iterator[Tensor]]:
-    """Read the prompts. The iterator gives each step's logits, [B, vocabulary], following the likeliest."""
+    """Read the prompts. The iterator gives each step's logits, [B, vocabulary], decoding greedily."""
     cache = DynamicCache(config=model.decoder.config)
     output = model(batch, vision, cache)
     penalise: Any = RepetitionPenaltyLogitsProcessor(_repetition_penalty(model))
 
     def steps() -> Iterator[Tensor]:
         hidden, real, position = output.hidden, batch.real, batch.positions[..., -1:]
-        ids = batch.ids.where(real, batch.ids[:, -1:])  # padding has not been said
+        ids = batch.ids.where(real, batch.ids[:, -1:])  # so that padding is not penalised as a repeat
         while True:
             logits = penalise(ids, model.logits(hidden[:, -1]))
             yield logits

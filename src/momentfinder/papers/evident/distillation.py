@@ -20,7 +20,7 @@ def pair_costs(attention: Tensor, clusters: Tensor) -> Tensor:
 
 
 def match(costs: Tensor) -> Tensor:
-    """π, [..., K]: each slot's cluster in the cheapest one-to-one matching. Few slots stay on the device."""
+    """π, [..., K]: each slot's cluster in the cheapest one-to-one matching. Up to 5 slots need no CPU."""
     costs, slots = costs.detach(), costs.shape[-1]
     if slots > MOST_SLOTS_TO_ENUMERATE:
         chosen = [linear_sum_assignment(cost)[1].tolist() for cost in costs.reshape(-1, slots, slots).cpu()]

@@ -22,10 +22,10 @@ FINEST = 0.005  # half a relative timestamp; errors of exactly 0 would drive a s
 
 
 def learn_errors(grounder: EvidentGrounder, samples: Sequence[Sample]) -> ErrorFit | None:
-    """None if the model writes no readable answer."""
+    """Answer the samples and fit their errors. Returns None if no answer can be parsed."""
     chosen = capped(samples, MOST_QUERIES)
     rows: list[tuple[Tensor, Tensor, Tensor]] = []
-    with progress("Learning the answers' errors", len(chosen)) as advance:
+    with progress("Fitting the uncertainty on val", len(chosen)) as advance:
         for own in by_source(chosen).values():
             rows += _written_windows(grounder, own)
             advance(len(own))

@@ -8,7 +8,7 @@ from torch.nn.functional import cosine_similarity
 def entity_scores(frames: Tensor, tokens: Tensor, concepts: Tensor) -> Tensor:
     """ŝ of subject and object, [B, 2, T], from frames [B, T, N, d], tokens [B, L, d] and masks [B, 2, L].
 
-    A missing concept scores 1, which leaves the other in charge.
+    A missing concept scores 1, so the other one alone sets the gate.
     """
     with torch.autocast(frames.device.type, enabled=False):  # cosines across frames can span only 0.04
         counts = concepts.sum(dim=-1, keepdim=True)

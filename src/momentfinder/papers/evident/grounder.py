@@ -66,12 +66,12 @@ class EvidentGrounder(nn.Module):
         ]
 
     def encoded(self, visual: VisualInput) -> VisualInput:
-        """With its visual tokens, so that several queries can share them."""
+        """Add the visual tokens to `visual`, so that several queries can share them."""
         return visual._replace(vision=self.processor.complete(visual)[0])
 
     @torch.no_grad()
     def write_answers(self, questions: Sequence[Question]) -> Iterator[tuple[Grounding, HeadInput]]:
-        """The language model's own answers, on the window's clock, each with the states that a head reads."""
+        """The language model's answers, timed from the window's start, each with the head's input."""
         size, stop, limit = self.config.answer_batch, self.prompts.stop_token, self.config.max_answer_tokens
         for first in range(0, len(questions), size):
             asked = questions[first : first + size]
@@ -114,7 +114,7 @@ class EvidentGrounder(nn.Module):
         )
 
     def load_weights(self, weights: Mapping[str, Tensor], origin: Path, part: str = "") -> None:
-        """Take over the tensors whose names begin with `part`, which must be just those that were added."""
+        """Load the tensors whose names begin with `part`. They must match the added parameters exactly."""
         given = {name: tensor for name, tensor in weights.items() if name.startswith(part)}
         load_weights(self, given, {name for name in self.added if name.startswith(part)}, origin)
 

@@ -29,7 +29,7 @@ L1_WEIGHT, IOU_WEIGHT, FOREGROUND_WEIGHT = 10, 4, 4  # DEMR's
 
 
 class HeadInput(NamedTuple):
-    """One sample as the head sees it. All of it precedes the answer, which attention cannot look ahead to."""
+    """The head's input for one sample. These tokens precede the answer, so they cannot leak it."""
 
     frames: Tensor  # [T, D], the mean of each frame's tokens
     words: Tensor  # [Q, D]
@@ -89,7 +89,7 @@ class UncertaintyHead(nn.Module):
 
 
 def backing(window: Span, predictions: FramePredictions) -> Floats:
-    """How far each frame of one sample backs a window: its foreground probability times their IoU."""
+    """Each frame's support for a window: its foreground probability times its own span's IoU with it."""
     proposed = predictions.belief.gamma[0].clamp(0, 1).cpu().numpy()
     return np.asarray(
         predictions.foreground[0].sigmoid().cpu().numpy() * np.maximum(iou(proposed, window), 1e-3)
@@ -97,7 +97,7 @@ def backing(window: Span, predictions: FramePredictions) -> Floats:
 
 
 def in_seconds(belief: Belief, duration: float) -> list[tuple[float, float]]:
-    """Of one window's boundaries: their aleatoric and epistemic deviations, and their spreads."""
+    """The aleatoric and epistemic standard deviations, and the spreads, of one window's boundaries."""
     deviations = (belief.aleatoric.sqrt(), belief.epistemic.sqrt(), belief.spread)
     return [(start, end) for start, end in (torch.stack(deviations) * duration).tolist()]
 
@@ -105,7 +105,7 @@ def in_seconds(belief: Belief, duration: float) -> list[tuple[float, float]]:
 def judge_by_frame(window: Span, duration: float, predictions: FramePredictions) -> Candidate:
     """For a head without an `ErrorFit`: the score and uncertainty of the frame that backs a window most.
 
-    The spread is how far off each boundary may be: the head's own doubt, and its distance from the window.
+    Each boundary's spread combines the head's uncertainty with its distance from the written window.
     """
     belief = Belief(*(parameter[0].cpu() for parameter in predictions.belief))
     proposed = belief.gamma.clamp(0, 1).numpy() * duration

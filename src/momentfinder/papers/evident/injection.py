@@ -51,7 +51,7 @@ def inject(decoder: Any, config: EvidentConfig) -> None:
     """Change `decoder` in place. What is added is fp32 and trainable; a step of 5e-5 vanishes in bf16."""
     depth = len(decoder.layers)
     if config.adapter_layers and config.adapter_layers[-1] >= depth:
-        raise MomentFinderError(f"adapter.layers: {config.backbone} has only the layers 0-{depth - 1}.")
+        raise MomentFinderError(f"adapter.layers must be within 0-{depth - 1} for {config.backbone}.")
     others = [number for number in range(depth) if number not in config.adapter_layers]
     _add_lora(decoder, others, config.lora)  # first, because peft freezes whatever it finds
     for number in config.adapter_layers:

@@ -1,4 +1,4 @@
-"""The ways to an EVIDENT model: a recipe, our folder, the authors' folder, or a bare multimodal LLM."""
+"""Building an EVIDENT model from a recipe, or loading a trained one or an untuned multimodal LLM."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -37,7 +37,7 @@ UNTUNED = {
 
 
 def stored_config(name: str, folder: Path) -> EvidentConfig:
-    """Of a model that `train` wrote, a checkpoint of the authors', or a multimodal LLM as it is."""
+    """The settings of a model from `train`, of one of the authors' checkpoints, or of an untuned LLM."""
     if (folder / CARD_FILE).exists():
         return read_config(folder, EvidentConfig)
     if (folder / convert.CONFIG_FILE).exists():
@@ -65,7 +65,7 @@ def build(config: EvidentConfig, train: Sequence[Sample], device: torch.device) 
             raise MomentFinderError("With no adapter, no LoRA and no head, there is nothing to train.")
         if config.head.mode == "frozen":
             raise MomentFinderError(
-                "A frozen head needs a trained model under it. Pass --set start_from=MODEL."
+                "head.mode=frozen needs a trained EVIDENT model. Pass --set start_from=MODEL."
             )
         return _with_lora(TrainingModule(config, device), config.lora_from)
     name = config.start_from
@@ -80,7 +80,7 @@ def build(config: EvidentConfig, train: Sequence[Sample], device: torch.device) 
 
 
 def _with_lora(module: TrainingModule, name: str | None) -> TrainingModule:
-    """Layers that have LoRA only here start as the backbone's, so that variants can share one warm-up."""
+    """Load the LoRA weights of `lora_from`. Layers that it lacks start at zero, so any variant fits."""
     if name is not None:
         folder = fetch_folder(name)
         lora = {key: tensor for key, tensor in _read_weights(folder).items() if is_lora(key)}

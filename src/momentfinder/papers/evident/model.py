@@ -1,4 +1,4 @@
-"""The adapted decoder: from a batch of prompts to hidden states, logits and what the adapters saw."""
+"""The adapted decoder: from a batch of prompts to hidden states, logits and the adapters' traces."""
 
 from typing import Any, NamedTuple
 
@@ -84,7 +84,7 @@ class Evident(nn.Module):
         return (losses * weights).sum() / len(hidden)
 
     def enable_adapters(self, enabled: bool) -> None:
-        """Without them this is the backbone as it was before training."""
+        """Switch the adapters and LoRA on or off. With them off, this is the untuned backbone."""
         self.tuned = enabled
         for module in self.decoder.modules():
             if isinstance(module, BaseTunerLayer):

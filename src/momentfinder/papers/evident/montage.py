@@ -1,4 +1,4 @@
-"""Made-up videos for the warm-up: labelled spans, drawn afresh and joined."""
+"""Made-up videos for the warm-up, each joined from randomly chosen labelled spans."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ class Frame(NamedTuple):
 
 @dataclass(eq=False)
 class Clip:
-    """A labelled span, with all that was said of it."""
+    """A labelled span, with all the queries that describe it."""
 
     video: Path
     span: Span
@@ -54,7 +54,7 @@ Montage = list[tuple[Clip, list[Frame]]]
 
 
 def labelled_clips(samples: Sequence[Sample], grounder: EvidentGrounder) -> list[Clip]:
-    """The spans that hold a frame, of those that the model sees or those halfway between them."""
+    """The labelled spans that contain an encoded frame: one of the model's, or one halfway between two."""
     by_window: dict[tuple[Path, Span], list[Sample]] = {}
     for sample in samples:
         by_window.setdefault(window_of(sample, grounder), []).append(sample)
@@ -72,7 +72,7 @@ def labelled_clips(samples: Sequence[Sample], grounder: EvidentGrounder) -> list
 
 
 def draw_montage(clips: Sequence[Clip], length: int, chance: np.random.Generator) -> Montage:
-    """`length` frames, or fewer if the clips run out. No clip fills the whole."""
+    """`length` frames, or fewer if the clips run out. No single clip supplies all of them."""
     candidates = [clips[index] for index in chance.permutation(len(clips))[:CANDIDATES]]
     if chance.random() < SAME_VIDEO_ODDS:
         siblings = [clip for clip in clips if clip.video == candidates[0].video]

@@ -35,7 +35,7 @@ class PromptWriter:
         most = context // (self.tokens_per_frame + LINE_TOKENS)
         if config.frames > most:
             raise MomentFinderError(
-                f"frames: {config.backbone} has room for at most {most} frames of this size."
+                f"The context of {config.backbone} fits at most {most} frames. Lower frames or frame_size."
             )
         self.stop_token: int = self._ids(self.chat.terminator)[0]
 

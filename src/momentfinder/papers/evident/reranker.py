@@ -1,4 +1,4 @@
-"""Long videos for a model that sees few frames: a retriever says where to look, and whether at all."""
+"""The shortlist: a first-pass model picks windows of a long video, and EVIDENT answers within each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ class WindowGrounder(Grounder, Protocol):
 
 @dataclass(frozen=True)
 class WindowReranker:
-    """For shortlists from one video."""
+    """Refines the candidates of one video."""
 
     grounder: WindowGrounder
     config: ShortlistConfig

@@ -86,7 +86,7 @@ class Timestamps:
         return inside[0], inside[-1]
 
     def _stretch_of(self, seconds: float) -> Span:
-        """The nearest frame stands for the time halfway to its neighbours."""
+        """The span that the nearest frame covers, which reaches halfway to each of its neighbours."""
         edges = [0.0, *((a + b) / 2 for a, b in pairwise(self.frames)), self.duration]
         frame = self._nearest(seconds)
         return edges[frame], edges[frame + 1]

@@ -31,13 +31,13 @@ class TrainingBatch(NamedTuple):
 
 
 def visible_labels(sample: Sample, config: EvidentConfig) -> list[Span]:
-    """Those that begin before the video ends, or the part of it that the model sees."""
+    """The labels that start before the video's end, and before `first_seconds`."""
     end = min(_rough_duration(video_file(sample.source)) or math.inf, config.first_seconds or math.inf)
     return [window for window in sample.windows if window[0] < end]
 
 
 def window_of(sample: Sample, grounder: EvidentGrounder) -> tuple[Path, Span]:
-    """What the model sees of a sample: the whole video, or of a long one a window as the shortlist gives.
+    """The part of a sample's video to train on: all of it, or for a long one a window around the label.
 
     Windows lie on a grid, so that the queries of a video share cached frames.
     """
@@ -67,7 +67,7 @@ def training_batch(
 
 
 def labels_in(visual: VisualInput, sample: Sample) -> list[Span]:
-    """On the window's clock. Only a video that ends before its header says can leave none."""
+    """The labels, timed from the window's start. It fails if the video is shorter than its header says."""
     cut = np.clip(np.array(sample.windows) - visual.start, 0, visual.duration).tolist()
     if not (labels := [(start, end) for start, end in cut if start < end]):
         raise late_label(sample, video_file(sample.source), visual.start + visual.duration)

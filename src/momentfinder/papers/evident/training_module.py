@@ -1,4 +1,4 @@
-"""EVIDENT as the training loop sees it: the objective of Section 4.5, and the head's."""
+"""Training EVIDENT: the objective of Section 4.5, and the losses of the evidential head."""
 
 import json
 from collections.abc import Collection, Mapping, Sequence
@@ -57,7 +57,7 @@ class TrainingModule(EvidentGrounder, Trainable):
         return [sample for sample in train if visible_labels(sample, self.config)]
 
     def prepare(self, train: Sequence[Sample], val: Sequence[Sample]) -> None:
-        """The frames are left to the first epoch, in which every process and worker takes its share."""
+        """Frames are not encoded here but in the first epoch, where all processes share the work."""
         self.samples = train
         self.tuned_on |= {sample.vid for sample in train}
         windows = {window_of(sample, self) for sample in train}
@@ -129,7 +129,7 @@ class TrainingModule(EvidentGrounder, Trainable):
         }
 
     def conclude(self, val: Sequence[Sample]) -> None:
-        """The head learns the errors of val's answers, because the model errs less on its training videos."""
+        """Fit the head's uncertainty on val, because the model makes smaller errors on training videos."""
         if not self.head:
             return
         labelled = self.learnable(val)
@@ -139,7 +139,7 @@ class TrainingModule(EvidentGrounder, Trainable):
         self.config = self.config.changed({"head.errors": fit and fit.model_dump()})
 
     def settings(self) -> EvidentConfig:
-        """With nothing left that would mean something else in another folder or environment."""
+        """The settings to save, with the backbone's path made absolute and `concepts.source` resolved."""
         folder = Path(self.config.backbone).expanduser()
         resolved = {"backbone": str(folder.resolve())} if folder.is_dir() else {}
         return self.config.changed(
@@ -169,7 +169,7 @@ class TrainingModule(EvidentGrounder, Trainable):
     def _frozen_states(self, batch: TrainingBatch) -> list[HeadInput]:
         """A frozen model's states never change, so epochs after the first run only the head."""
         if isinstance(self.model.decoder.layers[0], FSDPModule):  # a cache hit would leave the others waiting
-            raise MomentFinderError("A frozen model has no gradients to shard. Launch this recipe with DDP.")
+            raise MomentFinderError("FSDP cannot train with head.mode=frozen. Launch this recipe with DDP.")
         backbone = pretrained.fingerprint(self.config.backbone)
         maker = self.origin, backbone, self.config.gate.model_dump(), str(self.backbone.dtype)
         states = []

@@ -1,4 +1,4 @@
-"""A window of video as T frames, and what the frozen models make of them, cached on disk."""
+"""Sampling T frames from a window of video, and caching their visual tokens and DINOv2 clusters."""
 
 import math
 import shutil
@@ -35,7 +35,7 @@ NEAR_FRAMES = 1.5  # on each side of a likely time, whose pictures are kept
 
 
 class VisualInput(NamedTuple):
-    """The frames of one window of a video, as far as they have been encoded."""
+    """The frames of one window of a video, with their tokens and clusters if those are known."""
 
     start: float  # in the video
     duration: float
@@ -82,7 +82,7 @@ def sample_frames(
 
 
 def _likely_times(video: Video, window: Span, count: int, sampling: Sampling) -> list[float]:
-    """Going by the header. Only where that is wrong, or the rate varies, is a frame decoded twice."""
+    """The frames' times, estimated from the header. A frame that this misses is decoded a second time."""
     start, end = window[0], min(window[1], video.rough_duration or window[1])
     shares = (np.arange(count) + 0.5) / count if sampling == "centres" else np.linspace(0, 1, count)
     return list(start + shares * (end - start)) if end < math.inf else []

@@ -1,6 +1,6 @@
-"""The warm-up, which is ours: it teaches a small backbone to point at frames, as Qwen2.5-VL already can.
+"""The warm-up (not in the paper) teaches a small backbone to link frames with their timestamps.
 
-The answer's loss alone leaves such a model at the labels' prior, so its attention is taught too.
+From the answer's loss alone it would learn only where moments usually lie, so attention is trained too.
 """
 
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ READER_WEIGHTS = (1.0, 0.5, 0.5)  # the query's tokens, and those that write the
 
 
 class MadeUpVideo(NamedTuple):
-    """With its Q queries. It travels to the device, so the clips are only named."""
+    """One warm-up sample, with Q queries. It names its clips, whose tokens are fetched on the device."""
 
     montage: Montage
     kept: Tensor  # [T, n], which of each frame's tokens
@@ -50,10 +50,10 @@ class WarmUp:
         self.layers = [n for n in taught if config.lora.rank and n not in config.adapter_layers]
         skip = " or skip it with " + " ".join(f"--set {name}.epochs=0" for name in WARM_UP_STAGES)
         if not self.layers or config.head.mode == "frozen":
-            raise MomentFinderError(f"The warm-up trains LoRA in the deeper layers. Give it some,{skip}.")
+            raise MomentFinderError(f"The warm-up needs trainable LoRA in the deeper layers. Add it,{skip}.")
         self.clips = labelled_clips(samples, grounder)
         if not self.clips:
-            raise MomentFinderError(f"No label holds a frame for the warm-up. Raise frames,{skip}.")
+            raise MomentFinderError(f"No label contains a frame for the warm-up. Increase frames,{skip}.")
         lengths = GLANCE_FRAMES if stage == WARM_UP_STAGES[0] else [config.frames]
         self.lengths = [min(length, config.frames) for length in lengths]
         allow_packing(grounder.model.decoder)

@@ -1,4 +1,4 @@
-"""The evidential head's last step: a belief about how far off a window is that the language model wrote.
+"""The evidential head's last step: estimating the error of a window that the language model wrote.
 
 The belief's γ is the written window, so it learns that window's error. Times are shares of the duration.
 """
@@ -21,7 +21,7 @@ class Judged(NamedTuple):
 
 
 def cues_of(written: Candidate, duration: float, predictions: FramePredictions) -> Tensor:
-    """What hints at the error: the answer's probability, and how far the head's own proposals back it."""
+    """The two predictors of the error: the answer's probability, and the head's support for the window."""
     support = backing((written.start / duration, written.end / duration), predictions).max()
     return torch.tensor([written.score, float(support)]).clamp(min=1e-6).log()
 

@@ -1,4 +1,4 @@
-"""Any supported backbone, as it is, asked a question of one picture or of none."""
+"""Asking an untuned backbone a yes-or-no question, with or without a picture."""
 
 import torch
 from torch import Tensor
@@ -24,7 +24,7 @@ class YesOrNo:
 
     @torch.no_grad()
     def log_odds(self, question: str, seen: Floats | None) -> float:
-        """Of "Yes" against "No", given what `see` made of a picture."""
+        """The log-odds of "Yes" against "No". `seen` is the output of `see`, or None for no picture."""
         backbone, chat, decoder = self.backbone, self.backbone.chat, self.backbone.model.get_decoder()
         image = [
             *self._ids(chat.before_image),

@@ -29,7 +29,7 @@ def student_nll(belief: Belief, truth: Tensor) -> Tensor:
 
 
 def vanilla_regulariser(error: Tensor, evidence: Tensor) -> Tensor:
-    """Eq. 3: evidence costs in proportion to the error."""
+    """Eq. 3: penalise evidence in proportion to the error."""
     return error * evidence
 
 

@@ -1,4 +1,4 @@
-"""Fusing a video with a query, and reading moments off the result. Equation numbers are DEMR's.
+"""Fusing a video with a query, and predicting moments from the result. Equation numbers are DEMR's.
 
 Axes: B samples, L clips, T text tokens, W model width. A mask is true where a clip or token is real.
 """

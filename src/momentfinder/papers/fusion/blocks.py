@@ -118,7 +118,7 @@ class Fusion(nn.Module):
         self._only: Side | None = None
 
     def read_only(self, side: Side) -> None:
-        """Promise to read one output. The other's last branch is skipped and frozen: no loss reaches it."""
+        """Declare that only one output is used. The other's last branch is then skipped and frozen."""
         self._only = side
         if isinstance(last := self.blocks[-1], RffBlock):
             last.video.requires_grad_(side == "video")

@@ -44,7 +44,7 @@ class ConceptFinder:
             settings = settings.changed({"source": nouns.best_noun_finder()})
         if settings.source == "spacy" and nouns.spacy_pipeline() is None:
             raise MomentFinderError(
-                f"This model finds subjects and objects with spaCy. Install it with {nouns.SPACY_MODEL}, "
+                f"This model finds subjects and objects with spaCy. Install spacy and {nouns.SPACY_MODEL}, "
                 "or pass --set concepts.source=rules."
             )
         self.settings, self.device = settings, device
@@ -91,7 +91,7 @@ class ConceptFinder:
 
 
 def by_rules(text: str) -> Concepts:
-    """The first noun acts, and the next is acted on."""
+    """The first noun is the subject, and the next is the object."""
     opening = re.findall(r"\w+", text.lower())[:1]
     if opening and opening[0] in _PRONOUNS:
         text = re.sub(r"\w+", "person", text, count=1)
@@ -107,7 +107,7 @@ def by_rules(text: str) -> Concepts:
 
 
 def by_parse(parsed: Any) -> Concepts:
-    """From spaCy's parse. Captions are fragments that it often misreads, so word order has the last say."""
+    """Subject and object from spaCy's parse. It often misreads captions, so word order overrides it."""
     verbs = [token for token in parsed if token.pos_ in ("VERB", "AUX")]
     things = [t for t in parsed if t.pos_ in ("NOUN", "PROPN") and t.dep_ != "compound" and _is_thing(t.text)]
     actors = [t for t in parsed if t in things or t.lower_ in _PRONOUNS]

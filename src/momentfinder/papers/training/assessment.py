@@ -1,4 +1,4 @@
-"""How a trained model and its rivals fare on val, query by query."""
+"""Comparing a trained model with its baselines on the validation set, query by query."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -23,11 +23,11 @@ class ValIous:
 
 
 def val_ious(grounder: Grounder, val: Sequence[Sample], others: Sequence[Sample], *share: int) -> ValIous:
-    """Every process takes part. `others` lend a wrong video, should val have only one."""
+    """Every process must call this. If `val` has only one video, the wrong video comes from `others`."""
     truths, own = [sample.windows for sample in val], top_spans(grounder, val, *share)
     wrong_video = None
     if swapped := with_wrong_videos(val, others):
-        # Stretched onto the right video, so that knowing where moments usually lie counts as much.
+        # Rescaled to the right video's duration, so that a model that only knows the usual timing ties.
         answers = zip(own, top_spans(grounder, swapped, *share), strict=True)
         stretched = [wrong.stretched_to(right.duration) for right, wrong in answers]
         wrong_video = top_ious(stretched, truths)
@@ -68,5 +68,5 @@ def _baseline_ious(name: str, samples: Sequence[Sample], device: str) -> Floats 
     try:
         return ious_of(top_spans(load(name, device), samples), samples)
     except MomentFinderError as error:  # offline, say; the trained model is sound all the same
-        warn(f"There is no comparison with {name}. {error}")
+        warn(f"Could not compare the model with {name}. {error}")
         return None

@@ -1,4 +1,4 @@
-"""Everything that a resumed run needs, in one safetensors file that is replaced whole."""
+"""Everything that a resumed run needs, in one safetensors file that is replaced atomically."""
 
 import json
 from collections.abc import Collection, Mapping
@@ -21,7 +21,7 @@ Tensors = dict[str, Tensor]
 
 @dataclass
 class TrainerState:
-    """Where a run stands."""
+    """How far a run has come."""
 
     stage: int = 0
     step: int = 0  # within the stage
@@ -90,7 +90,7 @@ def scatter_optimiser(optimiser: torch.optim.Optimizer, tensors: Mapping[str, Te
 
 
 def _whole(tensor: Tensor) -> Tensor:
-    """A copy on the CPU. Under FSDP every process must ask, in the same order."""
+    """An unsharded copy on the CPU. Under FSDP, every process must call this in the same order."""
     return (tensor.full_tensor() if isinstance(tensor, DTensor) else tensor).detach().to("cpu", copy=True)
 
 

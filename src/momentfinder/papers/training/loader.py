@@ -11,9 +11,9 @@ from momentfinder.papers.training.samples import MicroBatch
 
 
 def batches(dataset: Any, steps: range, workers: int) -> Iterable[list[MicroBatch]]:
-    """Workers share the model by forking. Started any other way, each would need a pickled copy of it."""
+    """Workers are forked, so that they share the model. Spawned workers would each need a pickled copy."""
     if workers and platform.system() != "Linux":
-        note(f"workers={workers} needs Linux, so the same batches are built in the training process.")
+        note(f"workers={workers} is ignored, because it needs Linux. The result is the same.")
         workers = 0
     context = "fork" if workers else None
     return DataLoader(

@@ -24,7 +24,7 @@ def check_trackers(names: Sequence[str]) -> None:
 
 
 def read_log(path: Path) -> list[Row]:
-    """The whole rows of a log; a kill may have cut the last one short."""
+    """The complete rows of a log. The last one may be cut short if the run was killed."""
     return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n")[:-1]]
 
 

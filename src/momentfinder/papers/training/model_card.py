@@ -1,4 +1,4 @@
-"""The page that tells whoever gets a trained model what it is. The hub shows it too."""
+"""A trained model's README.md, which the Hugging Face Hub shows as its model card."""
 
 import json
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ FIND, PREDICT = 'find VIDEO "what happens"', "predict LABELS --features DIR --ou
 def write_model_card(
     result: TrainingResult, record: Mapping[str, Any], train: Annotations, val: Annotations, on_videos: bool
 ) -> None:
-    """It names no path, video or query of the labels. A README that is there already stays."""
+    """The card reveals no folder, video or query of the labels. An existing README is not replaced."""
     if (path := result.folder / "README.md").exists():
         return
     recipe, origin = record["recipe"], record.get("origin") or {}

@@ -39,7 +39,7 @@ def accelerated(device_name: str, precision: str) -> Iterator[Machine]:
     on_cpu = os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("true", "1")  # `accelerate launch --cpu`
     device, several = pick_device("cpu" if on_cpu else device_name), int(os.environ.get("WORLD_SIZE", 1)) > 1
     if several and device.index is not None:
-        raise MomentFinderError(f"--device {device} would put every process there. Use --device cuda.")
+        raise MomentFinderError(f"--device {device} would put all processes on one GPU. Use --device cuda.")
     accelerator = Accelerator(
         cpu=device.type == "cpu" and "LOCAL_RANK" in os.environ,
         device_placement=False,

@@ -19,18 +19,18 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 
 
 class Stage(Settings):
-    """A stretch of training with an optimiser of its own. Zero epochs skip it."""
+    """One phase of training, with its own optimiser. It is skipped if `epochs` is 0."""
 
     epochs: NonNegativeInt
     learning_rate: PositiveFloat
     samples_a_step: PositiveInt | None = None  # in place of training.batch_size
     batch_multiple: PositiveInt = 1  # multiplies the samples in a step and in a forward pass
     schedule: Literal["constant", "step", "cosine"] = "constant"
-    schedule_epochs: PositiveInt | None = None  # what the schedule spans, if more than is run
-    warmup: float = Field(default=0.0, ge=0, le=1)  # of the schedule
+    schedule_epochs: PositiveInt | None = None  # the schedule's length, if training stops earlier
+    warmup: float = Field(default=0.0, ge=0, le=1)  # a fraction of the schedule
     drop_at: Share = 0.5  # where the step schedule falls to a tenth
     max_steps: PositiveInt | None = None
-    max_minutes: PositiveFloat | None = None  # of steps; validation is not counted
+    max_minutes: PositiveFloat | None = None  # not counting validation
 
     @model_validator(mode="after")
     def _spans_the_stage(self) -> Self:
@@ -49,7 +49,7 @@ class TrainingSettings(Settings):
     precision: Literal["auto", "no", "bf16", "fp16"] = "auto"
     workers: NonNegativeInt = 0  # processes that build batches
     validate_every: PositiveInt = 1  # epochs
-    validate_first: bool = False  # lets the untrained model win, for one that starts from a good answer
+    validate_first: bool = False  # keep the starting weights if training makes them worse
     val_queries: NonNegativeInt | None = None  # a cap; 0 turns validation off
     select: Literal["mIoU", "R1@0.3", "R1@0.5", "R1@0.7", "mAP", "last"] = "mIoU"
     baseline: str | None = DEFAULT  # the model to compare with on val, after training on videos
@@ -71,7 +71,7 @@ class Recipe(Settings, Generic[Config]):
         return self
 
     def changed(self, overrides: Overrides) -> Self:
-        """A stage's setting without a stage's name is for every stage that runs."""
+        """A stage setting that names no stage, such as `max_steps`, applies to every stage that runs."""
         bare = {key: value for key, value in overrides.items() if key in Stage.model_fields}
         spread = {f"stages.{name}.{key}": bare[key] for name in self.active_stages for key in bare}
         return super().changed(spread | {key: value for key, value in overrides.items() if key not in bare})
@@ -98,17 +98,17 @@ def read_recipe(name: str | Path, overrides: Overrides | None = None) -> Recipe[
 def recipe_of(values: dict[str, Any], name: str, overrides: Overrides | None = None) -> Recipe[Any]:
     if values.get("grounder") not in TRAINABLE:
         raise MomentFinderError(
-            f"{name}: set `grounder` to {' or '.join(TRAINABLE)}, or `extends` to a recipe."
+            f"{name}: set `grounder` to {' or '.join(TRAINABLE)}, or name a recipe in `extends`."
         )
     if "grounder" in (overrides or {}):
-        raise MomentFinderError("--set grounder: choose a recipe for that grounder instead.")
+        raise MomentFinderError("--set cannot change `grounder`. Choose another recipe instead.")
     config = trainable_kind(values["grounder"]).Config
     typed: type[Recipe[Any]] = Recipe[config]  # type: ignore[valid-type]
     return typed.checked({"model": {}, **values}, name).changed(overrides or {})
 
 
 def _values(name: str, beside: Path, children: tuple[Path, ...]) -> dict[str, Any]:
-    """A recipe's tables, laid over those of the recipe that it extends."""
+    """A recipe's values, merged with those of the recipe that it extends."""
     path = BUNDLED / f"{name}.toml" if name in bundled_names() else beside / name
     if not path.is_file():
         raise MomentFinderError(

@@ -1,4 +1,4 @@
-"""What `train` gives back, and what that says in words."""
+"""The result of `train`, with its summary and warnings."""
 
 import os
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Assessment:
-    """The kept weights on val."""
+    """The best weights' validation score, and their baselines'."""
 
     miou: Estimate
     videos: int
@@ -32,8 +32,8 @@ class Assessment:
     def warnings(self) -> Iterator[str]:
         if few := self.videos < FEWEST_VAL_VIDEOS or self.miou.n < FEWEST_VAL_QUERIES:
             yield (
-                f"Too few val labels to judge the model by: {self.miou.n:,} queries on {self.videos:,} "
-                f"videos. Give it {FEWEST_VAL_QUERIES} or more, on at least {FEWEST_VAL_VIDEOS}."
+                f"--val is too small to judge the model: it has {self.miou.n:,} queries on {self.videos:,} "
+                f"videos. Use at least {FEWEST_VAL_QUERIES} queries on {FEWEST_VAL_VIDEOS} videos."
             )
 
         def beats(rival: Comparison) -> bool:
@@ -75,7 +75,7 @@ class Assessment:
 
 @dataclass(frozen=True)
 class TrainingResult:
-    """It stands for its folder wherever a model is asked for."""
+    """A finished run. You can pass it as `model`, in place of its folder."""
 
     folder: Path
     queries: int  # labelled, in the training set
@@ -112,5 +112,5 @@ class TrainingResult:
 
 
 def _shown(figure: Estimate, spec: str) -> str:
-    """One video has no interval."""
+    """The figure with its interval, which is undefined for a single video."""
     return format(figure if figure.low <= figure.high else figure.value, spec)

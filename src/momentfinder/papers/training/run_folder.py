@@ -24,13 +24,13 @@ from momentfinder.search.grounding import StoredFeatures
 
 FORMAT_VERSION = 2
 RUN_FILE, LOG_FILE, LOCK_FILE = "run.json", "log.jsonl", ".lock"
-# These suit a run to its machine or only report on it, so they may change when it resumes.
+# These depend on the machine or affect only the report, so they may change when a run resumes.
 ADJUSTABLE = {f"training.{key}" for key in ("micro_batch_size", "workers", "checkpoint_seconds", "baseline")}
 DRAFTS = ".*.partial*"  # what a kill leaves of an atomic write
 
 
 class Origin(TypedDict):
-    """The recipe that a run was asked for by, before any `--set`."""
+    """The recipe that the command named, before any `--set`."""
 
     name: str
     digest: str
@@ -119,9 +119,7 @@ def recipe_for(path: Path, name: str, overrides: Overrides | None) -> tuple[Reci
     except MomentFinderError:
         if not (begun and resumes):
             raise
-        warn(
-            f"The recipe {name} is gone or cannot be read. The run in {path} goes on with its saved settings."
-        )
+        warn(f"The recipe {name} is gone or unreadable. The run in {path} continues with its saved settings.")
         return recipe_of(begun["recipe"], str(path / RUN_FILE), overrides), None
     origin = Origin(name=Path(name).name, digest=key_of(plain.model_dump(mode="json")))
     if not (begun and resumes) or asked == origin or plain.grounder != begun["recipe"]["grounder"]:
@@ -130,14 +128,14 @@ def recipe_for(path: Path, name: str, overrides: Overrides | None) -> tuple[Reci
     saved = recipe_of(begun["recipe"], str(path / RUN_FILE), adjusted | dict(overrides or {}))
     if changed := _differences(begun["recipe"], plain.changed(overrides or {}).model_dump(mode="json")):
         warn(
-            f"The run in {path} goes on with its saved settings, such as {changed[0]}, "
-            f"which differ from those of {name}. To use those, choose another --out."
+            f"The recipe {name} has changed. The run in {path} continues with its saved settings, "
+            f"such as {changed[0]}. To use the new ones, choose another --out."
         )
     return saved, origin
 
 
 def _begun_in(path: Path) -> dict[str, Any] | None:
-    """The record of the run there, unless it failed before it had anything to lose."""
+    """The contents of run.json, or None if the run there failed before it saved any weights."""
     if not (file := path / RUN_FILE).is_file():
         return None
     record = read_versioned_json(file, FORMAT_VERSION)
@@ -147,7 +145,7 @@ def _begun_in(path: Path) -> dict[str, Any] | None:
         values = migrations.recipe(record["recipe"]) if record["format_version"] == 1 else record["recipe"]
     except (KeyError, TypeError, AttributeError) as error:
         raise MomentFinderError(
-            f"{file} is damaged: its recipe is not whole. Choose another --out."
+            f"{file} is damaged: its recipe is incomplete. Choose another --out."
         ) from error
     recipe = recipe_of(values, str(file)).model_dump(mode="json")
     return record | {"format_version": FORMAT_VERSION, "recipe": recipe}
@@ -158,7 +156,7 @@ def _contents(path: Path) -> set[Path]:
 
 
 def _differences(begun: Mapping[str, Any], asked: Mapping[str, Any]) -> list[str]:
-    """What the recipe that was begun has in place of the one asked for."""
+    """The saved run's settings that differ from the requested ones."""
     theirs, ours = flattened(begun), flattened(asked)
     changed = [key for key in theirs if key not in ADJUSTABLE and ours.get(key) != theirs[key]]
     added = [name for name in asked["stages"] if name not in begun["stages"]]
@@ -166,7 +164,7 @@ def _differences(begun: Mapping[str, Any], asked: Mapping[str, Any]) -> list[str
 
 
 def _digest(samples: Sequence[Sample]) -> dict[str, Any]:
-    """The labels and the kind of footage, but not where they lie: a run may move to another machine."""
+    """Hashes the labels and the kind of footage, but no path, so that a run can move to another machine."""
     source = samples[0].source
     kind = None
     if isinstance(source, StoredFeatures):

@@ -33,8 +33,8 @@ def read_splits(train: Annotations, val: Annotations, folders: SourceFolders) ->
     for example in val:
         if texts.get(str(example.qid), example.query) != example.query:
             raise MomentFinderError(
-                f"qid {example.qid} is one query in {train.path} and another in {val.path}, so they would "
-                "share a file of --text-features. Give each its own qid."
+                f"{train.path} and {val.path} use the qid {example.qid} for different queries, which would "
+                "read the same file in --text-features. Give each query its own qid."
             )
     return samples_of(train, folders), samples_of(val, folders)
 
@@ -74,8 +74,8 @@ class MicroBatch:
 class StepDataset:
     """This process's micro-batches for each step of a stage.
 
-    All chance follows from `seed` and the step's number, so a resumed run needs no random state, and a
-    step holds the same samples however many processes share it.
+    All randomness derives from `seed` and the step number. So a resumed run needs no saved random state,
+    and a step has the same samples however many processes share it.
     """
 
     grounder: Trainable

@@ -8,7 +8,7 @@ from momentfinder.papers.training.recipe import Stage
 
 @dataclass(frozen=True)
 class Schedule:
-    """A budget of steps or minutes squeezes the whole schedule into it, rather than cutting it short."""
+    """`max_steps` and `max_minutes` compress the whole schedule, rather than cutting it short."""
 
     stage: Stage
     steps_per_epoch: int
@@ -19,7 +19,7 @@ class Schedule:
         return min(planned, self.stage.max_steps or planned)
 
     def done(self, steps: float, seconds: float) -> float:
-        """The share of the stage that lies behind, by the budget that runs out first."""
+        """The fraction of the stage that is complete, by steps or by time, whichever is larger."""
         by_time = seconds / (60 * self.stage.max_minutes) if self.stage.max_minutes else 0.0
         return min(max(steps / self.steps, by_time), 1.0)
 

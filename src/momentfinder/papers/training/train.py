@@ -54,7 +54,7 @@ def train(
         if is_new := not folder.finished:
             _run(recipe, samples, folder, machine, trackers)
         elif first:
-            note(f"{out} already holds this run, finished.")
+            note(f"This run has already finished in {out}.")
         [record] = broadcast_object_list([folder.record])
     best = record["best"] or {}
     result = TrainingResult(
@@ -110,16 +110,16 @@ def _prepared(
         grounder = trainable_kind(recipe.grounder).build(recipe.model, present(train), machine.device)
         if unknown := [name for name in recipe.stages if name not in grounder.stages]:
             known = ", ".join(grounder.stages)
-            raise MomentFinderError(f"The recipe has a stage {unknown[0]}; {recipe.grounder} has: {known}.")
+            raise MomentFinderError(f"Unknown stage {unknown[0]}. The stages of {recipe.grounder}: {known}.")
         if machine.accelerator.is_fsdp2 and len(recipe.active_stages) > 1:
-            raise MomentFinderError("FSDP trains recipes of one stage. Launch this one with DDP.")
+            raise MomentFinderError("FSDP cannot train a recipe with several stages. Launch it with DDP.")
         if not (learnable := grounder.learnable(present(train))):
             raise MomentFinderError(
-                "No training label lies in what the model sees of its video. Check their times."
+                "Every training label starts after its video ends, or after first_seconds. Check the times."
             )
         grounder.to(machine.device).prepare(learnable, present(val))
     if machine.accelerator.is_main_process and (lost := len(present(train)) - len(learnable)):
-        warn(f"Left out {lost:,} training queries, labelled only beyond what the model sees of their videos.")
+        warn(f"Left out {lost:,} training queries whose labels start after the video's end or first_seconds.")
     return grounder, learnable
 
 

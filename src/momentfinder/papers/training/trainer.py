@@ -164,7 +164,7 @@ class Trainer:
             note(f"epoch {row['epoch']:.4g}: val {figures}{' (kept)' if better else ''}")
 
     def _val_share(self) -> tuple[int, int]:
-        """The rank and the number of processes. Sharded layers need every process for every answer."""
+        """The rank and number of processes to split val by. Under FSDP, all must answer every query."""
         sharded = isinstance(self.model, FSDPModule)
         return (0, 1) if sharded else (self.accelerator.process_index, self.accelerator.num_processes)
 
@@ -203,6 +203,6 @@ class Trainer:
         path = self.folder.checkpoint
         kept = f" The last good checkpoint is {path}." if path.exists() else ""
         return MomentFinderError(
-            f"The loss or its gradient is not finite at step {self.state.total_steps + 1}.{kept} "
+            f"The loss or its gradient became NaN or infinite at step {self.state.total_steps + 1}.{kept} "
             "Lower the learning_rate or set precision=no, and train into another --out."
         )

@@ -1,4 +1,4 @@
-"""Validation asks the grounder, as a user would, and scores its answers."""
+"""Scoring the model on the validation set, through the same `ground` method that `find` uses."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -55,22 +55,22 @@ def analyse(setup: Setup, probe: EvidentProbe) -> Finding:
 
     if not (results := setup.over_videos("Reading the attention", setup.labelled, read)):
         raise NotApplicable(
-            "No query has frames both in and outside its true moment. Try --set frames=N with more."
+            "No query has frames both inside and outside its true moment. Try a larger --set frames=N."
         )
     videos = [result.example.vid for result in results]
     ratios = {name: [focus(r.maps[name].attention, r.true) for r in results] for name in variants}
     figures, layers = estimates(ratios, videos), middle_layers(len(grounder.model.decoder.layers))
     numbers: dict[str, Any] = {"layers": list(layers), "focus": figures}
     summary = (
-        f"On {len(results):,} queries, the untuned model gives a true frame "
-        f"{shown(figures['untuned'], '.2f')} times the attention of an average one."
+        f"On {len(results):,} queries, the untuned model attends to a frame in the true moment "
+        f"{shown(figures['untuned'], '.2f')} times as much as to an average frame."
     )
     if is_tuned:
         numbers["gain"] = gain = paired_difference(ratios["tuned"], ratios["untuned"], videos)
         claim = verdict(
-            gain, "moved attention toward", "moved attention away from", "did not clearly move it to"
+            gain, "moved attention toward", "moved attention away from", "did not clearly move attention to"
         )
-        summary += f" Tuning {claim} the true frames: the ratio changed by {shown(gain, '+.2f')}."
+        summary += f" Tuning {claim} the true moment: that ratio changed by {shown(gain, '+.2f')}."
     drawn = one_a_video(results, videos, QUERIES_DRAWN)
 
     def draw(canvas: Figure) -> None:
@@ -88,7 +88,7 @@ def analyse(setup: Setup, probe: EvidentProbe) -> Finding:
 
 
 def _draw_maps(part: SubFigure, result: QueryAttention, probe: EvidentProbe) -> None:
-    """The middle one of the true frames, and how like the word each of its patches is."""
+    """Draw the middle frame of the true moment, and each patch's similarity to the word."""
     frame, side = np.flatnonzero(result.true)[result.true.sum() // 2], probe.grounder.backbone.grid
     pixels = probe.pictures(result.video)[frame]
     plain, *panels = part.subplots(1, 1 + len(result.maps))

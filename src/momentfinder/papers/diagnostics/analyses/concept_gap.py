@@ -11,7 +11,7 @@ from momentfinder.papers.diagnostics.answers import Mask
 from momentfinder.papers.diagnostics.charts import accuracy_bars, caption
 from momentfinder.papers.diagnostics.finding import Finding
 from momentfinder.papers.diagnostics.setup import Setup
-from momentfinder.papers.diagnostics.statistics import Group, gap, group_accuracy, shown, verdict
+from momentfinder.papers.diagnostics.statistics import Group, gap, group_accuracy, shown_gap, verdict
 from momentfinder.papers.language.lemmas import content_lemmas
 
 VOCABULARY_SIZE = 50
@@ -40,8 +40,8 @@ def analyse(setup: Setup) -> Finding:
     counts = {"seen": int(seen.sum()), "unseen": int((~seen).sum())}
     shared = Counter(w for e in setup.queries for w in sorted({*content_lemmas(e.query)} & {*vocabulary}))
     summary = (
-        f"{counts['seen']:,} of {len(seen):,} queries use one of the source's {len(vocabulary)} commonest "
-        f"words, and {counts['unseen']:,} use none."
+        f"{counts['seen']:,} of {len(seen):,} queries contain one of the {len(vocabulary)} most common words "
+        f"of --source (seen), and {counts['unseen']:,} contain none (unseen)."
     )
     groups: dict[str, Group] = {}
     numbers = {**counts, "vocabulary": vocabulary}
@@ -52,20 +52,20 @@ def analyse(setup: Setup) -> Finding:
             groups = {name: group_accuracy(answers, members) for name, members in subsets.items()}
             lead = gap(answers, *subsets.values())
             numbers |= {"accuracy": groups, "gap": lead}
-            claim = verdict(lead["mIoU"], "cost accuracy", "do better", "make no clear difference")
-            summary += f" Unseen words {claim}: on {size:,} of each, seen minus unseen is "
-            summary += f"{shown(lead['mIoU'])} mIoU."
+            claim = verdict(lead["mIoU"], "lower accuracy", "raise accuracy", "make no clear difference")
+            summary += f" Unseen words {claim}: on {size:,} queries of each kind, the mIoU of seen minus "
+            summary += f"unseen is {shown_gap(lead['mIoU'])}."
         else:
-            summary += " With one group empty, there is no accuracy to compare."
+            summary += " Accuracy cannot be compared, because one group has no answered query."
 
     def draw(canvas: Figure) -> None:
         split, words, *rest = canvas.subplots(1, 2 + bool(groups), width_ratios=[2, 3, 4][: 2 + bool(groups)])
         split.bar_label(split.bar(list(counts), list(counts.values()), color=["C0", "C1"]))
-        split.set(title="The split", ylabel="Queries")
+        split.set(title="Seen and unseen", ylabel="Queries")
         common = dict(shared.most_common(WORDS_DRAWN))
         words.barh(range(len(common)), list(common.values()), tick_label=[caption(w, 20) for w in common])
-        words.set(title="Words that make a query seen", xlabel="Queries", yinverted=True)
+        words.set(title="Words shared with the source", xlabel="Queries", yinverted=True)
         for axes in rest:
-            accuracy_bars(axes, groups, "Accuracy on equal subsets")
+            accuracy_bars(axes, groups, "Accuracy on groups of equal size")
 
     return Finding(summary, numbers, draw)

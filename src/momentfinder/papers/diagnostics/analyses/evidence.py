@@ -32,7 +32,7 @@ EPOCHS_DRAWN = 5
 
 
 def gradient_field(regulariser: Regulariser) -> Floats:
-    """Eqs. 12 and 14, [evidence, error]: minus the training loss's own gradient for the evidence."""
+    """Eqs. 12 and 14 on a grid [evidence, error]: the loss's negative gradient with respect to evidence."""
     error, evidence = (torch.tensor(axis) for axis in np.meshgrid(GRID, GRID))
     regulariser(error, evidence.requires_grad_()).sum().backward()
     assert evidence.grad is not None
@@ -88,7 +88,7 @@ def _draw_history(history: Sequence[Row], axes: Axes) -> None:
         relative = np.divide(row["evidence_bins"], np.mean(row["evidence_bins"]))
         axes.plot(row["error_bins"], relative, ".-", color=colour, label=f"{row['epoch']:.3g}")
     axes.set(
-        title="On val, over training", xlabel="Boundary error (s), by fifths", ylabel="Evidence / its mean"
+        title="On val, over training", xlabel="Boundary error (s), in 5 bins", ylabel="Evidence / its mean"
     )
     axes.legend(title="Epoch", fontsize="small", title_fontsize="small", frameon=True, framealpha=0.7)
 
@@ -99,4 +99,4 @@ def _draw_field(name: str, axes: Axes) -> None:
     axes.quiver(
         *arrows, cmap="coolwarm", clim=(-1, 1), pivot="middle", scale=10 * np.abs(pull).max(), width=0.012
     )
-    axes.set(title=f"{name} regulariser's pull", xlabel="Scaled error", ylabel="Scaled evidence")
+    axes.set(title=f"Gradient field: {name}", xlabel="Scaled error", ylabel="Scaled evidence")

@@ -32,7 +32,7 @@ class GateCurves(NamedTuple):
 
 
 def preference(gated: GateCurves) -> Floats:
-    """Each gate's mean on true frames minus that on the others. NaN unless there are both kinds."""
+    """Each gate's mean inside the true moment minus its mean outside. NaN if either has no frame."""
     true = inside(gated.times, gated.example)
     if true.all() or not true.any():
         return np.full(len(GATES), np.nan)
@@ -60,10 +60,10 @@ def analyse(setup: Setup, probe: EvidentProbe) -> Finding:
     leads = {name: estimate(column, videos) for name, column in zip(GATES, columns, strict=True)}
     claim = verdict(leads["joint"], "opens on", "closes on", "does not clearly favour")
     summary = (
-        f"The gate {claim} the true moment: on {leads['joint'].n:,} queries, its mean there minus that "
-        f"elsewhere is {shown(leads['joint'], '+.2f')}, on a scale of 0 to 1."
+        f"The gate {claim} the true moment: on {leads['joint'].n:,} queries, its mean inside minus its "
+        f"mean outside is {shown(leads['joint'], '+.2f')}, on a scale of 0 to 1."
         if leads["joint"].n
-        else "The gates are drawn, but no query has frames both in and outside a true moment to score them."
+        else "The gates are drawn but not scored: no query has frames both inside and outside a true moment."
     )
     curves = [
         {"qid": g.example.qid, "times": g.times, **dict(zip(GATES, g.gates, strict=True))} for g in results

@@ -1,4 +1,4 @@
-"""Uncertainty as the video or the query is spoilt (DEMR's Table 3 and Figure 5)."""
+"""Uncertainty as noise is added to the video or the query (DEMR's Table 3 and Figure 5)."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -25,15 +25,17 @@ from momentfinder.plots.figure import GREY
 from momentfinder.search.grounding import Grounding, VideoSource
 
 LEVELS = {"visual": (0, 0.5, 1, 2, 4), "text": (0, 0.25, 0.5, 0.75, 1)}
-AXES = {"visual": "Noise, in the features' own size", "text": "Share of the query swapped"}
+AXES = {"visual": "Noise / feature magnitude", "text": "Share of the words replaced"}
 
 
 def analyse(setup: Setup) -> Finding:
     answers, doubt = setup.answers, setup.answers.main_doubt
     if len({example.query for example in answers.examples}) < 2:
-        raise NotApplicable("It swaps words between queries, so it needs at least two that differ.")
+        raise NotApplicable("It swaps words between queries, so it needs at least two different queries.")
     if np.isnan(answers.doubts[doubt]).all():
-        raise NotApplicable("None of the model's answers was readable, so it has no uncertainty to follow.")
+        raise NotApplicable(
+            "None of the model's answers was readable, so there is no uncertainty to analyse."
+        )
     runs = {"visual": _under_visual_noise(setup), "text": _under_text_noise(setup)}
     values = {side: np.array([run.doubt(doubt) for run in runs[side]]) for side in runs}
     sides = {side: _response(LEVELS[side], values[side], runs[side]) for side in runs}
@@ -43,9 +45,10 @@ def analyse(setup: Setup) -> Finding:
         for name, side in sides.items()
     }
     summary = (
-        f"On {len(answers.examples):,} queries, {in_words(doubt)} {trends['visual']} with visual noise "
-        f"({shown(sides['visual']['change'], '+.2f')} at the most) and {trends['text']} with swapped words "
-        f"({shown(sides['text']['change'], '+.2f')}). Var_vis is {visual:.3g} and Var_text {text:.3g}."
+        f"On {len(answers.examples):,} queries, {in_words(doubt)} {trends['visual']} with visual noise and "
+        f"{trends['text']} with swapped words. At the strongest noise, the changes are "
+        f"{shown(sides['visual']['change'], '+.2f')} and {shown(sides['text']['change'], '+.2f')}. "
+        f"Var_vis is {visual:.3g} and Var_text is {text:.3g}."
     )
     numbers = {"measure": doubt, "Var_vis": visual, "Var_text": text, "Delta_Var": abs(visual - text)}
 
@@ -55,7 +58,7 @@ def analyse(setup: Setup) -> Finding:
             _draw_densities(spread, values[name], LEVELS[name], np.array(list(values.values())), doubt)
             spread.set_title(f"{name.title()} noise: uncertainty")
             _draw_trend(trend, LEVELS[name], side["uncertainty"])
-            trend.set(title="Its mean, with 95% intervals", xlabel=AXES[name], ylabel=axis_label(doubt))
+            trend.set(title="Mean uncertainty, 95% intervals", xlabel=AXES[name], ylabel=axis_label(doubt))
             _draw_trend(accuracy, LEVELS[name], side["mIoU"])
             accuracy.axhline(100 * mean(answers.blind()), color=GREY, linestyle=":", label="blind guess")
             accuracy.set(title="Accuracy", xlabel=AXES[name], ylabel="mIoU")
@@ -98,7 +101,7 @@ def _by_level(clean: Answers, spoilt: Sequence[tuple[Example, Sequence[Grounding
 
 
 def _response(levels: Sequence[float], doubts: Floats, runs: Sequence[Answers]) -> dict[str, Any]:
-    """A constant head would have no imbalance either, so the change's sign is given too."""
+    """Includes the trend, because a head with a constant output would get a perfect `Delta_Var`."""
     videos = runs[0].videos
     change = estimate(doubts[-1] - doubts[0], videos)
     return {

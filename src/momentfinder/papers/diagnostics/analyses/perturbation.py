@@ -1,4 +1,4 @@
-"""What noise on part of a video costs (EVIDENT's Figure 3c)."""
+"""How much accuracy drops with noise on part of a video (EVIDENT's Figure 3c)."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -23,7 +23,7 @@ COLOURS = (GREY, "C1", "C0", "C2")
 
 
 def random_interval(true: Mask, draw: np.random.Generator) -> Mask:
-    """As many rows as are true, but outside them, and in one piece wherever there is room."""
+    """A mask of as many rows as `true` has, but outside it. They are consecutive if there is room."""
     outside, count = np.flatnonzero(~true), int(true.sum())
     runs = np.lib.stride_tricks.sliding_window_view(outside, count)
     unbroken = runs[runs[:, -1] - runs[:, 0] < count]
@@ -49,7 +49,7 @@ def analyse(setup: Setup) -> Finding:
 
     if not (results := setup.over_videos("Adding noise", setup.answers.examples, perturb)):
         raise NotApplicable(
-            "No true moment both holds a frame and leaves as many outside it. Use more queries."
+            "Every true moment contains no frame, or more than half of its video's frames. Use more queries."
         )
     runs = {place: Answers.of((e, each[n]) for e, each in results) for n, place in enumerate(PLACES)}
     groups = {place: group_accuracy(answers) for place, answers in runs.items()}
@@ -77,7 +77,7 @@ def analyse(setup: Setup) -> Finding:
         for axes, measure in zip(losses, ("R1@0.7", "mIoU"), strict=True):
             bars(axes, list(drops), [drop[measure] for drop in drops.values()], color=COLOURS[1:])
             axes.axhline(0, color="black", linewidth=0.8)
-            axes.set(title=f"Drop in {measure}", xlabel="Where the noise is", ylabel="Points, paired")
+            axes.set(title=f"Drop in {measure}", xlabel="Where the noise is", ylabel="Percentage points")
 
     return Finding(summary, numbers | {"left_out": len(clean) - len(results)}, draw)
 

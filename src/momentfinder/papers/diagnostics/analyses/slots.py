@@ -42,7 +42,7 @@ class SlotMaps(NamedTuple):
 
 
 def measure(attention: Tensor, clusters: Tensor, draw: np.random.Generator) -> dict[str, Floats]:
-    """Of Â [layers, T, K, N] and clusters [T, K, N]. Chance is the agreement once the tokens are shuffled."""
+    """Each layer's measures, from Â [layers, T, K, N] and clusters [T, K, N]."""
     shuffled = clusters[..., draw.permutation(clusters.shape[-1])]
     measures = {
         "entropy": [distillation.slot_entropy(layer) for layer in attention],
@@ -91,7 +91,8 @@ def analyse(setup: Setup, probe: EvidentProbe) -> Finding:
         f"The slots {verdict(lead, 'follow', 'avoid', 'do not clearly follow')} DINOv2's clusters: in "
         f"{len(videos):,} videos they agree on {shown(means['agreement'], '.0%')} of the tokens, against "
         f"{means['chance_agreement'].value:.0%} by chance. Their entropy is {means['entropy'].value:.2f} and "
-        f"their cosine {means['similarity'].value:.2f}; collapsed slots would give {uniform:.2f} and 1."
+        f"their cosine similarity is {means['similarity'].value:.2f}. Slots that all attend evenly to every "
+        f"token would give {uniform:.2f} and 1."
     )
     by_layer = {name: table.mean(axis=0) for name, table in tables.items()}
     numbers: dict[str, Any] = {**means, "above_chance": lead, "layers": layers, "by_layer": by_layer}

@@ -1,4 +1,4 @@
-"""Where labels lie in their videos, and how the model fares elsewhere (DEMR's Figure 8 and Table 5)."""
+"""Where labels lie in their videos, and the accuracy at rare positions (DEMR's Figure 8 and Table 5)."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,7 +16,14 @@ from momentfinder.papers.diagnostics.answers import Answers, Mask, axis_label, i
 from momentfinder.papers.diagnostics.charts import accuracy_bars
 from momentfinder.papers.diagnostics.finding import Finding, NotApplicable
 from momentfinder.papers.diagnostics.setup import Setup, with_moments
-from momentfinder.papers.diagnostics.statistics import correlation, gap, group_accuracy, shown, verdict
+from momentfinder.papers.diagnostics.statistics import (
+    correlation,
+    gap,
+    group_accuracy,
+    shown,
+    shown_gap,
+    verdict,
+)
 from momentfinder.search.grounding import VideoSource
 from momentfinder.video.reader import Video
 
@@ -45,7 +52,7 @@ def analyse(setup: Setup) -> Finding:
     density = label_density(labels)
     possible = np.sort(density[np.triu_indices(CELLS)])[::-1]
     crowding = float(possible[: len(possible) // 10].sum())
-    summary = f"The busiest tenth of all possible spans holds {crowding:.0f}% of the labels in {origin.name}."
+    summary = f"{crowding:.0f}% of the labels in {origin.name} fall on 10% of the possible spans."
     numbers: dict[str, Any] = {"labels": len(labels), "busiest_tenth": crowding, "density": density}
 
     def draw_labels(axes: Axes) -> None:
@@ -63,8 +70,8 @@ def analyse(setup: Setup) -> Finding:
     numbers |= {"accuracy": groups, "gap": lead, "measure": doubt, "uncertainty_with_rarity": awareness}
     summary += (
         f" The model is {verdict(lead['mIoU'], 'worse', 'better', 'not clearly worse')} on "
-        f"{setup.ood.name if setup.ood else 'the rarest fifth'}: iid minus ood is {shown(lead['mIoU'])} "
-        f"mIoU, against {blind_lead:.1f} for the blind guess. "
+        f"{setup.ood.name if setup.ood else 'the 20% of queries with the rarest timing'}: its mIoU drops by "
+        f"{shown_gap(lead['mIoU'])}, and the blind guess's by {blind_lead:.1f}. "
         f"Its {in_words(doubt)} is {verdict(awareness, 'higher', 'lower', 'not clearly higher')} where "
         f"labels are rare (Spearman's correlation {shown(awareness, '.2f')})."
     )

@@ -19,7 +19,7 @@ LENGTH = "moment's length"  # the blind measure: longer moments have larger erro
 def analyse(setup: Setup) -> Finding:
     answers = setup.answers
     if np.isnan(answers.errors).all():
-        raise NotApplicable("None of the model's answers was readable, so it has no errors to compare with.")
+        raise NotApplicable("None of the model's answers was readable, so there are no errors to analyse.")
     doubts = answers.doubts | {LENGTH: np.diff(answers.spans)[:, 0]}
     ranks = {name: correlation(values, answers.errors, answers.videos) for name, values in doubts.items()}
     misses = {name: correlation(values, 1 - answers.ious, answers.videos) for name, values in doubts.items()}
@@ -32,7 +32,7 @@ def analyse(setup: Setup) -> Finding:
         numbers |= facts
 
     main = ranks[answers.main_doubt]
-    claim = verdict(main, "rises with", "falls with", "does not clearly follow")
+    claim = verdict(main, "rises with", "falls with", "does not clearly rise with")
     lead = correlation_lead(doubts[answers.main_doubt], doubts[LENGTH], answers.errors, answers.videos)
     summary = (
         f"The model's {in_words(answers.main_doubt)} {claim} its boundary error: on {main.n:,} queries, "
@@ -46,7 +46,7 @@ def analyse(setup: Setup) -> Finding:
         for axes, (name, values) in zip(rows[0].subplots(1, len(doubts)), doubts.items(), strict=True):
             binned_scatter(axes, answers.errors, values, logarithmic=name != SCORE_DOUBT)
             axes.set(title=f"rho = {shown(ranks[name], '.2f')}", ylabel=axis_label(name))
-        rows[0].supxlabel("The top moment's boundary error (s). Lines join the medians of fifths.", size=10)
+        rows[0].supxlabel("The top moment's boundary error (s). Lines join the medians of 5 bins.", size=10)
         for place, panel in enumerate(more, 1):
             panel(rows[1].add_subplot(1, len(more), place))
 

@@ -25,6 +25,7 @@ from momentfinder.papers.diagnostics.statistics import (
     group_accuracy,
     pearson,
     shown,
+    shown_gap,
     verdict,
 )
 from momentfinder.plots.figure import GREY
@@ -49,7 +50,7 @@ def analyse(setup: Setup) -> Finding:
     described = partial(describe, setup.probe)
     own = dict(setup.over_videos("Describing videos", setup.labelled, described))
     if len(own) < len(QUINTILES):
-        raise NotApplicable(f"Quintiles need 5 videos, and {setup.annotations} has {len(own)} to use.")
+        raise NotApplicable(f"It needs at least 5 usable videos, and {setup.annotations} has {len(own)}.")
     one_each = setup.sampled([group[0] for group in by_video(setup.source_queries)])
     source = np.array([*dict(setup.over_source("Describing the source", one_each, described)).values()])
     centroid = unit(source.mean(axis=0))
@@ -67,10 +68,10 @@ def analyse(setup: Setup) -> Finding:
     overlap = correlation(indicator, similarity[rows], answers.videos, pearson)
     table = {name: [int((chosen & q).sum()) for q in members.values()] for name, chosen in subsets.items()}
 
-    claim = verdict(lead["mIoU"], "costs accuracy", "does better", "makes no clear difference")
+    claim = verdict(lead["mIoU"], "lowers accuracy", "raises accuracy", "makes no clear difference")
     summary = (
-        f"Unfamiliar footage {claim}: of {len(own):,} videos, the fifth closest to the source minus the "
-        f"farthest is {shown(lead['mIoU'])} mIoU."
+        f"Unfamiliar footage {claim}. Of {len(own):,} videos, the mIoU of the 20% most similar to --source "
+        f"minus that of the 20% least similar is {shown_gap(lead['mIoU'])}."
     )
     if overlap.n:
         summary += f" The correlation of seen words with familiar footage is {shown(overlap, '.2f')}."
@@ -87,7 +88,7 @@ def analyse(setup: Setup) -> Finding:
         accuracy_bars(accuracy, groups, "Accuracy, from the closest (Q1) to the farthest", shades)
         for lanes, crossed in below:
             _draw_lanes(lanes, similarity[rows], subsets, setup.draw())
-            lanes.set_title(f"Words against footage: r = {shown(overlap, '.2f')}")
+            lanes.set_title(f"Similarity by query group: r = {shown(overlap, '.2f')}")
             _draw_table(crossed, table)
 
     return Finding(summary, numbers, draw, (10, sum(heights)))
@@ -95,12 +96,12 @@ def analyse(setup: Setup) -> Finding:
 
 def _draw_similarity(axes: Axes, source: Floats, own: Floats, quintile: NDArray[np.intp]) -> None:
     edges = np.histogram_bin_edges(np.append(source, own).astype(float), bins=24).tolist()
-    for name, values, colour in (("source", source, GREY), ("these", own, "C0")):
+    for name, values, colour in (("source", source, GREY), ("analysed", own, "C0")):
         shares, label = np.full(len(values), 100 / len(values)), f"{name} ({len(values):,} videos)"
         axes.hist(values.astype(float), edges, weights=shares, alpha=0.6, color=colour, label=label)
     borders = [own[quintile == number].min() for number in range(len(QUINTILES) - 1)]
     axes.vlines(borders, *axes.get_ylim(), color="black", linestyle=":", linewidth=1, label="quintiles")
-    axes.set(title="Likeness to the source", xlabel="Cosine to the source's centroid", ylabel="% of videos")
+    axes.set(title="Similarity to the source", xlabel="Cosine to the source's centroid", ylabel="% of videos")
     legend_below(axes)
 
 
@@ -117,5 +118,5 @@ def _draw_table(axes: Axes, table: dict[str, list[int]]) -> None:
     axes.imshow(counts, cmap="Blues", vmin=0, vmax=2 * counts.max() + 1, aspect="auto")
     for (row, column), count in np.ndenumerate(counts):
         axes.text(column, row, f"{count:,}", ha="center", va="center")
-    axes.set(title="Queries of the equal subsets", xticks=range(len(QUINTILES)), xticklabels=QUINTILES)
+    axes.set(title="Queries in each quintile", xticks=range(len(QUINTILES)), xticklabels=QUINTILES)
     axes.set(yticks=[0, 1], yticklabels=list(table), frame_on=False)

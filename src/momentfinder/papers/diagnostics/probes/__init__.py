@@ -1,4 +1,4 @@
-"""A way into each grounder: to read its frozen visual features, and to answer from altered ones."""
+"""A probe reads a model's frozen visual features, and makes the model answer from altered ones."""
 
 from momentfinder.papers.diagnostics.probes.base import Probe
 from momentfinder.papers.diagnostics.probes.default import DefaultProbe

@@ -1,4 +1,4 @@
-"""What the analyses ask of every grounder."""
+"""The interface between the analyses and a model."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ class Probe(ABC):
 
     @abstractmethod
     def features(self, video: VideoSource) -> Features:
-        """As the model's frozen vision encoder gives them."""
+        """The output of the model's frozen vision encoder."""
 
     def times(self, video: VideoSource) -> Floats:
         """When each of those vectors was taken."""
@@ -31,7 +31,7 @@ class Probe(ABC):
     def ground_garbled(
         self, video: VideoSource, query: Query, other: Query, share: float, draw: np.random.Generator
     ) -> Grounding:
-        """With that share of the query's words swapped for words of another."""
+        """The top moment after replacing that share of the query's words with words from `other`."""
         words = swapped(query.text.split(), other.text.split(), share, draw)
         return self.ground(video, [Query(" ".join(words)[:MAX_QUERY_CHARACTERS])])[0]
 
@@ -39,7 +39,7 @@ class Probe(ABC):
 def swapped(
     tokens: Sequence[Any], others: Sequence[Any], share: float, draw: np.random.Generator
 ) -> list[Any]:
-    """With the same draw, a larger share swaps all that a smaller one did."""
+    """With the same seed, a larger share swaps every token that a smaller share does."""
     order, picks = draw.permutation(len(tokens)), draw.integers(len(others), size=len(tokens))
     changed = order < round(share * len(tokens))
     return [others[pick] if swap else own for own, pick, swap in zip(tokens, picks, changed, strict=True)]

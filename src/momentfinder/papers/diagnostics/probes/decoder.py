@@ -24,7 +24,7 @@ class AttentionMaps(NamedTuple):
 
 
 def middle_layers(depth: int) -> range:
-    """Where vision and language meet: the paper's layers, scaled to this depth."""
+    """The layers that the paper analyses, 10 to 18 of 28, scaled to this depth."""
     first, last = (number * depth // PAPER_DEPTH for number in PAPER_LAYERS)
     return range(first, last + 1)
 

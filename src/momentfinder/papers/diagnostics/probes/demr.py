@@ -28,7 +28,7 @@ class DemrProbe(Probe):
     def ground_garbled(
         self, video: VideoSource, query: Query, other: Query, share: float, draw: np.random.Generator
     ) -> Grounding:
-        """Stored text features have no words to swap, so their rows are."""
+        """Stored text features have no words to swap, so their rows are swapped instead."""
         if not self.grounder.config.fitted.stored_text:
             return super().ground_garbled(video, query, other, share, draw)
         own, foreign = self.grounder.texts.read([(video, query), (video, other)])
