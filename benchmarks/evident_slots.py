@@ -15,7 +15,7 @@ MEASURES = {"slot_entropy": "Entropy of a slot's attention", "slot_similarity": 
 
 
 def summarise(log):
-    steps = [row for row in log if row["kind"] == "train"]
+    steps = [row for row in log if (row["kind"], row["stage"]) == ("train", "grounding")]
     for key in ("answer", "binding", "cluster_agreement", *MEASURES):
         if key in steps[0]:
             print(f"  {key}: {steps[0][key]:.2f} -> {steps[-1][key]:.2f}")

@@ -46,7 +46,7 @@ def test_all_writes_one_page_that_needs_no_other_file(cli, labels, tmp_path):
     result = cli("diagnose", "all", labels, *folders, "--out", out)
     assert result.code == 0
     assert [line.split(":")[0] for line in result.out.splitlines()] == list(ANALYSES)
-    assert "gate: Not run. It looks inside a multimodal LLM" in result.out
+    assert "gate: Not run. It needs a multimodal LLM" in result.out
     assert numbers(out, "perturbation")["accuracy"]["none"]["R1@0.7"]["value"] == 100
     page = (out / "report.html").read_text()
     pictures = re.findall(r'<img src="data:image/png;base64,([^"]+)"', page)
@@ -89,9 +89,9 @@ def test_an_unusable_video_is_left_out_and_named(cli, labels, tmp_path, quick_fi
         ("concept-gap --source nowhere.csv", "nowhere.csv"),
         ("uncertainty", "Pass --videos"),
         ("temporal-bias", "gives no durations"),
-        ("slots --videos videos", "Pass an EVIDENT --model"),
+        ("slots --videos videos", "Pass an EVIDENT model"),
         ("uncertainty --videos empty", "videos"),
-        ("visual-gap --videos videos --source LABELS --limit 4", "need 5 videos"),
+        ("visual-gap --videos videos --source LABELS --limit 4", "at least 5 usable videos"),
         ("visual-gap --videos videos --source LABELS --source-videos other", "--source-videos"),
         ("temporal-bias --videos videos --source LABELS --source-videos other", "--source-videos"),
         ("modality --videos videos --set seed=-1", "whole number"),

@@ -1,6 +1,7 @@
 """The analyses that look inside a multimodal LLM, on tiny random ones."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -26,9 +27,11 @@ BARE = {"adapter.design": "off", "lora.rank": 0}
 def setup_of(tiny_evident, samples, tmp_path):  # noqa: F811
     """Only the first of the four frames is true."""
 
-    def make(overrides=None, perturbed=True):
-        rows = [(vid, "a person throws $the$ <b>ball", (0, 1)) for vid in ("short", "long") for _ in range(3)]
-        setup = Setup(write_labels(tmp_path / "labels.jsonl", rows), SourceFolders(samples[0].source.parent))
+    def make(overrides=None, perturbed=True, videos=6):
+        for vid in range(videos):
+            shutil.copy(samples[vid % 2].source, tmp_path / f"{vid}.mp4")
+        rows = [(str(row % videos), "a person throws $the$ <b>ball", (0, 1)) for row in range(6)]
+        setup = Setup(write_labels(tmp_path / "labels.jsonl", rows), SourceFolders(tmp_path))
         setup.probe = probe_of(tiny_evident(overrides=overrides, perturbed=perturbed).eval())
         return setup
 
@@ -116,6 +119,7 @@ def test_a_gate_planted_on_the_true_frame_is_found(setup_of, monkeypatch):
     leads = {name: e.value for name, e in finding.numbers["true_minus_other_frames"].items()}
     assert leads == pytest.approx({"subject": 1 / 3, "object": 1, "joint": 1})
     assert "opens on the true moment" in finding.summary
+    assert "does not clearly favour" in analyse("gate", setup_of(videos=2)).summary
 
 
 def test_altered_tokens_reach_the_model_and_not_the_cache(setup_of, samples, monkeypatch):  # noqa: F811

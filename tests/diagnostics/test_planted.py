@@ -31,9 +31,9 @@ def right_if(condition):
 @pytest.mark.parametrize(
     ("knows", "lead", "words"),
     [
-        ({FAMILIAR}, 100, "cost accuracy"),
+        ({FAMILIAR}, 100, "lower accuracy"),
         ({FAMILIAR, STRANGE}, 0, "no clear"),
-        ({STRANGE}, -100, "do better"),
+        ({STRANGE}, -100, "raise accuracy"),
     ],
 )
 def test_concept_gap(tmp_path, knows, lead, words):
@@ -52,7 +52,8 @@ def test_a_gap_between_a_few_videos_is_not_called_clear(tmp_path):
     queries = rows(6, lambda vid: FAMILIAR if vid % 2 else STRANGE)
     probe = Planted(right_if(lambda vid, text: text == FAMILIAR))
     finding = analyse("concept-gap", planted_setup(tmp_path, probe, queries, SOURCE))
-    assert "no clear difference: on 3 of each, seen minus unseen is 100.0 mIoU" in finding.summary
+    assert "no clear difference" in finding.summary
+    assert "is 100.0 (too few videos for an interval)" in finding.summary
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,7 @@ def test_visual_gap(tmp_path, query, seen_by_quintile, correlation):
     assert [group["mIoU"].value for group in numbers["accuracy"].values()] == [100, 100, 50, 0, 0]
     assert numbers["cross_table"]["seen"] == seen_by_quintile
     assert numbers["correlation"].value == pytest.approx(correlation, abs=0.07)
-    assert "costs accuracy" in finding.summary
+    assert "lowers accuracy" in finding.summary
 
 
 def marked(vid):

@@ -1,4 +1,6 @@
 import math
+import re
+from pathlib import Path
 
 import pytest
 import torch
@@ -27,6 +29,16 @@ def test_the_variants_of_a_table_or_figure_are_settings(group):
         read_recipe("demr-qvhighlights", parse_overrides(each.split())) for each in GROUPS[group].values()
     ]
     assert len({recipe.model_dump_json() for recipe in recipes}) >= len(recipes) - 3 * (group == "figure4")
+
+
+@pytest.mark.parametrize("grounder", ["demr", "evident"])
+def test_every_recipe_and_setting_that_the_reference_names_exists(grounder):
+    text = (Path(__file__).parents[2] / "docs" / "reference" / f"{grounder}.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"[` ]((?:demr|evident|lora)-[a-z-]+)[` ]", text)) <= set(bundled_names())
+    assignments = set(re.findall(r"(?<=[` \n])[a-z_.]+=[\w./-]+", text))
+    assert len(assignments) > 5
+    for assignment in assignments:
+        read_recipe(f"{grounder}-small", parse_overrides([assignment]))
 
 
 def test_a_stages_setting_without_its_name_is_for_every_stage_that_runs():

@@ -10,6 +10,7 @@ import numpy as np
 
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.files import check_output, write_text
+from momentfinder.base.progress import warn
 from momentfinder.metrics import Estimate
 from momentfinder.papers.diagnostics.analyses import (
     ANALYSES,
@@ -23,6 +24,7 @@ from momentfinder.papers.diagnostics.analyses import (
 from momentfinder.papers.diagnostics.finding import Finding, NotApplicable
 from momentfinder.papers.diagnostics.report import REPORT_FILE, Section, write_report
 from momentfinder.papers.diagnostics.setup import Setup
+from momentfinder.papers.diagnostics.statistics import FEWEST_VIDEOS
 from momentfinder.plots.figure import figure
 
 FORMAT_VERSION = 1
@@ -56,12 +58,18 @@ def diagnose(name: str, setup: Setup, out: Path, overwrite: bool = False) -> Ite
             f"There is no analysis {name!r}. Choose {ALL}, or one of: {', '.join(ANALYSES)}."
         )
     _check(setup, out, list(ANALYSES) if name == ALL else [name], overwrite)
-    if name != ALL:
+    if name == ALL:
+        yield from _all(setup, out)
+    else:
         try:
             yield _written(name, setup, out).summary
         except NotApplicable as reason:
             raise NotApplicable(f"{name} cannot run. {reason}") from None
-        return
+    if setup.folders and (videos := len({example.vid for example in setup.queries})) < FEWEST_VIDEOS:
+        warn(f"An effect is called clear only on {FEWEST_VIDEOS} videos or more. This run had {videos}.")
+
+
+def _all(setup: Setup, out: Path) -> Iterator[str]:
     sections = []
     for each in ANALYSES:
         try:

@@ -1,21 +1,39 @@
 """Comparisons with intervals bootstrapped by video, and how to word them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
 
 from momentfinder.base.moments import Floats
-from momentfinder.metrics import Estimate, accuracy, estimates
-from momentfinder.metrics.bootstrap import mean, resample_means, resample_statistic
+from momentfinder.metrics import Estimate, accuracy
+from momentfinder.metrics.bootstrap import Resampled, mean, resample_means, resample_statistic
 from momentfinder.papers.diagnostics.answers import Answers, Mask
 
-FEWEST = 5  # resampling fewer than this gives intervals that are far too narrow
+FEWEST_VIDEOS = 5  # resampling fewer gives intervals that are far too narrow
 
 Group = dict[str, Any]  # an estimate for each measure, and under "blind" a plain value for each
+
+
+def _estimated(figure: Resampled, *groups: Resampled) -> Estimate:
+    """It gets an interval only if it, and each group that it compares, has enough videos."""
+    enough = all(np.count_nonzero(each.sizes) >= FEWEST_VIDEOS for each in (figure, *groups))
+    return figure.estimate() if enough else replace(figure.estimate(), low=np.nan, high=np.nan)
+
+
+def estimates(measures: Mapping[str, ArrayLike], videos: Sequence[str]) -> dict[str, Estimate]:
+    return {name: _estimated(figure) for name, figure in resample_means(measures, videos).items()}
+
+
+def estimate(values: ArrayLike, videos: Sequence[str]) -> Estimate:
+    return estimates({"": values}, videos)[""]
+
+
+def paired_difference(values: ArrayLike, others: ArrayLike, videos: Sequence[str]) -> Estimate:
+    return estimate(np.subtract(values, others), videos)
 
 
 def group_accuracy(answers: Answers, members: Mask | bool = True, fitted_on: Mask | bool = True) -> Group:
@@ -34,9 +52,7 @@ def gap(answers: Answers, first: Mask, second: Mask) -> dict[str, Estimate]:
     gaps = {}
     for name, one in ones.items():
         other = others[name]
-        lead = replace(one - other, sizes=one.sizes + other.sizes).estimate()
-        enough = min(np.count_nonzero(one.sizes), np.count_nonzero(other.sizes)) >= FEWEST
-        gaps[name] = lead if enough else replace(lead, low=np.nan, high=np.nan)
+        gaps[name] = _estimated(replace(one - other, sizes=one.sizes + other.sizes), one, other)
     return gaps
 
 
@@ -54,7 +70,7 @@ def correlation(
     first: Floats, second: Floats, videos: Sequence[str], kind: Callable[[Floats, Floats], float] = spearman
 ) -> Estimate:
     known = ~np.isnan(first + second)
-    return resample_statistic(lambda rows: kind(first[rows], second[rows]), videos, known).estimate()
+    return _estimated(resample_statistic(lambda rows: kind(first[rows], second[rows]), videos, known))
 
 
 def correlation_lead(first: Floats, rival: Floats, target: Floats, videos: Sequence[str]) -> Estimate:
@@ -63,13 +79,11 @@ def correlation_lead(first: Floats, rival: Floats, target: Floats, videos: Seque
     def lead(rows: NDArray[np.intp]) -> float:
         return spearman(first[rows], target[rows]) - spearman(rival[rows], target[rows])
 
-    return resample_statistic(lead, videos, ~np.isnan(first + rival + target)).estimate()
+    return _estimated(resample_statistic(lead, videos, ~np.isnan(first + rival + target)))
 
 
 def verdict(figure: Estimate, above: str, below: str, unclear: str) -> str:
     """`above` or `below` if the whole interval lies on that side of 0, and otherwise `unclear`."""
-    if figure.n < FEWEST:
-        return unclear
     return above if figure.low > 0 else below if figure.high < 0 else unclear
 
 
@@ -81,4 +95,4 @@ def shown_gap(figure: Estimate) -> str:
 def shown(figure: Estimate, spec: str = ".1f") -> str:
     if np.isnan(figure.value):
         return "undefined"
-    return f"{figure.value:{spec}}" if np.isnan(figure.low) or figure.n < FEWEST else f"{figure:{spec}}"
+    return f"{figure.value:{spec}}" if np.isnan(figure.low) else f"{figure:{spec}}"

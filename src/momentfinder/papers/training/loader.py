@@ -1,5 +1,6 @@
 """Building batches ahead of the steps that use them."""
 
+import os
 import platform
 from collections.abc import Iterable
 from typing import Any
@@ -15,6 +16,7 @@ def batches(dataset: Any, steps: range, workers: int) -> Iterable[list[MicroBatc
     if workers and platform.system() != "Linux":
         note(f"workers={workers} is ignored, because it needs Linux. The result is the same.")
         workers = 0
+    workers = min(workers, os.cpu_count() or 1)
     context = "fork" if workers else None
     return DataLoader(
         dataset, None, sampler=steps, num_workers=workers, collate_fn=list, multiprocessing_context=context

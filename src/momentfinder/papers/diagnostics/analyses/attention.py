@@ -8,14 +8,13 @@ from matplotlib.figure import Figure, SubFigure
 
 from momentfinder.base.moments import Floats
 from momentfinder.datasets import Example
-from momentfinder.metrics import estimates, paired_difference
 from momentfinder.papers.diagnostics.answers import Mask, inside
 from momentfinder.papers.diagnostics.charts import bars, caption, legend_below, one_a_video, picture
 from momentfinder.papers.diagnostics.finding import Finding, NotApplicable
 from momentfinder.papers.diagnostics.probes.decoder import AttentionMaps, attention_maps, middle_layers
 from momentfinder.papers.diagnostics.probes.evident import EvidentProbe
 from momentfinder.papers.diagnostics.setup import Setup
-from momentfinder.papers.diagnostics.statistics import shown, verdict
+from momentfinder.papers.diagnostics.statistics import estimates, paired_difference, shown, verdict
 from momentfinder.papers.language.concepts import by_rules
 from momentfinder.plots.figure import GREY
 from momentfinder.search.grounding import VideoSource

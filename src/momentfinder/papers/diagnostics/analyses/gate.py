@@ -10,13 +10,12 @@ from matplotlib.figure import Figure
 
 from momentfinder.base.moments import Floats
 from momentfinder.datasets import Example
-from momentfinder.metrics import estimate
 from momentfinder.papers.diagnostics.answers import inside
 from momentfinder.papers.diagnostics.charts import caption, legend_below, one_a_video, picture, spread_out
 from momentfinder.papers.diagnostics.finding import Finding, NotApplicable
 from momentfinder.papers.diagnostics.probes.evident import EvidentProbe
 from momentfinder.papers.diagnostics.setup import Setup
-from momentfinder.papers.diagnostics.statistics import shown, verdict
+from momentfinder.papers.diagnostics.statistics import estimate, shown, verdict
 from momentfinder.plots.figure import GREY
 from momentfinder.search.grounding import VideoSource
 

@@ -13,14 +13,14 @@ from scipy.stats import gaussian_kde
 
 from momentfinder.base.moments import Floats
 from momentfinder.datasets import Example
-from momentfinder.metrics import Estimate, estimate
+from momentfinder.metrics import Estimate
 from momentfinder.metrics.bootstrap import mean
 from momentfinder.papers.diagnostics.answers import EPISTEMIC, Answers, axis_label, in_words
 from momentfinder.papers.diagnostics.charts import legend_below
 from momentfinder.papers.diagnostics.finding import Finding, NotApplicable
 from momentfinder.papers.diagnostics.probes.base import noised
 from momentfinder.papers.diagnostics.setup import Setup
-from momentfinder.papers.diagnostics.statistics import shown, verdict
+from momentfinder.papers.diagnostics.statistics import estimate, shown, verdict
 from momentfinder.plots.figure import GREY
 from momentfinder.search.grounding import Grounding, VideoSource
 

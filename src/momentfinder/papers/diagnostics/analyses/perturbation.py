@@ -7,13 +7,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from momentfinder.datasets import Example
-from momentfinder.metrics import Estimate, accuracy, paired_difference
+from momentfinder.metrics import Estimate, accuracy
 from momentfinder.papers.diagnostics.answers import Answers, Mask, inside
 from momentfinder.papers.diagnostics.charts import accuracy_bars, bars
 from momentfinder.papers.diagnostics.finding import Finding, NotApplicable
 from momentfinder.papers.diagnostics.probes.base import noised
 from momentfinder.papers.diagnostics.setup import Setup
-from momentfinder.papers.diagnostics.statistics import group_accuracy, shown, verdict
+from momentfinder.papers.diagnostics.statistics import group_accuracy, paired_difference, shown, verdict
 from momentfinder.plots.figure import GREY
 from momentfinder.search.grounding import Grounding, VideoSource
 

@@ -12,12 +12,11 @@ from torch import Tensor
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.moments import Floats
 from momentfinder.datasets import Example
-from momentfinder.metrics import estimate, paired_difference
 from momentfinder.papers.diagnostics.charts import caption, picture, spread_out
 from momentfinder.papers.diagnostics.finding import Finding, NotApplicable
 from momentfinder.papers.diagnostics.probes.evident import EvidentProbe
 from momentfinder.papers.diagnostics.setup import Setup
-from momentfinder.papers.diagnostics.statistics import shown, verdict
+from momentfinder.papers.diagnostics.statistics import estimate, paired_difference, shown, verdict
 from momentfinder.papers.evident import distillation
 from momentfinder.papers.evident.model import BEFORE_DECODER
 from momentfinder.papers.evident.training_module import slot_attention
