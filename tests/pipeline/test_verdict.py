@@ -85,6 +85,7 @@ def test_a_prediction_file_has_the_verdict(cli, video, doubtful, tmp_path, flags
 
 def test_all_says_how_to_see_what_it_is_unsure_of(cli, video, doubtful):
     assert "--at-least 0.43" in cli("find", video, "red", "--all").out
+    assert "Lower --at-least" in cli("find", video, "red", "--at-least", 0.999).err
 
 
 @pytest.mark.parametrize("given", ["70", "-0.1", "nan"])

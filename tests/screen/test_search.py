@@ -67,6 +67,17 @@ def test_a_library_decodes_once_and_gains_loses_and_ignores_the_text_as_asked(ta
     assert (shown(), Store(library_folder()).rows("SELECT * FROM passages")) == (None, [])
 
 
+@pytest.mark.parametrize("flags", [["--set", "screen_text=false"], ["--exclude", "talk*"], ["--forget"]])
+def test_text_that_is_removed_leaves_the_file(talk, cli, flags):
+    def is_held():
+        return any(b"homework" in file.read_bytes().lower() for file in library_folder().iterdir())
+
+    cli("index", talk.parent)
+    assert is_held()
+    cli("index", talk.parent, *flags)
+    assert not is_held()
+
+
 def test_a_new_library_reads_the_screen_with_the_frames(talk, decodings):
     (library := momentfinder.Library()).index(talk)
     assert (library.search("homework").hits[0].moment.span, decodings) == ((40, 44), [0])

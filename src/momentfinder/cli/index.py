@@ -103,11 +103,8 @@ def _tell(report: "IndexReport", durations: dict[str, float]) -> None:
             f"{report.offline[0]} seems to be on an unplugged drive, so the library keeps it. "
             "If it is gone for good, run `index --forget FOLDER`."
         )
-    kinds = {
-        name.replace("offline", "unplugged"): paths for name, paths in vars(report).items()
-    }  # as `list` says
-    counts = ", ".join(f"{len(paths):,} {kind}" for kind, paths in kinds.items() if paths)
-    print(f"Files: {counts or 'none'}.")
+    counts = ", ".join(f"{len(paths):,} {what}" for what, paths in vars(report).items() if paths)
+    print(f"Files: {counts or 'none'}.".replace("offline", "unplugged"))  # as `list` calls them
     print(
         f"Videos in the library: {len(durations):,}, lasting {clock(sum(durations.values()), 0)}.", flush=True
     )

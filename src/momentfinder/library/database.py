@@ -151,6 +151,9 @@ class Database:
             is_outdated = self._is_outdated(database)
             if not self._is_read_only():
                 self._choose_journal(database)
+                database.execute(
+                    "PRAGMA secure_delete = ON"
+                )  # some builds leave what was deleted in the file
                 if is_outdated:
                     _upgrade(database)
             elif is_outdated:

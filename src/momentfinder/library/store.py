@@ -67,6 +67,7 @@ class Store(Database):
             database.execute("INSERT OR REPLACE INTO facts VALUES ('screen_text', ?)", [json.dumps(is_read)])
             if not is_read:
                 database.execute("DELETE FROM tracks WHERE name = ?", [ScreenText.name])
+                self.tracks.erase_dropped_words()
 
     def settle_facts(self, facts: dict[str, str]) -> None:
         """Record those that are not recorded yet."""

@@ -81,6 +81,11 @@ class Tracks:
                 statement = "UPDATE tracks SET edition = ? WHERE content = ? AND name = ?"
                 database.execute(statement, (edition, video_id, name))
 
+    def erase_dropped_words(self) -> None:
+        """The full-text index keeps the words of deleted rows until it is rewritten."""
+        with self._database.writing() as database:
+            database.execute("INSERT INTO passages (passages) VALUES ('optimize')")
+
     def drop(self, numbers: Iterable[int]) -> None:
         if rows := [(number,) for number in numbers]:
             with self._database.writing() as database:

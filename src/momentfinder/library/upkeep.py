@@ -92,6 +92,7 @@ class Upkeep:
             self._store.drop(gone)
         # Words go with their file.
         update_tracks(self._store, [*gone, *_under(paths, files)], self._matcher, {}, only=[Subtitles])
+        self._store.tracks.erase_dropped_words()
         return [file.path for file in gone]
 
     def exclusions(self) -> list[Exclusion]:
@@ -168,6 +169,8 @@ class Upkeep:
         # A new pattern may reach subtitles through a link, and a dropped copy takes its own with it.
         touched = now if request.exclude else [*files, *set(before).difference(now)]
         changed = self._complete(files, touched)
+        if request.exclude:
+            self._store.tracks.erase_dropped_words()
         report.subtitled, report.transcribed = changed[Subtitles.name], changed[Heard.name]
         Following(self._store, lambda video: self._matcher().encoder.features(video)).catch_up()
         self._vectors.take_in_regions()

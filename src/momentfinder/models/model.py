@@ -9,6 +9,7 @@ from typing import Unpack, overload
 from momentfinder.base.conditions import NO_CONDITIONS, ConditionKeywords, Conditions
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.moments import SURE_PRESENCE, Answer, Query, Sentences, sentences_in
+from momentfinder.base.progress import warn
 from momentfinder.base.vlm import Vlm
 from momentfinder.calibration.rules import Calibration
 from momentfinder.models.examples import Like, example_vector
@@ -92,6 +93,8 @@ class Model:
             raise MomentFinderError(
                 f"{flag} needs a sentence to check, so it cannot be combined with --like."
             )
+        if isinstance(self.grounder, SpanModel) and self.calibration and not careful:
+            _warn_if_out_of_reach(at_least, self.calibration.presence.ceiling)
         example, every = None, every or bool(conditions.count_by)
         if like is not None:
             if not isinstance(self.grounder, SpanModel):
@@ -152,6 +155,11 @@ class Model:
             rules = replace(rules, careful=grounder.config.careful)
             return Pipeline(lambda: grounder, rules, None, self.careful if careful else ())
         return Pipeline(default or _no_span_model, rules, grounder)
+
+
+def _warn_if_out_of_reach(at_least: float, ceiling: float) -> None:
+    if at_least > ceiling:  # an alert would stay silent for ever
+        warn(f"From pictures alone, this model is at most {ceiling:.0%} sure. Lower --at-least.")
 
 
 def _no_span_model() -> SpanModel:

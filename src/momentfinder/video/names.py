@@ -29,6 +29,7 @@ HALF = r"(?:[ \u202f]?(?P<half>[AaPp])[Mm](?![A-Za-z]))"
 # in, apart from `camera`, differs from one of a camera's files to the next.
 PATTERNS = (
     r"PXL_YYYYMMDD_hhmmss(?P<fraction>\d{3})IN_UTC",  # Pixel
+    r"GMTYYYYMMDD-hhmmss(?!\d)IN_UTC",  # Zoom
     r"Rec(?P<camera>\w{3})_(?P<dst>(?:DST)?)YYYYMMDD_hhmmss_\w+$",  # Reolink cards
     r"(?<=/)\d+-(?:\d+-)?YYYYMMDDhhmmss$",  # motion
     r"(?<=/)YYYYMMDD_hhmmss_[A-Z](?P<camera>[FRI])$",  # BlackVue
