@@ -113,7 +113,7 @@ def test_a_slip_is_not_passed_over_in_silence(folder, cli, monkeypatch):
     Library().index(folder)
     assert "Check its spelling" in cli("index", "--forget", folder / "privat").err
     assert "only to new videos" in cli("search", "red", "--set", "stride=1").err
-    assert "put --in first" in cli("search", "red", folder).err
+    assert "use --in" in cli("search", "red", folder).err
     Library().backup(backup := folder / "backup.sqlite")
     monkeypatch.setenv("MOMENTFINDER_LIBRARY", str(backup))
     assert "To open a backup" in cli("list").err

@@ -5,6 +5,8 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import closing
+from itertools import islice
 from types import SimpleNamespace
 
 import pytest
@@ -12,6 +14,7 @@ import pytest
 from momentfinder import Library
 from momentfinder.base.files import cache_folder
 from momentfinder.library import watching
+from momentfinder.library.rules import Rules
 from momentfinder.library.store import library_folder
 from tests.stand_in import colour_video
 
@@ -96,6 +99,17 @@ def test_other_files_start_nothing_and_what_is_unannounced_is_swept_up(films, wa
 
     assert watch(script()) == {0: [], 5: ["unreadable"], 605: ["unreadable"], 610: ["added", "unreadable"]}
     assert capsys.readouterr().err.count("broken.mp4") == 1
+
+
+def test_a_folder_that_comes_back_is_read_without_waiting_for_the_sweep(tmp_path, monkeypatch):
+    monkeypatch.setattr(watching, "TICK_SECONDS", 0.02)
+    (camera := tmp_path / "camera").mkdir()
+    with closing(watching.Watcher([camera], [], lambda: Rules({}))._changes()) as changes:
+        next(changes)
+        camera.rmdir()
+        list(islice(changes, 5))
+        camera.mkdir()
+        assert any(camera in changed for changed in islice(changes, 5))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems watch a whole tree at once")

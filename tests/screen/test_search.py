@@ -73,9 +73,12 @@ def test_text_that_is_removed_leaves_the_file(talk, cli, flags):
         return any(b"homework" in file.read_bytes().lower() for file in library_folder().iterdir())
 
     cli("index", talk.parent)
+    momentfinder.Library().teach("a list", talk, right=[(0, 4)])
     assert is_held()
     cli("index", talk.parent, *flags)
     assert not is_held()
+    cli("index", talk, "--set", "screen_text=true")
+    assert momentfinder.Library().search("homework").hits[0].moment.shown == "Homework"
 
 
 def test_a_new_library_reads_the_screen_with_the_frames(talk, decodings):

@@ -92,7 +92,7 @@ def test_an_example_stands_for_the_words_or_adds_to_them(cli, library, room, tmp
     Image.new("RGB", (40, 30), COLOURS["blue"]).save(picture)
     Image.fromarray(np.full((30, 40), 128 * 257, np.uint16)).save(deep := tmp_path / "16 bits.png")
     assert as_shown(Image.open(deep)).getpixel((0, 0)) == (128, 128, 128, 255)
-    assert "put --like first" in cli("find", room, picture).err
+    assert "use --like" in cli("find", room, picture).err
     for like in (picture, f"{room}@0:30", f"{room}@29-31"):
         assert json.loads(cli("find", room, "--like", like, "--json").out)["moments"][0]["start"] == 28
     assert library.search(like=picture).hits[0].moment.span == (28, 32)

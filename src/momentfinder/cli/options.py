@@ -196,9 +196,7 @@ def check_queries(queries: list[str] | None, like: str | None, at_least: float, 
     for text in queries or [""]:
         kind = Path(text).suffix.lower() if os.path.isfile(text) else None
         if kind in PICTURE_EXTENSIONS:
-            raise MomentFinderError(
-                f"{text} is a picture, not a sentence. To search by it, put --like first."
-            )
+            raise MomentFinderError(f"{text} is a picture, not a sentence. To search by it, use --like FILE.")
         if kind in VIDEO_EXTENSIONS or (os.path.isdir(text) and (text == "." or os.path.dirname(text))):
             raise MomentFinderError(
                 f"{text} is a {'video' if kind else 'folder'}, not a sentence. {for_videos}"

@@ -53,7 +53,7 @@ def search(
     from momentfinder.cli.tables import results_text
     from momentfinder.library.results import export_results
 
-    options.check_queries(queries, like, at_least, "To search only there, put --in first.")
+    options.check_queries(queries, like, at_least, "To search only there, use --in PATH.")
     if clips:
         require_folder(clips)
     if plot and not count_by:

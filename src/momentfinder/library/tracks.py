@@ -82,8 +82,12 @@ class Tracks:
                 database.execute(statement, (edition, video_id, name))
 
     def erase_dropped_words(self) -> None:
-        """The full-text index keeps the words of deleted rows until it is rewritten."""
+        """Marks keep a dropped video's tracks, and the full-text index keeps words until it is rewritten."""
         with self._database.writing() as database:
+            database.execute(
+                "DELETE FROM tracks WHERE content NOT IN (SELECT content FROM files) AND EXISTS "
+                "(SELECT 1 FROM passages WHERE rowid >= number << 32 AND rowid < (number + 1) << 32)"
+            )
             database.execute("INSERT INTO passages (passages) VALUES ('optimize')")
 
     def drop(self, numbers: Iterable[int]) -> None:

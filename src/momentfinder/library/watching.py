@@ -6,12 +6,12 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from momentfinder.base.errors import MomentFinderError, VideoError, cause_of
-from momentfinder.base.files import stamp_of
-from momentfinder.base.progress import log
+from momentfinder.base.files import file_of, stamp_of
+from momentfinder.base.progress import log, warn
 from momentfinder.datasets.videos import VIDEO_EXTENSIONS
 from momentfinder.datasets.walk import Walk
 from momentfinder.library.rules import Rules
@@ -22,7 +22,7 @@ from momentfinder.video.container import film_stream, open_container
 QUIET_SECONDS = 5.0  # for which a file must stay as it is
 FINISHED_SECONDS, STALLED_SECONDS = 0.5, 30.0  # likewise, if it looks finished, and if it cannot be opened
 TICK_SECONDS = 1.0
-SWEEP_SECONDS = 600.0  # network drives, and drives that come back, announce no changes
+SWEEP_SECONDS = 600.0  # network drives announce no changes
 SHARE_SWEEP = 5.0  # for an eager watcher
 MOST_MESSAGES = 1000  # that are remembered as said
 WATCHES_EACH_FOLDER = sys.platform == "linux"  # other systems watch a whole tree at once
@@ -88,7 +88,9 @@ class Watcher:
     def _until_folders_change(self) -> Iterator[list[Path]]:
         import watchfiles
 
-        places, began = self._places(), time.monotonic()
+        drives, places, began = self._drives(), self._places(), time.monotonic()
+        for folder in (folder for folder, drive in drives.items() if drive is None):
+            warn(f"{folder} is missing. It is watched again once it is back.")
         for changes in watchfiles.watch(
             *places,
             watch_filter=None,
@@ -102,8 +104,16 @@ class Watcher:
             has_new_folder = WATCHES_EACH_FOLDER and any(
                 os.path.isdir(p) and self._matters(p) for p in changed
             )
-            if has_new_folder or time.monotonic() - began > SWEEP_SECONDS:
+            if has_new_folder or self._drives() != drives or time.monotonic() - began > SWEEP_SECONDS:
                 return
+
+    def _drives(self) -> dict[Path, int | None]:
+        """Each folder's device, or None while it is missing. A watch does not outlive a change of that."""
+        drives = dict[Path, int | None].fromkeys(self._folders)
+        for folder in drives:
+            with suppress(OSError):
+                drives[folder] = file_of(folder).stat().st_dev
+        return drives
 
     def _places(self) -> list[Path]:
         """On Linux, a recursive watch gives up at the first folder that it may not read."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from momentfinder.base.errors import MomentFinderError, cause_of
+from momentfinder.base.files import file_of
 from momentfinder.base.moments import Floats, Span, clock
 from momentfinder.datasets.times import parse_span, parse_time
 from momentfinder.features.encoder import Encoder
@@ -48,7 +49,7 @@ def _looks(like: str | os.PathLike[str], encoder: Encoder) -> Floats:
     from PIL import Image, UnidentifiedImageError
 
     try:
-        with Image.open(whole) as opened:
+        with Image.open(file_of(whole)) as opened:
             picture = as_shown(opened).resize((side, side))
     except UnidentifiedImageError:
         if whole.suffix.lower() in (".heic", ".heif"):  # FFmpeg would take it for a broken video
