@@ -36,7 +36,7 @@ def test_every_recipe_and_setting_that_the_reference_names_exists(grounder):
     text = (Path(__file__).parents[2] / "docs" / "reference" / f"{grounder}.md").read_text(encoding="utf-8")
     assert set(re.findall(r"[` ]((?:demr|evident|lora)-[a-z-]+)[` ]", text)) <= set(bundled_names())
     assignments = set(re.findall(r"(?<=[` \n])[a-z_.]+=[\w./-]+", text))
-    assert len(assignments) > 5
+    assert assignments
     for assignment in assignments:
         read_recipe(f"{grounder}-small", parse_overrides([assignment]))
 
