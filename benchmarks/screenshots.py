@@ -36,6 +36,7 @@ def photograph(page, target):
         search(query)
         page.locator("#keep").click()
     search(SHOWN)
+    page.mouse.move(0, 0)
     page.evaluate("() => document.activeElement.blur()")
     page.wait_for_function(IS_DRAWN)
     page.wait_for_timeout(2000)  # for the frame to be painted

@@ -13,7 +13,7 @@ addEventListener("hashchange", () => keepToken() && location.reload());
 addEventListener("storage", ({ key }) => key === "token" && location.reload()); // another tab opened a newer address
 
 /** A request that failed, with a message that can be shown. The status is 0 if there was no answer. */
-export class Fault extends Error {
+class Fault extends Error {
   constructor(message, status = 0) {
     super(message);
     this.status = status;

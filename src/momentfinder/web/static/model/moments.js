@@ -39,7 +39,7 @@ export const question = () => state.answer?.question && asTrimmed([state.answer.
 export const hitOn = (span) => [...hits(), question()].find((hit) => isSameSpan(hit, span));
 
 /** A bare span as a moment. Its `reach` lies past its video's end if it goes on in the camera's next files. */
-export function momentOf(span) {
+function momentOf(span) {
   const { at, duration } = videoOf(span);
   return { ...span, at: span.at ?? later(at, span.start), reach: Math.max(duration, span.end, span.found?.end ?? 0) };
 }
