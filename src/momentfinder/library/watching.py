@@ -109,10 +109,11 @@ class Watcher:
 
     def _drives(self) -> dict[Path, int | None]:
         """Each folder's device, or None while it is missing. A watch does not outlive a change of that."""
-        drives = dict[Path, int | None].fromkeys(self._folders)
+        folders = (each for each in self._folders if file_of(each).suffix.lower() not in VIDEO_EXTENSIONS)
+        drives: dict[Path, int | None] = dict.fromkeys(folders)
         for folder in drives:
             with suppress(OSError):
-                drives[folder] = file_of(folder).stat().st_dev
+                drives[folder] = folder.stat().st_dev
         return drives
 
     def _places(self) -> list[Path]:
