@@ -11,9 +11,9 @@ import numpy as np
 from typer import Option
 
 from benchmarks.demr_sweep import print_table, run, trained
+from benchmarks.seeds import over_seeds_and_videos
 from momentfinder.cli import options
 from momentfinder.metrics import accuracy, blind_ious, estimate
-from momentfinder.metrics.bootstrap import resample_means
 from momentfinder.models.loading import load
 from momentfinder.models.source_folders import SourceFolders
 from momentfinder.papers.demr.text_encoder import Sentence
@@ -41,16 +41,9 @@ def measured(runs, samples, **overrides):
     return np.array([[result[name] for result in results] for name in MEASURES])
 
 
-def by_video(values, videos):
-    return estimate(values.mean(0), videos)
-
-
-def by_video_and_seed(values, videos):
-    """The mean of [seed, query]. Each resample of the videos also draws the seeds anew."""
-    seeds = list(resample_means(dict(enumerate(values)), videos).values())
-    table = np.array([seed.resamples for seed in seeds])
-    drawn = np.take_along_axis(table, np.random.default_rng(0).integers(len(seeds), size=table.shape), 0)
-    return replace(seeds[0], value=values.mean(), resamples=drawn.mean(0)).estimate()
+def over_seeds(values, videos):
+    """Of [seed, query]."""
+    return over_seeds_and_videos({(s, videos[q], q): value for (s, q), value in np.ndenumerate(values)})
 
 
 def row(name, measures, interval, videos):
@@ -78,9 +71,8 @@ def main(
         blind = accuracy(blind_ious([s.windows for s in samples], [s.duration for s in samples]))
         rows = [row(f"Seed {seed}", right[:, seed], estimate, videos) for seed in range(seeds)]
         means = {"Mean": right, "Given the wrong video": wrong, "Drop": right - wrong}
-        for suffix, interval in {"": by_video, ", seeds resampled too": by_video_and_seed}.items():
-            rows += [row(name + suffix, values, interval, videos) for name, values in means.items()]
-        print(f"{test.name}: {len(samples):,} queries, with 95% intervals by video\n")
+        rows += [row(name, values, over_seeds, videos) for name, values in means.items()]
+        print(f"{test.name}: {len(samples):,} queries, with 95% intervals by video and by seed\n")
         print_table([*rows, row("Blind", [blind[name] for name in MEASURES], estimate, videos)])
 
 

@@ -7,12 +7,11 @@ from itertools import combinations
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 from typer import Argument
 
 from benchmarks.demr_sweep import print_table, run
+from benchmarks.seeds import over_seeds_and_videos
 from momentfinder.base.files import read_json
-from momentfinder.metrics.bootstrap import RESAMPLES, Estimate
 
 RECORDED = Path(__file__).with_name("scores")  # of the runs that the docs report
 WARM = "warm"  # the model that every arm starts from
@@ -39,19 +38,6 @@ def read_scores(folder):
                 own = scores.setdefault((arm, condition, measure), {})
                 own |= {(seed, video, qid): 100 * value for video, qid, value in rows}
     return scores
-
-
-def over_seeds_and_videos(values):
-    """The mean, with a 95% interval from drawing the seeds and the videos again, each on their own."""
-    chance, weights = np.random.default_rng(0), np.ones((RESAMPLES, len(values)))
-    for names in list(zip(*values, strict=True))[:2]:
-        distinct, groups = np.unique(names, return_inverse=True)
-        weights *= chance.multinomial(len(distinct), np.full(len(distinct), 1 / len(distinct)), RESAMPLES)[
-            :, groups
-        ]
-    numbers, weights = np.array(list(values.values())), weights[weights.any(axis=1)]
-    low, high = np.percentile(weights @ numbers / weights.sum(axis=1), [2.5, 97.5])
-    return Estimate(numbers.mean(), low, high, len(numbers))
 
 
 def minus(ours, theirs):
