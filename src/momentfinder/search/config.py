@@ -14,10 +14,10 @@ class CarefulSettings(Settings):
 
     backbone: str = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
     moments: PositiveInt = 3  # how many are looked at again
-    prior_weight: float = 0.45  # of the log-odds of presence before the second look
-    agreement_weight: float = 1.78
-    bias: float = 0.05
-    found_from: float = 0.36
+    prior_weight: float = 0.44  # of the log-odds of presence before the second look
+    agreement_weight: float = 1.82
+    bias: float = 0.01
+    found_from: float = 0.35
     lag_weight: float = 1.0  # log-odds that a moment loses for each unit of agreement below the best
     vlm_moments: PositiveInt = 5  # how many a served model looks at
     requests: PositiveInt = 4  # how many it is asked about at once
