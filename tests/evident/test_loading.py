@@ -97,7 +97,7 @@ def test_a_model_too_large_is_refused_before_any_weights_are_read(theirs, tmp_pa
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
-        ("evident_config.json", "{}", "not a whole EVIDENT checkpoint"),
+        ("evident_config.json", "{}", "not a complete EVIDENT checkpoint"),
         ("evident_config.json", "[", "Cannot read .*evident_config.json"),
         ("adapter_model.safetensors", "half", "Cannot read .*adapter_model.safetensors"),
         ("adapter_config.json", '{"r": 3, "lora_alpha": 1, "lora_dropout": 0}', "does not fit .*lora_A"),

@@ -132,11 +132,11 @@ def test_k_means_parts_two_things_in_each_frame_whatever_frames_come_with_it():
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
-        ({"adapter.layers": "0-4"}, "only the layers 0-3"),
+        ({"adapter.layers": "0-4"}, "within 0-3"),
         ({"adapter.layers": "3-1"}, "write layers as"),
         ({"gate.layers": 3}, "among adapter.layers"),
         ({"adapter.heads": 5}, "must divide"),
-        ({"frames": 1024, "frame_size": 64}, "room for at most 409 frames"),
+        ({"frames": 1024, "frame_size": 64}, "fits at most 409 frames"),
         ({"frame_size": 30}, "multiple of 8"),
     ],
 )

@@ -127,9 +127,9 @@ def test_a_clip_holds_the_frames_between_too(tiny_evident, samples, tmp_path, sa
 
 
 def test_a_warm_up_with_nothing_to_train_or_to_train_on_says_how_to_skip_it(tiny_evident, samples):
-    with pytest.raises(MomentFinderError, match=r"trains LoRA.*pointing\.epochs=0"):
+    with pytest.raises(MomentFinderError, match=r"needs trainable LoRA.*pointing\.epochs=0"):
         tiny_evident(overrides={"lora.rank": 0}).begin("pointing")
     evident = tiny_evident()
     evident.prepare([replace(samples[1], windows=((0.6, 0.9),))], [])
-    with pytest.raises(MomentFinderError, match=r"No label holds a frame.*pointing\.epochs=0"):
+    with pytest.raises(MomentFinderError, match=r"No label contains a frame.*pointing\.epochs=0"):
         evident.begin("pointing")

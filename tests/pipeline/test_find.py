@@ -97,7 +97,7 @@ def test_a_video_that_ends_early_warns_on_cache_hits_too(cli, colours, tmp_path)
         (["a.mp4", "red", "--set", "treshold=1"], "Did you mean threshold"),
         (["a.mp4", "red", "--set", "threshold=high"], "threshold: Input should be a valid number"),
         (["a.mp4", "red", "--device", "tpu"], "not available"),
-        (["a.mp4", "red", "--plot", "p.txt"], "end its name in"),
+        (["a.mp4", "red", "--plot", "p.txt"], "its name must end in"),
         (["a.mp4", "red", "--clips", "a.mp4/clips"], "is a file"),
     ],
 )

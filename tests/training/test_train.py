@@ -117,7 +117,7 @@ def test_a_run_resumes_from_its_own_settings_when_its_recipe_has_changed(
     (tmp_path / "toy/recipe.toml").write_text(recipe)
     assert "a different run, with seed=0" in cli(*unfinished, "--set=seed=3").err
     outcome = cli(*unfinished)
-    assert (outcome.code, "goes on with its saved settings" in outcome.err) == (0, True), outcome.err
+    assert (outcome.code, "continues with its saved settings" in outcome.err) == (0, True), outcome.err
     assert_same_run(tmp_path / "run", unbroken)
 
 
@@ -213,7 +213,7 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(toy, t
     monkeypatch.setattr(Demr, "forward", spoilt)
     outcome = cli(*toy.command(tmp_path))
     assert outcome.code == 2
-    assert "not finite at step 8" in outcome.err
+    assert "NaN or infinite at step 8" in outcome.err
     kept = read_checkpoint(tmp_path / "checkpoint.safetensors")
     assert kept.state.total_steps == 6
     assert all(tensor.isfinite().all() for tensor in kept.weights.values())
