@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 import momentfinder
+from benchmarks.screen_footage import slide
 from momentfinder.features import extraction
 from momentfinder.library.store import Store, library_folder
 from momentfinder.screen import watching
 from momentfinder.video.reader import Video
-from tests.screen.conftest import slides
+from momentfinder.video.writer import write_video
+from tests.screen.conftest import SIZE, slides
 from tests.stand_in import direction
 
 pytestmark = pytest.mark.usefixtures("colours", "meanings")
@@ -116,12 +118,26 @@ def test_the_picture_may_change_its_size(tmp_path):
     assert spans == pytest.approx(np.array([(0, 3), (3, 5)]), abs=0.01)
 
 
-def test_a_picture_that_only_looks_like_the_number_is_not_found(talk, colours, monkeypatch):
-    """To this encoder any chapter looks like these white slides, as it nearly does to the real one."""
+@pytest.fixture
+def loose_reader(colours, monkeypatch):
+    """To this encoder any chapter looks like a white slide, as it nearly does to the real one."""
     monkeypatch.setattr(
         colours,
         "sentences",
         lambda _, texts: np.array([direction("white" if "Chapter" in t else t) for t in texts]),
     )
+
+
+def test_a_picture_that_only_looks_like_the_number_is_not_found(talk, loose_reader):
     assert momentfinder.load(settings=OFF).find(talk, "Chapter 7").found
     assert momentfinder.find(talk, "Chapter 7").verdict == "absent"
+
+
+@pytest.mark.parametrize(("refuted", "verdict"), [(1, "found"), (5, "absent")])
+def test_the_verdict_is_the_same_however_many_moments_are_listed(tmp_path, loose_reader, refuted, verdict):
+    """Slides of another chapter come first, and then a white picture that no text speaks against."""
+    wrong = np.asarray(slide("Chapter 2", ["Sensor noise"], "", SIZE))
+    pause, blank = [np.full_like(wrong, 128)] * 4, [np.full_like(wrong, 250)] * 2
+    write_video(video := tmp_path / "talk.mp4", ([wrong] * 8 + pause) * refuted + blank + pause, 1)
+    asked = {"top": 1}, {}, {"top": 30}, {"every": True}
+    assert [momentfinder.find(video, "Chapter 7", **each).verdict for each in asked] == [verdict] * 4

@@ -20,6 +20,7 @@ from momentfinder.signals.base import Signal
 PLAUSIBLE = 0.3  # an event that any signal gives this chance is not ruled out
 PRESENCE_SLOPE = 2.7  # log-odds of presence for each unit of relevance
 LEAST_TRUST, MOST_FREED = 0.1, 0.9
+JUDGED = 5  # moments that presence rests on, so that the verdict is the same however many are listed
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def calibrated(grounding: Grounding, rules: Rules, signals: Sequence[Signal] = (
         own = replace(own, calibrated=False)
     if not stated and all(_trust(each) == 1 for each in own.candidates):
         return own
-    return _by_signals(own, stated, {signal.name for signal in signals if signal.rivals_pictures})
+    return _by_signals(own, stated, signals)
 
 
 def chances_in(grounding: Grounding) -> float:
@@ -102,13 +103,15 @@ def _by_the_rules(raw: Grounding, rules: Rules) -> Grounding:
     )
 
 
-def _by_signals(own: Grounding, stated: Sequence[Candidate], rivals: set[str]) -> Grounding:
+def _by_signals(own: Grounding, stated: Sequence[Candidate], signals: Sequence[Signal]) -> Grounding:
     """One ranking, by each candidate's chance of being right whether or not the event occurs.
 
     A query means a rival signal with the chance of that signal's best candidate, and otherwise a picture.
     """
+    rivals = {signal.name for signal in signals if signal.rivals_pictures}
     before = 0.5 if own.plausible is None else own.presence
-    trusted, candidates = _still_trusted(own.candidates, before, any(c.signal not in rivals for c in stated))
+    trusted = _still_trusted(own.candidates[: JUDGED + sum(signal.spare for signal in signals)], before)
+    candidates = _believed(own.candidates, trusted, any(c.signal not in rivals for c in stated))
     rival = max((each.score for each in stated if each.signal in rivals), default=0.0)
     seen = max([trusted, *(each.score for each in stated if each.signal not in rivals)])
     presence = rival + (1 - rival) * seen
@@ -129,21 +132,24 @@ def _by_signals(own: Grounding, stated: Sequence[Candidate], rivals: set[str]) -
     )
 
 
-def _still_trusted(
-    own: Sequence[Candidate], presence: float, replaced: bool
-) -> tuple[float, list[Candidate]]:
-    """What the signals leave of the model's belief that the event occurs, and of each candidate's chance."""
+def _still_trusted(own: Sequence[Candidate], presence: float) -> float:
+    """Presence rested on the highest peak. Now it rests on the highest that the signals still trust."""
     if not own:
-        return 0.0, []
+        return 0.0
+    trust, peaks = np.array([(_trust(each), each.evidence.get("peak", 0)) for each in own]).T
+    return float((trust * sigmoid(logit(presence) - PRESENCE_SLOPE * (peaks.max() - peaks))).max())
+
+
+def _believed(own: Sequence[Candidate], presence: float, replaced: bool) -> list[Candidate]:
+    """What the signals leave of each candidate's chance."""
+    if not own:
+        return []
     trust, scores = np.array(list(map(_trust, own))), _scores(own)
-    # Presence rested on the highest peak. Now it rests on the highest that is still trusted.
-    peaks = np.array([each.evidence.get("peak", 0) for each in own])
-    presence = float((trust * sigmoid(logit(presence) - PRESENCE_SLOPE * (peaks.max() - peaks))).max())
     # The share of a doubted candidate passes to the others, unless a signal has better ones to offer.
     freed = 0.0 if replaced else min(float((scores * (1 - trust)).max()), MOST_FREED)
     beliefs = presence * trust / max(trust.max(), LEAST_TRUST)
     chances = beliefs * np.maximum(scores, np.minimum(scores / (1 - freed), freed))
-    return presence, [
+    return [
         replace(each, score=chance, belief=belief)
         for each, chance, belief in zip(own, chances.tolist(), beliefs.tolist(), strict=True)
         if _trust(each)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from momentfinder.base.counts import counts_by
 from momentfinder.base.errors import MomentFinderError
 from momentfinder.base.moments import Query, ReadAs
-from momentfinder.search.calibrating import Rules, calibrated
+from momentfinder.search.calibrating import JUDGED, Rules, calibrated
 from momentfinder.search.confined import Confined, confined
 from momentfinder.search.corpora import OneVideo
 from momentfinder.search.counting import completed
@@ -32,7 +32,7 @@ class Pipeline:
     ) -> list[Outcome]:
         """The benchmarks' measures expect `overlapping` moments from the papers' models."""
         require_top(top)
-        inquiries = self._inquiries(corpus, queries, top)
+        inquiries = self._inquiries(corpus, queries, max(top, JUDGED))
         outcomes = []
         for inquiry, grounding in zip(inquiries, self._grounded(corpus, inquiries), strict=True):
             weighed = calibrated(_with_signals(grounding, inquiry), self.rules, inquiry.signals)

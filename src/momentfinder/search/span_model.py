@@ -28,7 +28,7 @@ from momentfinder.teaching.learning import cells_in
 
 Signs = dict[str, float]
 
-FEWEST_SOUGHT = 10  # so that asking for fewer moments does not change the best one
+FEWEST_SOUGHT = 10  # so that asking for fewer moments changes neither the best one nor presence
 REPEAT_LAG = 0.25  # of the curve's rise: a moment this near its video's best in strength is a repeat of it
 CLEAR_RUN = 0.2  # and it must fit a run this well: in a curve that drifts, another bump is only a guess
 VIDEO_LAG = 0.5  # a video whose peak is this near the best one's shows the event too
@@ -59,7 +59,8 @@ class SpanModel:
         signs = {
             video: presence_signs(inquiry, video) for video in dict.fromkeys(each.video for each in found)
         }
-        evidence = max(self._evidence_in(inquiry, video, each) for video, each in signs.items())
+        likeliest = {each.video for each in found[:FEWEST_SOUGHT]}
+        evidence = max(self._evidence_in(inquiry, video, signs[video]) for video in likeliest)
         best, margin = found[0].video, evidence - self.config.threshold
         return Grounding(
             duration=best.features.duration,
