@@ -174,10 +174,8 @@ def cost(data, work):
     cv2.setNumThreads(0)
     matcher, blank = model(True).grounder.matcher, np.zeros((32, 32), np.uint8)
     matcher.encoder.pictures(np.zeros((1, 224, 224, 3), np.uint8))
-    began = time.process_time()
     ocr().text(blank)
     ocr().lines(blank)
-    print(f"Loading the OCR, once: {time.process_time() - began:.1f} CPU-seconds")
     for kind, paths in footage_by_kind(data, work).items():
         with metered() as spent:
             began = time.process_time()

@@ -184,7 +184,10 @@ def test_text_features_are_not_paired_by_row_number(toy, tmp_path, cli, name, te
 
 def test_train_and_val_cannot_share_a_qid_for_two_queries(toy, tmp_path, cli):
     (tmp_path / "val.csv").write_text("qid,video,query,start,end\n0,val0,a cat,1,3")
-    assert "use the qid 0 for different queries" in cli(*toy.command(tmp_path / "out"), "--val", tmp_path / "val.csv").err
+    assert (
+        "use the qid 0 for different queries"
+        in cli(*toy.command(tmp_path / "out"), "--val", tmp_path / "val.csv").err
+    )
 
 
 def test_streams_of_one_width_keep_their_order(toy, tmp_path):

@@ -216,7 +216,8 @@ def test_a_zone_cannot_rule_out_what_a_moving_camera_saw(tmp_path):
         with pytest.raises(MomentFinderError, match="the camera moves"):
             search("red", zone=TOP)
     library.index(street(video.with_name("empty street.mp4")))
-    assert library.search("red", zone=TOP).verdict == "absent"
+    answer = library.search("red", zone=TOP)
+    assert (answer.verdict, answer.warnings[0][:37]) == ("absent", "Videos from a moving camera were left")
 
 
 def test_counting(library, porch, cli, tmp_path):

@@ -25,6 +25,7 @@ from momentfinder.teaching.learning import Marked
 ALL_OF_IT = [(0.0, np.inf)]
 NOTHING_MOVES = "Nothing moves in the zone. Zones find only moving objects, and need a static camera."
 CAMERA_MOVES = "Zones need a static camera, and in this footage the camera moves. Search without a zone."
+SOME_MOVE = "Videos from a moving camera were left out, because zones need a static one."
 # Of its seconds. A picture that changes in more of them, and has no regions, is a moving camera's.
 MOST_CHANGING = 0.2
 
@@ -44,6 +45,7 @@ class Confined:
         self._dates = corpus.dates() if self._period else {}
         self._zoned: dict[str, Zoned | None] = {}
         self._visits: dict[str, list[Span]] = {}
+        self._moving: list[bool] = []  # whether the camera moves, in the best videos regardless of zones
         self._windows = {each: self._period.windows(dated) for each, dated in self._dates.items()}
         timely = {each for each in corpus.ids if self._times(each)}
         self._lacking = timely.intersection(corpus.lacking(Crops) if self._zones else ())
@@ -69,11 +71,12 @@ class Confined:
         videos = [video for video in selection.videos if self.open_cells(video).any()]
         seconds = selection.changing_seconds * self._share_asked_for
         warnings = [*selection.warnings, *self._warnings]
-        if self._zones and not videos and self._stretch is ALL_OF_IT:
-            warnings.append(NOTHING_MOVES)
+        if self._zones and self._stretch is ALL_OF_IT:
+            self._moving = list(map(self._camera_moves, self._corpus.select(probes[:1], 1).videos))
+            warnings += [SOME_MOVE] * any(self._moving) + [NOTHING_MOVES] * (not videos)
         return Selection(videos, seconds, warnings, selection.unread)
 
-    def require_footage(self, probe: Probe) -> None:
+    def require_footage(self) -> None:
         """For a search without a candidate: that is an answer only if there was footage to search."""
         if self._stretch is not ALL_OF_IT:  # an alert finds nothing in most files
             return
@@ -81,7 +84,7 @@ class Confined:
             raise MomentFinderError(self._warnings[-1])
         if self._period and not (self._zones and self._corpus.ids):
             raise self._period.without_footage(self._dates.values())
-        if self._zones and all(map(self._camera_moves, self._corpus.select([probe], 1).videos)):
+        if self._zones and all(self._moving):
             raise MomentFinderError(CAMERA_MOVES)
 
     def marks(self, query: str) -> list[Marked]:

@@ -110,7 +110,7 @@ def _with_signals(grounding: Grounding, inquiry: Inquiry) -> Grounding:
     if isinstance(inquiry.corpus, Confined):
         candidates = list(inquiry.corpus.inside(candidates, inquiry.signals))
         if not candidates and not inquiry.videos:
-            inquiry.corpus.require_footage(inquiry.probe)
+            inquiry.corpus.require_footage()
     if inquiry.query.conditions.names_parts:  # a sentence's own parts are among the words said, or marked
         candidates = [each for each in candidates if not each.signal or inquiry.conjunction.allows(each)]
     for signal in inquiry.signals:
