@@ -50,12 +50,13 @@ def test_contributing(cli, colours, tmp_path):
     run_example("CONTRIBUTING.md")["test_it_finds_the_red_part"](cli, colours, tmp_path)
 
 
-def test_the_server_reference(home, tmp_path, monkeypatch):
+def test_the_server_reference(home, tmp_path):
     (library := momentfinder.Library()).index(tmp_path)
     client = TestClient(build_app(library, "a-secret"))
-    monkeypatch.setenv("MOMENTFINDER_TOKEN", "a-secret")
-    monkeypatch.setattr("httpx.get", lambda url, headers, timeout: client.get(url, headers=headers))
-    assert run_example("docs/reference/server.md")["answer"]["query"] == "a dog"
+    page = (ROOT / "docs/reference/server.md").read_text(encoding="utf-8")
+    [(header, value, url)] = re.findall(r'curl -H "(\w+): (.*?)" "(.*?)"', page)
+    reply = client.get(url, headers={header: value.replace("$MOMENTFINDER_TOKEN", "a-secret")})
+    assert reply.json()["query"] == "a dog"
 
 
 def test_the_training_guide(home, colours, monkeypatch):
