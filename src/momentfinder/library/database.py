@@ -151,9 +151,8 @@ class Database:
             is_outdated = self._is_outdated(database)
             if not self._is_read_only():
                 self._choose_journal(database)
-                database.execute(
-                    "PRAGMA secure_delete = ON"
-                )  # some builds leave what was deleted in the file
+                # Some builds of SQLite leave what was deleted in the file.
+                database.execute("PRAGMA secure_delete = ON")
                 if is_outdated:
                     _upgrade(database)
             elif is_outdated:
