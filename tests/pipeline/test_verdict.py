@@ -127,6 +127,7 @@ def test_a_list_of_queries_gets_a_list_of_answers(video):
     assert library.search(["red", "green"]) == [library.search("red"), library.search("green")]
 
 
+UNTAUGHT = [type("Untaught", (kind,), {"spare": 0}) for kind in SIGNALS]
 chances = st.floats(0.1, 0.99)
 stated = st.lists(st.tuples(st.integers(0, 45), chances, st.sampled_from(["speech", "marks"])))
 
@@ -135,7 +136,7 @@ stated = st.lists(st.tuples(st.integers(0, 45), chances, st.sampled_from(["speec
 def test_any_signals_give_one_coherent_ranking(presence, seen, stated, every):
     own = [Candidate(10 * n, 10 * n + 5, score) for n, score in enumerate(sorted(seen, reverse=True))]
     others = [Candidate(start, start + 3, score, signal=signal) for start, score, signal in stated]
-    weighed = calibrated(Grounding(50, own + others, presence, False), Rules(), SIGNALS)
+    weighed = calibrated(Grounding(50, own + others, presence, False), Rules(), UNTAUGHT)
     outcome = decided(weighed, Query("q", every=every), 100)
     ranked, judgement = outcome.candidates, outcome.judgement
     assert presence * bool(own) - 1e-6 <= judgement.presence <= 1

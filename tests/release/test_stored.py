@@ -54,7 +54,10 @@ def span(moment):
 @pytest.mark.parametrize("model", ["demr-videos", "demr-finetune"])
 def test_a_model_answers_as_it_did(root, succeed, model):
     then = [measured(without_overlaps(answer)) for answer in ANSWERS[model]]
-    assert_holds(rows(succeed("", *stored.questions(model))), then)
+    now = rows(succeed("", *stored.questions(model)))
+    for ours, theirs in zip(now, then, strict=True):  # the next best takes an overlapping moment's place
+        del ours["moments"][len(theirs["moments"]) :]
+    assert_holds(now, then)
 
 
 def test_a_model_of_stored_features_predicts_as_it_did(root, succeed):
