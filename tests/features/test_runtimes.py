@@ -173,10 +173,13 @@ print(answer.found, answer.moments[0].span, {"torch", "transformers", "huggingfa
 
 
 @pytest.mark.real_model
-def test_the_demo_and_then_a_query_with_neither_network_nor_torch(cli):
-    outcome = cli("demo", "--device", "cpu")
-    present, absent = outcome.out.split("\n\n")[1:3]
-    assert outcome.code == 0
+def test_the_demo_and_then_a_query_with_neither_network_nor_torch(tmp_path, monkeypatch):
+    """In a process of its own: this one may hold models that an earlier test loaded from another cache."""
+    monkeypatch.setenv("MOMENTFINDER_CACHE", str(tmp_path))
+    demo = [sys.executable, "-m", "momentfinder", "demo", "--device", "cpu"]
+    outcome = subprocess.run(demo, stdout=subprocess.PIPE, text=True, check=False)
+    present, absent = outcome.stdout.split("\n\n")[1:3]
+    assert outcome.returncode == 0
     assert ": found" in present
     assert present.splitlines()[2].split()[1:3] == ["0:00:11.5", "0:00:18.5"]
     assert ": not found" in absent
