@@ -37,9 +37,8 @@ def cut_note(clip: Path, moment: Moment) -> str:
 
 
 def _text(answer: Judgement, moments: Sequence[Moment], rows: Sequence[Sequence[str]]) -> str:
-    subject = (
-        (answer.query if '"' in answer.query else f'"{answer.query}"') if answer.query else "The example"
-    )
+    quoted = answer.query if '"' in answer.query else f'"{answer.query}"'
+    subject = quoted if answer.query else "The example"
     words = answer.headline(moments)
     guesses = " The closest guesses:" * (answer.count is None and not answer.found and bool(moments))
     lines = [

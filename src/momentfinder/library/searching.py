@@ -162,7 +162,7 @@ class Searcher:
     def relevance(
         self, video_id: str, text: str, like: Like | None, untaught: bool, conditions: Conditions
     ) -> Relevance | None:
-        if (duration := self._store.durations().get(video_id)) is None:
+        if (duration := self._store.duration(video_id)) is None:
             return None
         [query] = (model := self._encoding.model).queries([text], like, conditions=conditions)
         corpus = self._corpus({video_id: duration}, () if untaught else self._marks.of(query.text))

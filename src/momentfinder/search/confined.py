@@ -72,7 +72,7 @@ class Confined:
         seconds = selection.changing_seconds * self._share_asked_for
         warnings = [*selection.warnings, *self._warnings]
         if self._zones and self._stretch is ALL_OF_IT:
-            self._moving = list(map(self._camera_moves, self._corpus.select(probes[:1], 1).videos))
+            self._moving = self._camera_moves(self._corpus.select(probes[:1], 1).videos)
             warnings += [SOME_MOVE] * any(self._moving) + [NOTHING_MOVES] * (not videos)
         return Selection(videos, seconds, warnings, selection.unread)
 
@@ -129,9 +129,10 @@ class Confined:
             self._visits[video_id] = shared_spans(self._times(video_id), visits)
         return self._visits[video_id]
 
-    def _camera_moves(self, video: IndexedVideo) -> bool:
-        changes = video.scenes.changing_seconds > MOST_CHANGING * video.features.duration
-        return changes and not self._corpus.read(Crops, [video.id])
+    def _camera_moves(self, videos: Sequence[IndexedVideo]) -> list[bool]:
+        changing = {v.id for v in videos if v.scenes.changing_seconds > MOST_CHANGING * v.features.duration}
+        moving = changing.difference(self._corpus.read(Crops, changing))
+        return [video.id in moving for video in videos]
 
     @cached_property
     def _partial(self) -> dict[str, list[Span]]:
